@@ -12,7 +12,8 @@ import (
 )
 
 // layers lists the packages of this module that each part of it may import,
-// besides its own. A name that ends in a slash includes everything below it.
+// besides its own and the plumbing in internal/. A name that ends in a slash
+// includes everything below it.
 var layers = map[string][]string{
 	"cmd/":                {"daemon/", "statebus/", "playbooks/", "teams/", "clickup/"},
 	"daemon/":             {"statebus/", "playbooks/", "teams/", "clickup/"},
@@ -23,6 +24,7 @@ var layers = map[string][]string{
 	"teams/":              {},
 	"clickup/clickupsim/": {},
 	"teams/teamssim/":     {},
+	"internal/":           {},
 }
 
 var (
@@ -50,7 +52,7 @@ func objection(from, to string) string {
 			continue
 		}
 		known = true
-		if !among(to, layer) && !among(to, below...) {
+		if !among(to, layer, "internal/") && !among(to, below...) {
 			return layer + " may import only " + strings.Join(append([]string{"itself"}, below...), ", ")
 		}
 	}
@@ -108,6 +110,7 @@ func TestWrongImportsAreCaught(t *testing.T) {
 		{"clickup/clickupsim", "clickup"},
 		{"daemon", "clickup/clickupsim"},
 		{"cmd/docket", "clickup/clickupsim"},
+		{"internal/retry", "clickup"},
 		{"util", "clickup"},
 	} {
 		if objection(wrong[0], wrong[1]) == "" {
