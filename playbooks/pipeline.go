@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/agentix"
 	"docket/playbooks/internal/format"
-	"docket/playbooks/standin"
 	"docket/playbooks/strict"
 )
 
@@ -37,16 +37,16 @@ func (b bundle) bindPipeline(pipeline *agentix.Pipeline, data []byte) *Playbook 
 	return p
 }
 
-// ParseGiven is [standin.ParseGiven], except that a pipeline takes JSON as
+// ParseGiven is [memory.ParseGiven], except that a pipeline takes JSON as
 // openagentix does: it is a CloudEvent, or else the data of a manual one.
-func (p *Playbook) ParseGiven(file string, data []byte) (standin.Given, strict.Faults) {
+func (p *Playbook) ParseGiven(file string, data []byte) (memory.Given, strict.Faults) {
 	text, faults := strict.Text(file, data)
 	if p.pipeline == nil || faults.Failed() || !json.Valid([]byte(text)) && !strings.EqualFold(filepath.Ext(file), ".json") {
-		return standin.ParseGiven(file, data)
+		return memory.ParseGiven(file, data)
 	}
 	event, err := agentix.Local([]byte(text))
 	if err != nil {
 		faults.Errorf(strict.Pos{File: file}, "the event is not JSON: %v", err)
 	}
-	return standin.Given{Setting: standin.Setting{Input: event}}, faults
+	return memory.Given{Setting: memory.Setting{Input: event}}, faults
 }

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"docket/playbooks/host/memory"
 	"docket/playbooks/run"
-	"docket/playbooks/standin"
 	"docket/playbooks/strict"
 )
 
 // StandIn returns a host for one run of the playbook on a simulated ticket.
-func (p *Playbook) StandIn(g standin.Given, o standin.Options) *standin.Host {
-	return standin.New(hosted{p}, g, o)
+func (p *Playbook) StandIn(g memory.Given, o memory.Options) *memory.Host {
+	return memory.New(hosted{p}, g, o)
 }
 
 // hosted is a playbook as a stand-in needs it.
@@ -22,7 +22,7 @@ type hosted struct{ *Playbook }
 
 func (p hosted) People() []string { return p.loaded.People }
 
-func (p hosted) Open(o standin.Opening, s run.Scene) (run.Run, error) {
+func (p hosted) Open(o memory.Opening, s run.Scene) (run.Run, error) {
 	triggers, err := p.listening(&o, s.Ticket)
 	for _, t := range triggers {
 		cause := Cause{ID: fmt.Sprintf("local%x", s.Now.UnixNano()), Number: 1, Trigger: t, Event: o.Event, Command: o.Command, Input: o.Input, DryRun: o.DryRun}
@@ -41,7 +41,7 @@ func (p hosted) Open(o standin.Opening, s run.Scene) (run.Run, error) {
 
 // listening returns the triggers that an opening concerns, or why there are none.
 // After !run, it takes the playbook's name out of the command.
-func (p hosted) listening(o *standin.Opening, ticket run.Ticket) ([]Trigger, error) {
+func (p hosted) listening(o *memory.Opening, ticket run.Ticket) ([]Trigger, error) {
 	name, c := p.Ref().Name, &o.Command
 	if c.Word == "run" && len(c.Args) > 0 && strings.EqualFold(c.Args[0].Value, name) {
 		c.Args = c.Args[1:]
@@ -69,22 +69,22 @@ func (p hosted) listening(o *standin.Opening, ticket run.Ticket) ([]Trigger, err
 // fires reports whether an event is one that the trigger watches for.
 func (t Trigger) fires(e run.Event, ticket run.Ticket) bool {
 	in := func(lists []string, names ...string) bool {
-		return len(lists) == 0 || slices.ContainsFunc(lists, func(list string) bool { return standin.Among(list, names...) })
+		return len(lists) == 0 || slices.ContainsFunc(lists, func(list string) bool { return memory.Among(list, names...) })
 	}
 	at := func(columns []Column, status, kind string) bool {
 		return len(columns) == 0 || slices.ContainsFunc(columns, func(c Column) bool {
-			return c.Type == "" && standin.Among(c.Name, status) || c.Type != "" && c.Type == kind
+			return c.Type == "" && memory.Among(c.Name, status) || c.Type != "" && c.Type == kind
 		})
 	}
 	switch {
-	case t.Type != e.Type, ticket.List != standin.AnyList && !in(t.Lists, ticket.List.ID, ticket.List.Name):
+	case t.Type != e.Type, ticket.List != memory.AnyList && !in(t.Lists, ticket.List.ID, ticket.List.Name):
 		return false
 	case e.Type == run.OnMoved:
-		return at(t.To, e.To, ticket.StatusType) && at(t.From, e.From, standin.TypeOf(e.From)) && in(t.ToList, e.ToList) && in(t.FromList, e.FromList)
+		return at(t.To, e.To, ticket.StatusType) && at(t.From, e.From, memory.TypeOf(e.From)) && in(t.ToList, e.ToList) && in(t.FromList, e.FromList)
 	case e.Type == run.OnChat:
 		return e.Chat.Name == "" || in(t.In, e.Chat.Name)
 	case e.Type == run.OnUpdated:
-		return t.Tag != "" && standin.Among(t.Tag, e.Tag) || len(t.Fields) > 0 && in(t.Fields, e.Fields...)
+		return t.Tag != "" && memory.Among(t.Tag, e.Tag) || len(t.Fields) > 0 && in(t.Fields, e.Fields...)
 	}
 	return true
 }

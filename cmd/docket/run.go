@@ -12,8 +12,8 @@ import (
 	"docket/cmd/docket/internal/terminal"
 	"docket/cmd/docket/internal/validate"
 	"docket/playbooks"
+	"docket/playbooks/host/memory"
 	"docket/playbooks/run"
-	"docket/playbooks/standin"
 )
 
 func runCommand() *cobra.Command {
@@ -32,7 +32,7 @@ It exits 0 if the run succeeds, and otherwise 1.`,
 	inputs := cmd.Flags().StringArray("input", nil, "one `key=value` of the run's input; repeat it for more")
 	event := cmd.Flags().String("event", "", "a YAML or JSON `file` with the event that starts the run, and its ticket")
 	dryRun := cmd.Flags().Bool("dry-run", false, "execute the read-only steps, and describe the others")
-	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) error { return addInputs(new(standin.Given), *inputs) })
+	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) error { return addInputs(new(memory.Given), *inputs) })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		loaded, err := loadOne(cmd, args[0])
 		if err != nil {
@@ -54,13 +54,13 @@ It exits 0 if the run succeeds, and otherwise 1.`,
 	return cmd
 }
 
-func readGiven(p *playbooks.Playbook, file string) (standin.Given, error) {
+func readGiven(p *playbooks.Playbook, file string) (memory.Given, error) {
 	if file == "" {
-		return standin.Given{}, nil
+		return memory.Given{}, nil
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return standin.Given{}, fmt.Errorf("cannot read the event: %w", err)
+		return memory.Given{}, fmt.Errorf("cannot read the event: %w", err)
 	}
 	given, faults := p.ParseGiven(file, data)
 	if faults.Failed() {
@@ -69,7 +69,7 @@ func readGiven(p *playbooks.Playbook, file string) (standin.Given, error) {
 	return given, nil
 }
 
-func addInputs(given *standin.Given, pairs []string) error {
+func addInputs(given *memory.Given, pairs []string) error {
 	for _, pair := range pairs {
 		key, value, ok := strings.Cut(pair, "=")
 		if !ok || key == "" {
@@ -95,7 +95,7 @@ func loadOne(cmd *cobra.Command, file string) (loaded validate.Report, _ error) 
 	return loaded, nil
 }
 
-func runFile(cmd *cobra.Command, loaded validate.Report, given standin.Given, asJSON bool) error {
+func runFile(cmd *cobra.Command, loaded validate.Report, given memory.Given, asJSON bool) error {
 	local, err := newPerformer(loaded.Settings)
 	if err != nil {
 		return err

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/run"
-	"docket/playbooks/standin"
 )
 
 // call is what a step was executed with.
@@ -77,7 +77,7 @@ func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 	switch {
 	case e.Git != nil:
 		return t.git(ctx, e, m), nil
-	case !mocked && !standin.Simulates(e):
+	case !mocked && !memory.Simulates(e):
 		return run.Result{}, unmocked(state)
 	case state.Cursor.Stage == run.StageCheck:
 		return t.check(ctx, e, m, state.Cursor.Checks), nil
@@ -110,7 +110,7 @@ func unmocked(s run.Step) error {
 }
 
 func (t *trial) act(ctx context.Context, e run.Effect, m mock) run.Result {
-	if standin.Simulates(e) && m.Fail == "" {
+	if memory.Simulates(e) && m.Fail == "" {
 		if result := t.host.Perform(e); m.Output == nil {
 			return result
 		}
@@ -122,7 +122,7 @@ func (t *trial) act(ctx context.Context, e run.Effect, m mock) run.Result {
 
 func (t *trial) probe(ctx context.Context, e run.Effect, m mock) (run.Result, error) {
 	switch status := m.Probe.Value; {
-	case !m.Probe.Set() && standin.Simulates(e), status == 1:
+	case !m.Probe.Set() && memory.Simulates(e), status == 1:
 		return run.Result{Outcome: run.NotDone}, nil
 	case !m.Probe.Set() && m.Real:
 		return t.Real.Probe(ctx, e), nil

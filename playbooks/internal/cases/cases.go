@@ -10,16 +10,16 @@ package cases
 import (
 	"time"
 
+	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
-	"docket/playbooks/standin"
 	"docket/playbooks/strict"
 )
 
 // Case is one test of a playbook.
 type Case struct {
 	Name   strict.At[string] `yaml:"name,required" help:"What the case shows, as a sentence."`
-	Given  standin.Given     `yaml:"given" help:"What starts the run, and on which ticket. By default, the playbook is run by its name."`
+	Given  memory.Given      `yaml:"given" help:"What starts the run, and on which ticket. By default, the playbook is run by its name."`
 	Mock   mocks             `yaml:"mock" help:"What each outside step does, by id or path. A list means successive attempts."`
 	Then   []turn            `yaml:"then" help:"What happens next, each time that the run has come to rest."`
 	Expect expectation       `yaml:"expect,required" help:"What must hold at the end, such as { state: succeeded }."`
@@ -30,7 +30,7 @@ type turn struct {
 	Comment string                   `yaml:"comment,short" help:"A control word, in quotes: \"!approve\"."`
 	By      strict.At[string]        `yaml:"by" help:"Who writes the comment. By default, somebody who may."`
 	After   strict.At[time.Duration] `yaml:"after" help:"Time that passes, before anything else in this entry."`
-	Ticket  *standin.Ticket          `yaml:"ticket" help:"A change to the run's ticket, or to the one with this id."`
+	Ticket  *memory.Ticket           `yaml:"ticket" help:"A change to the run's ticket, or to the one with this id."`
 	Reply   *agentReply              `yaml:"reply" help:"The reply of the agent that a chat step waits for."`
 	Expect  *expectation             `yaml:"expect" help:"What must hold after this entry."`
 	Pos     strict.Pos

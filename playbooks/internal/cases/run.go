@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/redact"
 	"docket/playbooks/run"
-	"docket/playbooks/standin"
 	"docket/playbooks/strict"
 )
 
@@ -48,7 +48,7 @@ type Difference struct {
 }
 
 // Run runs the cases that match. If ctx ends, it returns the results so far.
-func (s *Suite) Run(ctx context.Context, p standin.Playbook, o Options) []Result {
+func (s *Suite) Run(ctx context.Context, p memory.Playbook, o Options) []Result {
 	var results []Result
 	for _, c := range s.cases {
 		if o.Match != nil && !o.Match(c.Name.Value) {
@@ -78,7 +78,7 @@ type trial struct {
 	Case
 	Options
 
-	host        *standin.Host
+	host        *memory.Host
 	calls       []call
 	cards       []run.Run
 	said        []string // all that docket wrote but the cards
@@ -86,12 +86,12 @@ type trial struct {
 	differences []Difference
 }
 
-func (t *trial) play(ctx context.Context, p standin.Playbook) error {
+func (t *trial) play(ctx context.Context, p memory.Playbook) error {
 	secrets := map[string]string{}
 	for _, name := range t.secrets {
 		secrets[name] = "test-secret-" + name
 	}
-	t.host = standin.New(p, t.Given, standin.Options{
+	t.host = memory.New(p, t.Given, memory.Options{
 		Parse: t.Parse, Now: epoch, Groups: t.Groups, Services: t.Services,
 		Secrets: secrets, Redact: redact.New(slices.Collect(maps.Values(secrets))...).String,
 		Saved: func(r run.Run) { t.cards = append(t.cards, r) }, Posted: t.posted,
@@ -196,7 +196,7 @@ func (t *trial) say(by, text string) {
 	t.said = append(t.said, text)
 }
 
-func (t *trial) posted(p standin.Post) {
+func (t *trial) posted(p memory.Post) {
 	by := p.Step
 	if p.Ticket != t.host.Own().ID {
 		by += " on " + p.Ticket

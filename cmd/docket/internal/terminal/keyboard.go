@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"docket/playbooks/host/memory"
 	"docket/playbooks/run"
-	"docket/playbooks/standin"
 	"docket/playbooks/strict"
 	"docket/statebus/command"
 )
@@ -107,7 +107,7 @@ func (p *play) obey(ctx context.Context, c run.Command) error {
 
 // changeOf reads the arguments of !ticket. A key that tickets do not have names
 // a custom field, and a value is read as YAML would be.
-func changeOf(c run.Command) (change standin.Ticket, _ error) {
+func changeOf(c run.Command) (change memory.Ticket, _ error) {
 	const usage = run.Refusal(`Say what changes, as in !ticket status="in review", !ticket Service=api or !ticket id=t2 closed=true.`)
 	if c.Fault != "" || len(c.Args) == 0 || slices.ContainsFunc(c.Args, func(a run.Arg) bool { return a.Key == "" }) {
 		return change, usage
@@ -121,7 +121,7 @@ func changeOf(c run.Command) (change standin.Ticket, _ error) {
 		} else if value == nil || value.Kind == strict.Map || value.Kind == strict.String {
 			value = &strict.Node{Kind: strict.String, Text: arg.Value}
 		}
-		if slices.Contains(strict.Keys[standin.Ticket](), arg.Key) {
+		if slices.Contains(strict.Keys[memory.Ticket](), arg.Key) {
 			d.Decode(&strict.Node{Kind: strict.Map, Pairs: []strict.Pair{{Key: &strict.Node{Text: arg.Key}, Value: value}}}, &change)
 		} else {
 			change.Fields[arg.Key] = value.Value()

@@ -10,8 +10,8 @@ import (
 
 	"docket/daemon/config"
 	"docket/playbooks"
+	"docket/playbooks/host/memory"
 	"docket/playbooks/run"
-	"docket/playbooks/standin"
 	"docket/statebus/command"
 )
 
@@ -31,14 +31,14 @@ type Session struct {
 // Outcome is a run as a session left it, with its simulated ticket.
 type Outcome struct {
 	run.Run
-	Ticket run.Ticket     `json:"ticket"`
-	Posts  []standin.Post `json:"posts"`
+	Ticket run.Ticket    `json:"ticket"`
+	Posts  []memory.Post `json:"posts"`
 }
 
 // play is a session under way. One goroutine owns it, and effects run beside that.
 type play struct {
 	Session
-	host    *standin.Host
+	host    *memory.Host
 	view    *view
 	running map[string]context.CancelFunc // by the effect's key
 	results chan run.Result
@@ -47,18 +47,18 @@ type play struct {
 
 // Run returns once the run has ended, or needs a person and the input has ended.
 // If ctx ends, it cancels the run. No step is still running when it returns.
-func (s Session) Run(ctx context.Context, given standin.Given) (Outcome, error) {
+func (s Session) Run(ctx context.Context, given memory.Given) (Outcome, error) {
 	p := &play{Session: s, view: newView(s.Out, s.Config.Timezone), running: map[string]context.CancelFunc{}, results: make(chan run.Result)}
 	p.doings = make(chan run.Activity, 1)
 	secrets := maps.Clone(s.Config.Secrets)
 	maps.DeleteFunc(secrets, func(_, value string) bool { return value == "" }) // this machine does not have them
-	posts := []standin.Post{}
-	p.host = s.Playbook.StandIn(given, standin.Options{
+	posts := []memory.Post{}
+	p.host = s.Playbook.StandIn(given, memory.Options{
 		Parse: func(comment string) (run.Command, bool) { return command.ParseText(comment, []string{"!", "/"}) },
 		Now:   time.Now(), Groups: s.Config.Groups, MaxSteps: s.Config.MaxSteps,
 		Secrets: secrets, Services: s.Config.Services, Redact: playbooks.NewRedactor(s.Config.Sensitive()...).String,
 		Saved: p.view.show,
-		Posted: func(post standin.Post) {
+		Posted: func(post memory.Post) {
 			posts = append(posts, post)
 			p.view.post(post, post.Ticket == p.host.Own().ID)
 		},
@@ -116,7 +116,7 @@ func (p *play) loop(interrupt context.Context) error {
 func (p *play) launch(ctx context.Context) error {
 	for effects := p.host.Take(); len(effects) > 0; effects = p.host.Take() {
 		for _, e := range effects {
-			if !standin.Simulates(e) {
+			if !memory.Simulates(e) {
 				p.start(ctx, e)
 			} else if err := p.host.Signal(ctx, p.host.Perform(e)); err != nil {
 				return err

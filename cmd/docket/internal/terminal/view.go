@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/playbooks/host/memory"
 	"docket/playbooks/run"
-	"docket/playbooks/standin"
 	"docket/statebus/card"
 )
 
@@ -136,7 +136,7 @@ func (v *view) verdict(r run.Run) {
 }
 
 // post prints what a step has done to a ticket, in place of the step's output.
-func (v *view) post(p standin.Post, own bool) {
+func (v *view) post(p memory.Post, own bool) {
 	v.posted[p.Step] = true
 	lead := "    ticket │ "
 	if !own {

@@ -1,4 +1,4 @@
-// Package standin takes the place of the daemon and the ticket system for one
+// Package memory takes the place of the daemon and the ticket system for one
 // run, in memory. docket test and docket run are both built on it.
 //
 // A [Host] holds the run, its ticket, any other tickets and a clock, and does
@@ -6,7 +6,7 @@
 // effects that the run wants performed, and brings their results back. The run
 // goes through the same step machine as on a real ticket, and through JSON
 // between any two signals.
-package standin
+package memory
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package standin
+package memory
 
 import (
 	"fmt"
