@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	plain "docket/internal/text"
 )
 
 // The failures that callers tell apart, with [errors.Is].
@@ -107,12 +109,8 @@ func (c *Client) scrub(s string) string {
 	if c.token != "" {
 		s = strings.ReplaceAll(s, c.token, "[token]")
 	}
-	s = confidential.ReplaceAllString(s[:min(len(s), 16*limit)], "[address]")
-	s = strings.Join(strings.Fields(s), " ")
-	if len(s) > limit {
-		s = s[:limit] + "…"
-	}
-	return strings.ToValidUTF8(s, "")
+	s = confidential.ReplaceAllString(plain.Bytes.Start(s, 16*limit), "[address]")
+	return plain.Bytes.Head(strings.Join(strings.Fields(s), " "), limit)
 }
 
 // scrubbedError is a transport's error, whose text may quote a URL or a reply.

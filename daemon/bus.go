@@ -13,7 +13,7 @@ import (
 	"docket/daemon/internal/chat"
 	"docket/daemon/internal/chat/bus"
 	"docket/daemon/internal/chat/voice"
-	"docket/statebus"
+	"docket/internal/retry"
 	"docket/teams"
 )
 
@@ -58,7 +58,7 @@ func (t *Teams) sync(ctx context.Context, since time.Duration) error {
 	if t.cfg.Bus.Chat == "" {
 		return errors.New("the config has no teams.bus; docs/teams.md says how to set one up")
 	}
-	for tries, again := 1, voice.Patience(ctx); ; tries++ {
+	return retry.Tries(5).Do(ctx, teams.Transient, func() error {
 		_, err := t.voice.Me(ctx)
 		var from time.Time
 		if since > 0 {
@@ -67,10 +67,8 @@ func (t *Teams) sync(ctx context.Context, since time.Duration) error {
 		if err == nil {
 			_, err = t.bus.Sync(ctx, from)
 		}
-		if tries == 5 || !again(err) {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 // Agents returns the registry, as the chat alone has it.
@@ -126,7 +124,7 @@ func (t *Teams) Await(ctx context.Context, task BusMessage) (BusMessage, error) 
 		if reply, ok := t.bus.Reply(task.ID, task.To); ok {
 			return reply, nil
 		}
-		if err := statebus.Sleep(ctx, t.cfg.Poll); err != nil {
+		if err := retry.Sleep(ctx, t.cfg.Poll); err != nil {
 			return BusMessage{}, err
 		}
 		if err := t.sync(ctx, 0); err != nil && !teams.Transient(err) {

@@ -13,6 +13,7 @@ import (
 	"docket/daemon/internal/metrics"
 	"docket/daemon/internal/people"
 	"docket/daemon/internal/scope"
+	"docket/internal/retry"
 	"docket/playbooks"
 	"docket/statebus"
 	"docket/statebus/card"
@@ -58,12 +59,9 @@ func newDaemon(o Options) *daemon {
 
 // connect checks the token, the workspace and the lists. It waits out an outage.
 func (d *daemon) connect(ctx context.Context) error {
-	retry := statebus.Patience(ctx, d.Log)
-	for {
-		if err := d.connectOnce(ctx); !clickup.Transient(err) || !retry(err) {
-			return err
-		}
-	}
+	logged := statebus.LogPassing(d.Log)
+	outage := func(err error) bool { return clickup.Transient(err) && logged(err) }
+	return retry.Background.Do(ctx, outage, func() error { return d.connectOnce(ctx) })
 }
 
 func (d *daemon) connectOnce(ctx context.Context) (err error) {

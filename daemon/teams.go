@@ -11,7 +11,7 @@ import (
 	"docket/daemon/internal/chat"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/worker"
-	"docket/statebus"
+	"docket/internal/retry"
 	"docket/teams"
 )
 
@@ -89,7 +89,7 @@ func (d *daemon) awaitRejection(ctx context.Context) bool {
 			return false
 		case <-d.rejected:
 		}
-		_ = statebus.Sleep(ctx, max(d.Config.ClickUp.Settle, time.Second)) // the request looks at ctx
+		_ = retry.Sleep(ctx, max(d.Config.ClickUp.Settle, time.Second)) // the request looks at ctx
 		if _, err := d.client.Me(ctx); errors.Is(err, clickup.ErrToken) {
 			return true
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"docket/clickup"
+	"docket/internal/retry"
 )
 
 // maxBlob is the size of the largest attachment, before compression.
@@ -29,7 +30,7 @@ func blobOf(box []byte) Blob {
 func (b *Bus) Attach(ctx context.Context, ticket string, data []byte) (Blob, error) {
 	box := b.keys.Encrypt(data)
 	blob := blobOf(box)
-	_, err := Persist(ctx, b.opt.Log, func() (clickup.Attachment, error) {
+	_, err := retry.Get(ctx, retry.Background, LogPassing(b.opt.Log), func() (clickup.Attachment, error) {
 		return b.opt.Client.Attach(ctx, ticket, blob.Name(), box)
 	})
 	return blob, err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/internal/retry"
 )
 
 // Page is the newest part of a ticket's comments.
@@ -49,7 +50,9 @@ func (b *Bus) Read(ctx context.Context, ticket string, since time.Time) (Page, e
 // Find looks for a comment dated since or later whose record matches. It waits
 // out an outage.
 func (b *Bus) Find(ctx context.Context, ticket string, since time.Time, match func(Record) bool) (Entry, bool, error) {
-	page, err := Persist(ctx, b.opt.Log, func() (Page, error) { return b.Read(ctx, ticket, since) })
+	page, err := retry.Get(ctx, retry.Background, LogPassing(b.opt.Log), func() (Page, error) {
+		return b.Read(ctx, ticket, since)
+	})
 	for _, e := range page.Entries {
 		if e.Record != nil && match(*e.Record) {
 			return e, true, nil

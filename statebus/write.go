@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/internal/retry"
 )
 
 // minLimit is the size below which a refusal is not blamed on a comment's size.
@@ -85,14 +86,16 @@ func (b *Bus) post(ctx context.Context, ticket string, body clickup.Body, rec Re
 
 		// A second copy of a record is harmless, and a run should not wait. A
 		// step's own comment is an effect, and worth waiting until it would show.
-		pause := Backoff(failures)
+		pause := retry.Delay(failures)
 		if rec.Effect != "" {
 			pause += b.opt.Settle
 		}
-		if err := Sleep(ctx, pause); err != nil {
+		if err := retry.Sleep(ctx, pause); err != nil {
 			return Slot{}, err
 		}
-		page, err := Persist(ctx, b.opt.Log, func() (Page, error) { return b.Read(ctx, ticket, rec.At) })
+		page, err := retry.Get(ctx, retry.Background, LogPassing(b.opt.Log), func() (Page, error) {
+			return b.Read(ctx, ticket, rec.At)
+		})
 		// A stale read may not know a new ticket. If it is gone, the post will say so.
 		if err != nil && !errors.Is(err, clickup.ErrNotFound) {
 			return Slot{}, err

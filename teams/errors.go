@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"docket/internal/text"
 )
 
 // The failures that callers tell apart, with [errors.Is].
@@ -82,8 +84,5 @@ func refusal(request string, r reply, token string) *Error {
 func brief(s string) string {
 	const limit = 200
 	s, _, _ = strings.Cut(strings.TrimSpace(s), "\n")
-	if s = strings.TrimSpace(s); len(s) > limit {
-		s = s[:limit] + "…"
-	}
-	return strings.ToValidUTF8(s, "")
+	return text.Bytes.Head(strings.TrimSpace(s), limit)
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
+
+	"docket/internal/retry"
 
 	"golang.org/x/time/rate"
 )
@@ -53,11 +54,9 @@ func (p *pacer) wait(ctx context.Context, in Conversation) (done func(pause time
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	select {
-	case <-time.After(max(time.Until(turn), p.tenant.Reserve().Delay())):
-	case <-ctx.Done():
+	if err := retry.Sleep(ctx, max(time.Until(turn), p.tenant.Reserve().Delay())); err != nil {
 		q <- turn
-		return nil, ctx.Err()
+		return nil, err
 	}
 	return func(pause time.Duration) {
 		if in != (Conversation{}) {
@@ -70,9 +69,9 @@ func (p *pacer) wait(ctx context.Context, in Conversation) (done func(pause time
 // retryAfter returns how long to wait after the nth 429 in a row. Other dockets
 // share the limit, and a random part keeps them from meeting again.
 func retryAfter(h http.Header, n int) time.Duration {
-	wait := gap << min((n-1)/2, 6)
-	if seconds, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil && seconds >= 0 {
-		wait = time.Duration(min(seconds, maxWait.Seconds()) * float64(time.Second))
+	wait, said := retry.After(h, time.Now())
+	if !said {
+		wait = retry.Policy{First: gap, Longest: 64 * gap}.Delay((n + 1) / 2)
 	}
-	return max(wait, gap) + rand.N(gap)
+	return min(max(wait, gap), maxWait) + rand.N(gap)
 }

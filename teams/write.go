@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"docket/internal/text"
 )
 
 // MaxPost is the size of the largest message, as it is sent. Microsoft's pages
@@ -107,7 +109,7 @@ func (b Body) head(n int) Body {
 		for _, s := range line.Spans {
 			if n -= len(s.Text); n < 0 {
 				if s.Mention == "" {
-					s.Text = strings.ToValidUTF8(s.Text[:len(s.Text)+n], "") + "…"
+					s.Text = text.Bytes.Start(s.Text, len(s.Text)+n) + "…"
 					short.Spans = append(short.Spans, s)
 				}
 				break

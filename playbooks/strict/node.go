@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"docket/internal/text"
 )
 
 // Kind is the JSON type of a node.
@@ -116,9 +118,6 @@ func (n *Node) String() string {
 	case Map:
 		return "a mapping"
 	default:
-		if text := []rune(n.Text); len(text) > most {
-			return strconv.Quote(string(text[:most]) + "…")
-		}
-		return strconv.Quote(n.Text)
+		return strconv.Quote(text.Head(n.Text, most+1))
 	}
 }

@@ -2,10 +2,9 @@ package card
 
 import (
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"docket/clickup"
+	"docket/internal/text"
 )
 
 // page is a comment being written.
@@ -40,27 +39,10 @@ func (p *page) text(s string) *page {
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 // size counts UTF-16 units, the larger of the ways to count characters.
-func size(s string) int {
-	n := 0
-	for _, r := range s {
-		n += utf16.RuneLen(r)
-	}
-	return n
-}
+func size(s string) int { return text.UTF16.Len(s) }
 
 // cut returns the start of s, no larger than n.
-func cut(s string, n int) string {
-	if size(s) <= n {
-		return s
-	}
-	for i, r := range s {
-		if n -= utf16.RuneLen(r); n < 1 {
-			s = s[:i]
-			break
-		}
-	}
-	return s + "…"
-}
+func cut(s string, n int) string { return text.UTF16.Head(s, n) }
 
 // tail returns the end of s, no larger than n, from the start of a line if one
 // is near. It returns "" if too little would be left to be of use.
@@ -71,15 +53,7 @@ func tail(s string, n int) string {
 	if n < 20 {
 		return ""
 	}
-	start := len(s)
-	for {
-		r, width := utf8.DecodeLastRuneInString(s[:start])
-		if n -= utf16.RuneLen(r); n < 1 {
-			break
-		}
-		start -= width
-	}
-	s = s[start:]
+	s = strings.TrimPrefix(text.UTF16.Tail(s, n), "…")
 	if i := strings.IndexByte(s, '\n'); i >= 0 && i < len(s)/2 {
 		s = s[i:]
 	}

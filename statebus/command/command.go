@@ -17,9 +17,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"docket/clickup"
+	"docket/internal/text"
 	"docket/playbooks/run"
 )
 
@@ -91,9 +91,9 @@ func split(l line, prefixes []string) (c run.Command, args line, ok bool) {
 
 // clip cuts s to n characters and reports whether it was longer.
 func clip(s *string, n int) bool {
-	if utf8.RuneCountInString(*s) <= n {
-		return false
+	long := text.Chars.Len(*s) > n
+	if long {
+		*s = text.Head(*s, n)
 	}
-	*s = string([]rune(*s)[:n-1]) + "…"
-	return true
+	return long
 }

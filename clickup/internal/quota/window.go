@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"docket/internal/retry"
 )
 
 const (
@@ -27,11 +29,7 @@ type Report struct {
 // ReadReport reads a reply's headers. The time is now on the server's clock.
 func ReadReport(status int, h http.Header, now time.Time) Report {
 	r := Report{Refused: status == http.StatusTooManyRequests}
-	if seconds, err := strconv.ParseInt(h.Get("Retry-After"), 10, 32); err == nil {
-		r.RetryAfter = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		r.RetryAfter = at.Sub(now)
-	}
+	r.RetryAfter, _ = retry.After(h, now)
 	limit, limitErr := strconv.ParseInt(h.Get("X-RateLimit-Limit"), 10, 32)
 	remaining, remainingErr := strconv.ParseInt(h.Get("X-RateLimit-Remaining"), 10, 32)
 	if limitErr != nil || remainingErr != nil || limit <= 0 {
@@ -180,7 +178,7 @@ func (w *window) pause(report Report, now time.Time) {
 		wait = max(wait, report.Reset+rounding)
 	}
 	if wait <= rounding {
-		wait = min(time.Second<<min(max(w.refusals-1, 0), 6), period)
+		wait = retry.Policy{First: time.Second, Longest: period}.Delay(w.refusals)
 	}
 	if until := now.Add(wait); until.After(w.paused) {
 		w.paused = until

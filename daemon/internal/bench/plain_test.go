@@ -10,8 +10,8 @@ import (
 
 	"docket/clickup"
 	"docket/clickup/clickupsim"
+	"docket/internal/retry"
 	"docket/playbooks/run"
-	"docket/statebus"
 )
 
 // plain is the baseline: the poller that one writes first. In every round it lists
@@ -22,7 +22,7 @@ func plain(ctx context.Context, w *world, via http.RoundTripper) {
 	var runs sync.WaitGroup
 	defer runs.Wait()
 	seen := map[string]bool{}
-	for next := time.Now(); statebus.Sleep(ctx, time.Until(next)) == nil; {
+	for next := time.Now(); retry.Sleep(ctx, time.Until(next)) == nil; {
 		next = time.Now().Add(defaults.Poll)
 		var tickets []string
 		for t, err := range client.Walk(ctx, clickup.Query{Lists: []string{w.list}, Open: true}) {

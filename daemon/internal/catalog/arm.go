@@ -10,6 +10,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/internal/retry"
 	"docket/statebus"
 )
 
@@ -79,7 +80,7 @@ func (c *Catalog) prime(ctx context.Context, list clickup.List, lenses []watch.L
 	}
 	for _, key := range slices.Sorted(maps.Keys(queries)) {
 		q := queries[key]
-		q.Again = statebus.Patience(ctx, c.log)
+		q.Again = retry.Background.Again(ctx, statebus.LogPassing(c.log))
 		for t, err := range c.client.Walk(ctx, q) {
 			if err != nil {
 				return err

@@ -8,7 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
-	"docket/statebus"
+	"docket/internal/retry"
 )
 
 const (
@@ -27,7 +27,7 @@ func (c *Catalog) Follow(ctx context.Context, period time.Duration) {
 	relisted, restatused := time.Now(), time.Now()
 	listedAt, last := c.client.Now(), c.stamp
 	var listsSince time.Time
-	for statebus.Sleep(ctx, period) == nil {
+	for retry.Sleep(ctx, period) == nil {
 		if time.Since(relisted) >= relistEvery {
 			now, before := c.client.Now(), len(c.folder.Scope.Watched())
 			c.warn(ctx, c.folder.Scope.Refresh(ctx))
@@ -44,7 +44,7 @@ func (c *Catalog) Follow(ctx context.Context, period time.Duration) {
 		if stamp != c.stamp && stamp == last {
 			if c.warn(ctx, c.reload(ctx, listsSince)) {
 				last = ""
-				_ = statebus.Sleep(ctx, 10*period) // the loop looks at ctx
+				_ = retry.Sleep(ctx, 10*period) // the loop looks at ctx
 				continue
 			}
 			listsSince = time.Time{}

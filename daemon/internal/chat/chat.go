@@ -33,7 +33,7 @@ import (
 	"docket/daemon/internal/chat/voice"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/worker"
-	"docket/statebus"
+	"docket/internal/retry"
 	"docket/teams"
 )
 
@@ -97,7 +97,7 @@ func (s *Service) Run(ctx context.Context) {
 		wg.Go(func() { r.run(ctx) })
 	}
 	// A sign-in that is not used expires, and one that has is best known early.
-	for pause := time.Duration(0); statebus.Sleep(ctx, pause) == nil; {
+	for pause := time.Duration(0); retry.Sleep(ctx, pause) == nil; {
 		_, err := s.voice.Client.Me(ctx)
 		if pause = 24 * time.Hour; err != nil {
 			s.report(ctx, "", err)

@@ -15,6 +15,8 @@ import (
 	"docket/daemon/internal/chat/bus"
 	"docket/daemon/internal/chat/voice"
 	"docket/daemon/internal/worker"
+	"docket/internal/retry"
+	"docket/internal/text"
 	"docket/playbooks/run"
 	"docket/statebus"
 	"docket/statebus/command"
@@ -36,7 +38,7 @@ type order struct {
 	named   bool        // it begins with this docket's name on the bus
 }
 
-func (o *order) typed() string { return o.Command.Prefix + clip(o.Command.Word, 40) }
+func (o *order) typed() string { return o.Command.Prefix + text.Head(o.Command.Word, 40) }
 
 func refuse(format string, args ...any) error { return run.Refusal(fmt.Sprintf(format, args...)) }
 
@@ -152,7 +154,9 @@ func (r *room) identify(ctx context.Context, o *order) error {
 // recognise finds out who that is in ClickUp. It waits out an outage.
 func (r *room) recognise(ctx context.Context, o *order) (err error) {
 	if visitor := o.By; visitor.Role == run.Unknown {
-		o.By, err = statebus.Persist(ctx, r.log, func() (run.Person, error) { return r.People.Visitor(ctx, visitor, o.At) })
+		o.By, err = retry.Get(ctx, retry.Background, statebus.LogPassing(r.log), func() (run.Person, error) {
+			return r.People.Visitor(ctx, visitor, o.At)
+		})
 	}
 	return err
 }
@@ -206,7 +210,7 @@ func (r *room) deliver(ctx context.Context, o *order, ticket string) error {
 		case errors.Is(err, worker.ErrGone), !statebus.Passing(err) && time.Since(began) > r.voice.Lag():
 			return refuse("docket could not finish with %s: %s. See on the ticket whether it has acted.", o.typed(), err)
 		}
-		_ = statebus.Sleep(ctx, statebus.Backoff(failures)) // Tell looks at ctx
+		_ = retry.Sleep(ctx, retry.Delay(failures)) // Tell looks at ctx
 	}
 }
 
@@ -232,7 +236,7 @@ func (r *room) answered(ctx context.Context, o *order) (bool, error) {
 
 func (r *room) answer(ctx context.Context, o *order, ticket string) error {
 	line, _, _ := strings.Cut(o.Command.Line, "\n")
-	body := teams.Body{{Spans: []teams.Span{{Text: "↩ " + o.By.String() + ": "}, {Text: clip(r.Redact(line), 80), Code: true}}}}
+	body := teams.Body{{Spans: []teams.Span{{Text: "↩ " + o.By.String() + ": "}, {Text: text.Head(r.Redact(line), 80), Code: true}}}}
 	p := r.reply(o, append(body, chatText(o.Answer.Text, nil)...))
 	if ticket != "" {
 		p.Link = r.Home.Link(ticket)

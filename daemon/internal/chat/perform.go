@@ -13,6 +13,7 @@ import (
 
 	"docket/daemon/internal/chat/bus"
 	"docket/daemon/internal/chat/voice"
+	"docket/internal/retry"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 	"docket/teams"
@@ -70,15 +71,13 @@ func encode[T run.Reading | run.Posted](output T, err error) ([]byte, error) {
 }
 
 func (p performer) post(ctx context.Context, e run.Effect) (run.Posted, error) {
-	for again := voice.Patience(ctx); ; {
+	return retry.Get(ctx, retry.Background, teams.Transient, func() (run.Posted, error) {
 		posted, err := p.postOnce(ctx, e)
 		if errors.Is(err, teams.ErrNoAccess) {
 			err = fmt.Errorf("docket cannot post to %s: %w", cmp.Or(e.Chat.To, p.run.Event.Chat.Name), teams.ErrNoAccess)
 		}
-		if !again(err) {
-			return posted, err
-		}
-	}
+		return posted, err
+	})
 }
 
 func (p performer) postOnce(ctx context.Context, e run.Effect) (run.Posted, error) {

@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"docket/daemon/internal/chat/voice"
+	"docket/internal/retry"
+	"docket/internal/text"
 	"docket/playbooks/run"
 	"docket/statebus/command"
 	"docket/teams"
@@ -82,11 +84,7 @@ func (p performer) read(ctx context.Context, op *run.ChatOp) (run.Reading, error
 
 // briefly tries a few times: a digest that lacks a chat is better than none.
 func briefly(ctx context.Context, f func() error) error {
-	for tries, again := 1, voice.Patience(ctx); ; tries++ {
-		if err := f(); tries == readTries || !again(err) {
-			return err
-		}
-	}
+	return retry.Tries(readTries).Do(ctx, teams.Transient, f)
 }
 
 func (p performer) sources(ctx context.Context, op *run.ChatOp) ([]source, error) {
@@ -156,7 +154,7 @@ func (p performer) readChat(ctx context.Context, src source, op *run.ChatOp) ([]
 		} else {
 			said.Unanswered = person.ID != "" && p.awaits(src, person.ID, messages, i)
 		}
-		said.Text = clip(body.String(), maxReadText)
+		said.Text = text.Bytes.Head(body.String(), maxReadText)
 		for _, line := range body {
 			for link, rest := p.cutLink(teams.Body{line}); link != ""; link, rest = p.cutLink(rest) {
 				if !slices.Contains(said.Tickets, idOf(link)) {

@@ -12,8 +12,8 @@ import (
 
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/internal/retry"
 	"docket/playbooks/run"
-	"docket/statebus"
 	"docket/teams"
 )
 
@@ -91,11 +91,11 @@ func (r *room) persist(ctx context.Context, f func(context.Context) error) {
 			return
 		}
 		r.report(ctx, r.name, err)
-		pause := statebus.Backoff(failures)
+		pause := retry.Delay(failures)
 		if errors.Is(err, teams.ErrNoAccess) {
 			pause = min(pause*time.Duration(failures), longestPause)
 		}
-		_ = statebus.Sleep(ctx, pause) // the loop looks at ctx
+		_ = retry.Sleep(ctx, pause) // the loop looks at ctx
 	}
 }
 

@@ -156,11 +156,3 @@ func idOf(ticket string) string {
 	}
 	return ticket
 }
-
-// clip cuts s to about n bytes.
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return strings.ToValidUTF8(s[:n], "") + "…"
-}

@@ -10,6 +10,8 @@ import (
 
 	"docket/clickup"
 	"docket/daemon/internal/catalog"
+	"docket/internal/retry"
+	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
 	"docket/statebus"
@@ -29,10 +31,10 @@ func (r *room) ticket(ctx context.Context, o *order, name string) (string, error
 	}
 	ctx = clickup.WithClass(ctx, clickup.Answer)
 	read := func() (clickup.Task, error) { return r.Client.Task(ctx, id) }
-	t, err := statebus.Persist(ctx, r.log, read)
+	t, err := retry.Get(ctx, retry.Background, statebus.LogPassing(r.log), read)
 	// A stale read may not know a ticket that was made just before the message.
-	if errors.Is(err, clickup.ErrNotFound) && statebus.Sleep(ctx, o.At.Add(r.voice.Settle).Sub(r.Client.Now())) == nil {
-		t, err = statebus.Persist(ctx, r.log, read)
+	if errors.Is(err, clickup.ErrNotFound) && retry.Sleep(ctx, o.At.Add(r.voice.Settle).Sub(r.Client.Now())) == nil {
+		t, err = retry.Get(ctx, retry.Background, statebus.LogPassing(r.log), read)
 	}
 	own := len(o.Triggers) > 0 && o.Triggers[0].Trigger.Ticket != ""
 	switch {
@@ -87,7 +89,7 @@ func (r *room) draft(o *order) (catalog.Trigger, run.NewTicket, error) {
 			continue
 		}
 		event := o.Event(run.OnChat)
-		ticket := run.NewTicket{List: t.Trigger.List, Title: clip(r.Redact(t.Playbook.TitleFor(t.Trigger, event)), maxTitle)}
+		ticket := run.NewTicket{List: t.Trigger.List, Title: text.Bytes.Head(r.Redact(t.Playbook.TitleFor(t.Trigger, event)), maxTitle)}
 		list, _ := r.Scope.Find(t.Trigger.List)
 		known, _ := r.Scope.Known(list)
 		scene := run.Scene{
@@ -110,12 +112,12 @@ func (r *room) draft(o *order) (catalog.Trigger, run.NewTicket, error) {
 
 // description returns the Markdown that says where a ticket came from.
 func (r *room) description(o *order, confidential bool) string {
-	text := "From [a message in Teams](" + o.Origin.URL + "), in the chat " + r.name + "."
+	source := "From [a message in Teams](" + o.Origin.URL + "), in the chat " + r.name + "."
 	if confidential {
-		return text
+		return source
 	}
-	said := clip(r.Redact(o.By.String()+": "+o.Command.Line+"\n"+o.Command.Note), 8000)
-	return text + "\n\n    " + strings.ReplaceAll(strings.TrimSpace(said), "\n", "\n    ") // as code, it stays text
+	said := text.Bytes.Head(r.Redact(o.By.String()+": "+o.Command.Line+"\n"+o.Command.Note), 8000)
+	return source + "\n\n    " + strings.ReplaceAll(strings.TrimSpace(said), "\n", "\n    ") // as code, it stays text
 }
 
 // spend counts a new ticket against its author. A ticket's cap on runs cannot stop

@@ -23,8 +23,8 @@ import (
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
 	"docket/daemon/internal/worker"
+	"docket/internal/retry"
 	"docket/playbooks/run"
-	"docket/statebus"
 )
 
 // grace is how late a firing may be and still count as on time. It covers a
@@ -41,7 +41,7 @@ func Run(ctx context.Context, pool *worker.Pool) {
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	busy := map[string]chan struct{}{}
-	for statebus.Sleep(ctx, pool.Config.ClickUp.Poll) == nil {
+	for retry.Sleep(ctx, pool.Config.ClickUp.Poll) == nil {
 		maps.DeleteFunc(busy, func(_ string, done chan struct{}) bool { return isClosed(done) })
 		for _, t := range pool.Catalog.Current().Triggers {
 			c := clock{pool, t}
@@ -54,7 +54,7 @@ func Run(ctx context.Context, pool *worker.Pool) {
 				defer close(done)
 				if err := c.fire(ctx); err != nil && ctx.Err() == nil {
 					c.log().Warn("a firing is not recorded yet; trying again", zap.Error(err))
-					_ = statebus.Sleep(ctx, 10*pool.Config.ClickUp.Poll) // it stays busy until then
+					_ = retry.Sleep(ctx, 10*pool.Config.ClickUp.Poll) // it stays busy until then
 				}
 			})
 		}

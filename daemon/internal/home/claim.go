@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/statebus"
 )
 
@@ -127,7 +128,7 @@ func acquire(ctx context.Context, o Options, task clickup.Task) (*holding, []sta
 		// Whatever the last holder or a rival wrote before our claim shows by then.
 		o.Log.Info("claimed the lease; waiting for ClickUp's reads to catch up", zap.Int("epoch", h.epoch), zap.Duration("settle", o.Settle))
 		var page statebus.Page
-		if err = statebus.Sleep(ctx, o.Settle); err == nil {
+		if err = retry.Sleep(ctx, o.Settle); err == nil {
 			page, err = o.read(ctx, task.ID, time.Time{})
 		}
 		// Only the winner may judge the home: to a loser, it is being written.
@@ -188,7 +189,7 @@ func awaitVacancy(ctx context.Context, o Options, task clickup.Task) ([]statebus
 		if !o.Standby && (renewed || l.Host == o.Process.Host) {
 			return nil, fmt.Errorf("%w: stop it first, or start this one with --standby", l.inUse())
 		}
-		if err := statebus.Sleep(ctx, min(5*o.Poll, o.Lease/renewals)); err != nil {
+		if err := retry.Sleep(ctx, min(5*o.Poll, o.Lease/renewals)); err != nil {
 			return nil, err
 		}
 	}

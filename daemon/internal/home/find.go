@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/statebus"
 )
 
@@ -41,7 +42,7 @@ func find(ctx context.Context, o Options) (home clickup.Task, found bool, err er
 
 // tagged returns the tickets in docket's lists that have the tag, oldest first.
 func tagged(ctx context.Context, o Options) ([]clickup.Task, error) {
-	page, err := statebus.Persist(ctx, o.Log, func() (clickup.Page, error) {
+	page, err := retry.Get(ctx, retry.Background, statebus.LogPassing(o.Log), func() (clickup.Page, error) {
 		return o.Client.Tasks(ctx, clickup.Query{Tags: []string{Tag}})
 	})
 	homes := slices.DeleteFunc(page.Tasks, func(t clickup.Task) bool { return !slices.Contains(o.Lists, t.List.ID) })
@@ -63,7 +64,7 @@ func findOrCreate(ctx context.Context, o Options) (home clickup.Task, created bo
 			return home, true, err
 		}
 		// It may have been created all the same.
-		if err := statebus.Sleep(ctx, o.Settle+o.Poll); err != nil {
+		if err := retry.Sleep(ctx, o.Settle+o.Poll); err != nil {
 			return home, false, err
 		}
 	}

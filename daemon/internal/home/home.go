@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/statebus"
 )
 
@@ -108,10 +109,10 @@ func (o Options) task(ctx context.Context, ticket string) (clickup.Task, error) 
 // insist makes a read of the home until it is answered. A stale read may not know a
 // new ticket yet, so the home is missing only if it still is after the settle time.
 func insist[T statebus.Page | clickup.Task](ctx context.Context, o Options, ticket string, read func() (T, error)) (T, error) {
-	v, err := statebus.Persist(ctx, o.Log, read)
+	v, err := retry.Get(ctx, retry.Background, statebus.LogPassing(o.Log), read)
 	if errors.Is(err, clickup.ErrNotFound) {
-		if err = statebus.Sleep(ctx, o.Settle); err == nil {
-			v, err = statebus.Persist(ctx, o.Log, read)
+		if err = retry.Sleep(ctx, o.Settle); err == nil {
+			v, err = retry.Get(ctx, retry.Background, statebus.LogPassing(o.Log), read)
 		}
 	}
 	if errors.Is(err, clickup.ErrNotFound) {

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/statebus"
 )
 
@@ -103,7 +104,7 @@ func (h *Home) Hold(ctx context.Context) error {
 	for {
 		// Renew when a part of the lease is used up, however long the last renewal took.
 		spare := h.opt.Lease - h.opt.Lease/margins - h.opt.Lease/renewals
-		if err := statebus.Sleep(ctx, l.left()-spare); err != nil {
+		if err := retry.Sleep(ctx, l.left()-spare); err != nil {
 			return err
 		}
 		was := l.slot.Comment

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/playbooks/run"
 	"docket/statebus"
 )
@@ -109,7 +110,7 @@ func (h *Home) Bundle(ctx context.Context, ref run.Ref) ([]byte, error) {
 	if !found {
 		return nil, ErrUnpublished
 	}
-	content, err := statebus.Persist(ctx, h.opt.Log, func() (map[statebus.Blob][]byte, error) {
+	content, err := retry.Get(ctx, retry.Background, statebus.LogPassing(h.opt.Log), func() (map[statebus.Blob][]byte, error) {
 		return h.Bus.Fetch(ctx, h.Task.ID, p.Bundle)
 	})
 	switch {

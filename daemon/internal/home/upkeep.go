@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/statebus"
 )
 
@@ -65,7 +66,7 @@ func (h *Home) Keep(ctx context.Context, recorded func() time.Time) {
 		if h.opt.Client.Busy() {
 			pause *= 4 // an older checkpoint only means more to read after a crash
 		}
-		if statebus.Sleep(ctx, pause) != nil {
+		if retry.Sleep(ctx, pause) != nil {
 			return
 		}
 	}
@@ -115,7 +116,7 @@ func (h *Home) audit(ctx context.Context) error {
 	h.mu.Lock()
 	published := slices.Clone(h.published)
 	h.mu.Unlock()
-	if err := statebus.Sleep(ctx, h.opt.Settle); err != nil {
+	if err := retry.Sleep(ctx, h.opt.Settle); err != nil {
 		return err
 	}
 	page, err := h.opt.read(clickup.WithClass(ctx, clickup.Sweep), h.Task.ID, time.Time{})

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"docket/statebus"
+	"docket/internal/retry"
 )
 
 // The paths that docket uses. %s stands for the namespace.
@@ -69,13 +69,11 @@ func passing(err error) bool {
 // insist repeats a request for as long as it fails in passing: for an outage's
 // length, or with forever until ctx ends.
 func (c *client) insist(ctx context.Context, forever bool, request func() error) error {
-	began := time.Now()
-	for pause := shortestLook; ; pause = min(2*pause, longestLook) {
-		err := request()
-		if !passing(err) || !forever && time.Since(began) > outage || statebus.Sleep(ctx, pause) != nil {
-			return err
-		}
+	policy := retry.Policy{First: shortestLook, Longest: longestLook, Within: outage}
+	if forever {
+		policy.Within = 0
 	}
+	return policy.Do(ctx, passing, request)
 }
 
 func (c *client) get(ctx context.Context, path string, out any) error {

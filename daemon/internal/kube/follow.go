@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/retry"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
-	"docket/statebus"
 )
 
 const (
@@ -46,7 +46,7 @@ func (x *errand) follow(ctx context.Context) run.Result {
 		case ctx.Err() == nil:
 			x.lostSight(err)
 		}
-		if statebus.Sleep(ctx, min(max(time.Since(p.began)/10, shortestLook), longestLook)) != nil {
+		if retry.Sleep(ctx, min(max(time.Since(p.began)/10, shortestLook), longestLook)) != nil {
 			return *uncertain("docket no longer follows its Job")
 		}
 	}

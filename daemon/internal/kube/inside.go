@@ -9,9 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
+	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
 )
@@ -40,7 +40,7 @@ func Perform(ctx context.Context, dir string, log io.Writer) error {
 		if time.Since(told) < activityPause || written > maxActivities {
 			return
 		}
-		a.Detail = strings.ToValidUTF8(a.Detail[:min(len(a.Detail), 4000)], "")
+		a.Detail = text.Bytes.Head(a.Detail, 4000)
 		message, _ := json.Marshal(a) // strings always encode
 		n, _ := io.WriteString(log, seal(k, activityKind, message))
 		told, written = time.Now(), written+n

@@ -25,8 +25,8 @@ import (
 	"go.uber.org/zap"
 
 	"docket/daemon/config"
+	"docket/internal/retry"
 	"docket/playbooks/run"
-	"docket/statebus"
 )
 
 // Runner is the [run.Remote] for Jobs. It is safe for concurrent use.
@@ -138,7 +138,7 @@ func (x *errand) find(ctx context.Context) error {
 		}
 		x.tell(run.Activity{Detached: true})
 		x.lostSight(err)
-		_ = statebus.Sleep(ctx, longestLook) // the next round sees that ctx has ended
+		_ = retry.Sleep(ctx, longestLook) // the next round sees that ctx has ended
 	}
 }
 

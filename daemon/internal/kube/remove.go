@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
+	"docket/internal/retry"
 
-	"docket/statebus"
+	"go.uber.org/zap"
 )
 
 const (
@@ -49,7 +49,7 @@ func (r *Runner) remove(ctx context.Context, j job) (started bool, err error) {
 		if err == nil && !slices.ContainsFunc(left, func(p pod) bool { return !p.over() }) {
 			return started, nil
 		}
-		if statebus.Sleep(ctx, 2*shortestLook) != nil {
+		if retry.Sleep(ctx, 2*shortestLook) != nil {
 			return started, errors.Join(fmt.Errorf("the Job %s is deleted, but its pod has not stopped; see whether its node is down", j.Metadata.Name), err)
 		}
 	}
@@ -101,7 +101,7 @@ func (r *Runner) remind() {
 // Tend removes the Jobs of forgotten runs, until ctx ends. It never goes by a run's
 // absence: after a crash, docket can take a while to learn of one that is open.
 func (r *Runner) Tend(ctx context.Context) {
-	for pause := time.Duration(0); statebus.Sleep(ctx, pause) == nil; {
+	for pause := time.Duration(0); retry.Sleep(ctx, pause) == nil; {
 		select {
 		case <-ctx.Done():
 			return

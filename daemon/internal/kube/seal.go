@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"docket/internal/text"
 )
 
 // A pod's log is copied to wherever the cluster sends logs, and a step's output can
@@ -75,13 +77,13 @@ func unseal(k key, kind string, log []byte) (message []byte) {
 // plain returns the end of what is not sealed in a log.
 func plain(log []byte) string {
 	const most = 2000
-	var text strings.Builder
+	var rest strings.Builder
 	for line := range bytes.Lines(log) {
 		if !bytes.Contains(line, []byte(linePrefix)) {
-			text.Write(line)
+			rest.Write(line)
 		}
 	}
-	return strings.ToValidUTF8(text.String()[max(text.Len()-most, 0):], "")
+	return text.Bytes.Tail(rest.String(), most)
 }
 
 func deflate(data []byte) []byte {

@@ -7,31 +7,24 @@ import (
 	"time"
 
 	"docket/clickup"
-	"docket/statebus"
+	"docket/internal/retry"
 )
 
-const (
-	firstPause   = time.Second
-	longestPause = 30 * time.Second
-)
+// policy paces an operation's requests. The step's timeout bounds them.
+var policy = retry.Policy{First: time.Second, Longest: 30 * time.Second}
 
 var errUnknownOutcome = errors.New("ClickUp did not confirm the change, and looking for it failed")
 
 // persist repeats a read until it gets past transient errors, or ctx ends.
 func persist[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		v, err := read()
-		if !clickup.Transient(err) || statebus.Sleep(ctx, pause) != nil {
-			return v, err
-		}
-	}
+	return retry.Get(ctx, policy, clickup.Transient, read)
 }
 
 // ensure writes until the write is confirmed, refused, or seen to have happened.
 func (o *operation) ensure(ctx context.Context, write func() error, look func() (bool, error)) error {
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	for failures := 1; ; failures++ {
 		err := write()
-		if !clickup.Transient(err) || statebus.Sleep(ctx, max(o.Settle, pause)) != nil {
+		if !clickup.Transient(err) || retry.Sleep(ctx, max(o.Settle, policy.Delay(failures))) != nil {
 			return err
 		}
 		switch done, err := look(); {
@@ -59,7 +52,7 @@ func (o *operation) doubting(ctx context.Context, try func() error) error {
 		if _, ok := errors.AsType[doubt](err); !ok || o.doubts == 2 {
 			return err
 		}
-		if o.doubts == 1 && statebus.Sleep(ctx, o.Settle) != nil {
+		if o.doubts == 1 && retry.Sleep(ctx, o.Settle) != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/statebus"
 )
 
@@ -98,7 +99,9 @@ func (p *Poller) Walk(ctx context.Context, watermark time.Time) {
 	ctx = clickup.WithClass(ctx, clickup.Read) // in the tick's class, its pages would take the tick's turns
 	p.repeat(ctx, ticksPerWalk*p.Poll, func() error {
 		began := p.Client.Now()
-		for t, err := range p.Client.Walk(ctx, clickup.Query{Since: watermark.Add(-p.Overlap), Odd: p.odd, Again: statebus.Patience(ctx, p.Log)}) {
+		q := clickup.Query{Since: watermark.Add(-p.Overlap), Odd: p.odd}
+		q.Again = retry.Background.Again(ctx, statebus.LogPassing(p.Log))
+		for t, err := range p.Client.Walk(ctx, q) {
 			if err != nil {
 				return err
 			}
@@ -119,17 +122,19 @@ func (p *Poller) Scan(ctx context.Context, lists func() []clickup.List) {
 	pause := ticksPerScan * p.Poll
 	p.repeat(ctx, p.Poll, func() error {
 		for _, list := range lists() {
-			if err := statebus.Sleep(ctx, pause); err != nil {
+			if err := retry.Sleep(ctx, pause); err != nil {
 				return err
 			}
 			n := 0
-			for t, err := range p.Client.Walk(ctx, clickup.Query{Lists: []string{list.ID}, Shared: true, Open: true, Again: statebus.Patience(ctx, p.Log)}) {
+			q := clickup.Query{Lists: []string{list.ID}, Shared: true, Open: true}
+			q.Again = retry.Background.Again(ctx, statebus.LogPassing(p.Log))
+			for t, err := range p.Client.Walk(ctx, q) {
 				if err != nil {
 					p.Log.Warn("scan failed", zap.String("list", list.ID), zap.Error(err))
 					break
 				}
 				p.offer(t)
-				if n++; n%pageSize == 0 && statebus.Sleep(ctx, pause) != nil {
+				if n++; n%pageSize == 0 && retry.Sleep(ctx, pause) != nil {
 					return ctx.Err()
 				}
 			}
@@ -150,9 +155,9 @@ func (p *Poller) repeat(ctx context.Context, period time.Duration, f func() erro
 		} else if ctx.Err() == nil {
 			failures++
 			p.Log.Warn("poll failed", zap.Error(err))
-			next = time.Now().Add(max(p.Poll, statebus.Backoff(failures)))
+			next = time.Now().Add(max(p.Poll, retry.Delay(failures)))
 		}
-		_ = statebus.Sleep(ctx, time.Until(next)) // the loop looks at ctx
+		_ = retry.Sleep(ctx, time.Until(next)) // the loop looks at ctx
 	}
 }
 

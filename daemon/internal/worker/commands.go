@@ -13,6 +13,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/watch"
+	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -47,7 +48,7 @@ func (r request) quote() clickup.Line {
 }
 
 // typed returns the control word as its author typed it.
-func (r request) typed() string { return r.Prefix + clip(r.Word, 40) }
+func (r request) typed() string { return r.Prefix + text.Head(r.Word, 40) }
 
 // hear deals with the comments that people have left, in order.
 func (w *worker) hear(ctx context.Context) error {
@@ -141,7 +142,7 @@ func (w *worker) answer(ctx context.Context, r request) error {
 		return nil
 	}
 	line, _, _ := strings.Cut(r.Line, "\n")
-	r.shown = clip(w.Redact(line), 80)
+	r.shown = text.Head(w.Redact(line), 80)
 	passed := m.Date.Before(w.Home.Horizon(w.Home.Entry(w.id)))
 	late := w.now().Sub(m.Date) > w.Config.CommandMaxAge || !m.Reply && passed
 	suspect := !m.Date.After(w.suspect)
@@ -268,7 +269,7 @@ func (w *worker) runByName(ctx context.Context, r request) error {
 	if near, ok := strict.Nearest(name, offered); ok && !known {
 		choice = fmt.Sprintf("Did you mean %s %s?", r.typed(), near)
 	}
-	return refuse("There is no playbook %q here. %s%s", clip(name, 60), choice, w.perhapsRefused())
+	return refuse("There is no playbook %q here. %s%s", text.Head(name, 60), choice, w.perhapsRefused())
 }
 
 // order starts a playbook by the first of its command triggers that takes r.

@@ -11,6 +11,7 @@ import (
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
 	"docket/statebus"
@@ -66,7 +67,7 @@ func (w *worker) onComment(ctx context.Context, m statebus.Message) (heard bool,
 	if err != nil {
 		return false, err
 	}
-	e := run.Event{Type: run.OnCommented, At: m.Date.UTC(), By: author, Text: clip(m.Body.String(), maxCommentText)}
+	e := run.Event{Type: run.OnCommented, At: m.Date.UTC(), By: author, Text: text.Bytes.Head(m.Body.String(), maxCommentText)}
 	heard = true
 	for _, t := range triggers {
 		err := w.fire(ctx, causeOf(t, w.runID(t.Name(), "commented", m.ID), e), m.Date)

@@ -28,6 +28,7 @@ import (
 	"docket/daemon/internal/people"
 	"docket/daemon/internal/scope"
 	"docket/daemon/internal/watch"
+	"docket/internal/retry"
 	"docket/playbooks/run"
 	"docket/statebus"
 )
@@ -95,7 +96,7 @@ func (p *Pool) Start(ctx context.Context) error {
 			p.desk.Update(admit.Claimant{Run: l.ID, Number: l.Number, Ticket: ticket}, admit.Standing{Lock: l.Lock})
 		}
 	}
-	if _, err := statebus.Persist(ctx, p.Log, func() (struct{}, error) {
+	if _, err := retry.Get(ctx, retry.Background, statebus.LogPassing(p.Log), func() (struct{}, error) {
 		return struct{}{}, p.await(ctx, p.Home.Task.ID, mail{read: true})
 	}); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"docket/clickup"
 	"docket/daemon/internal/catalog"
+	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
 	"docket/statebus/card"
@@ -138,7 +139,7 @@ func standing(l *live, prefix string) clickup.Body {
 	}
 	if h := l.Halt; h != nil && len(h.Next) > 0 && !l.abandoned {
 		why := strings.TrimSuffix(strings.TrimPrefix(h.Step+": "+h.Reason, ": "), ": ")
-		body = append(body, bullet(strings.TrimSpace(clip(why, 300)+" (next: "+prefix+strings.Join(h.Next, " or "+prefix)+")")))
+		body = append(body, bullet(strings.TrimSpace(text.Bytes.Head(why, 300)+" (next: "+prefix+strings.Join(h.Next, " or "+prefix)+")")))
 	}
 	return body
 }

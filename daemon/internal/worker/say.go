@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"docket/clickup"
@@ -91,11 +90,3 @@ func (w *worker) sayCapped(ctx context.Context, commands []string) error {
 func (p *Pool) prefix() string { return p.Config.CommandPrefixes[0] }
 
 func (p *Pool) date(t time.Time) string { return t.In(p.Config.Timezone).Format("Mon 2 Jan 15:04 MST") }
-
-// clip cuts s to about n bytes.
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return strings.ToValidUTF8(s[:n], "") + "…"
-}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/text"
 	"docket/playbooks/run"
 )
 
@@ -109,6 +110,6 @@ func (w *worker) standingFor(l *live, who run.Person) run.Standing {
 		}
 		typed = append(typed, w.prefix()+word)
 	}
-	s.Why, s.Reply = clip(s.Why, 300), strings.Join(typed, " or ")
+	s.Why, s.Reply = text.Bytes.Head(s.Why, 300), strings.Join(typed, " or ")
 	return s
 }

@@ -8,8 +8,8 @@ import (
 
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/internal/retry"
 	"docket/playbooks/run"
-	"docket/statebus"
 )
 
 const (
@@ -35,7 +35,7 @@ const (
 func (p *Pool) Tend(ctx context.Context) {
 	swept := map[string]time.Time{}
 	caughtUp, start := false, p.Home.Watermark()
-	for round := 0; statebus.Sleep(ctx, p.Config.ClickUp.Poll) == nil; round++ {
+	for round := 0; retry.Sleep(ctx, p.Config.ClickUp.Poll) == nil; round++ {
 		p.readStrays(ctx)
 		if !caughtUp && p.Recorded().After(start) {
 			caughtUp = true

@@ -11,6 +11,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/internal/retry"
 	"docket/statebus"
 )
 
@@ -122,7 +123,7 @@ func (w *worker) lag(watermark time.Time) {
 // nextAlarm returns how soon the worker has something to do without mail, or 0.
 func (w *worker) nextAlarm() time.Duration {
 	if w.trouble.failures > 0 {
-		return statebus.Backoff(w.trouble.failures)
+		return retry.Delay(w.trouble.failures)
 	}
 	next := w.deadline()
 	if reread, ok := w.secondRead(); ok {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -102,9 +103,9 @@ func (a *advance) remember(n *node, memo any) error {
 	return err
 }
 
-// line returns text as one short line.
-func (a *advance) line(text string) string {
-	return head(strings.Join(strings.Fields(a.redact(text)), " "), noteLength)
+// line returns s as one short line.
+func (a *advance) line(s string) string {
+	return text.Head(strings.Join(strings.Fields(a.redact(s)), " "), noteLength)
 }
 
 // trouble turns a failure into what people may read of it.
@@ -113,7 +114,7 @@ func (a *advance) trouble(n *node, f step.Failure) *run.Trouble {
 	if a.run.Confidential && f.Detail != "" {
 		f.Reason, f.Detail = cmp.Or(f.Reason, "it stopped")+" (the details are confidential)", ""
 	}
-	t.Reason = head(a.redact(f.Error()), reasonLength)
+	t.Reason = text.Head(a.redact(f.Error()), reasonLength)
 	if a.run.Confidential || t.State == run.Rejected {
 		return t
 	}
@@ -141,27 +142,11 @@ func excerpts(evidence []run.Evidence) []run.Evidence {
 	left := evidenceLength
 	for i, e := range order {
 		if share := left / (len(order) - i); strings.HasPrefix(e.Label, "log") {
-			e.Text = tail(e.Text, share)
+			e.Text = text.Tail(e.Text, share)
 		} else {
-			e.Text = head(e.Text, share)
+			e.Text = text.Head(e.Text, share)
 		}
 		left -= utf8.RuneCountInString(e.Text)
 	}
 	return evidence
-}
-
-func head(text string, length int) string {
-	runes := []rune(text[:min(len(text), utf8.UTFMax*(length+1))])
-	if len(runes) <= length {
-		return string(runes)
-	}
-	return string(runes[:length-1]) + "…"
-}
-
-func tail(text string, length int) string {
-	runes := []rune(text[max(0, len(text)-utf8.UTFMax*(length+1)):])
-	if len(runes) <= length {
-		return string(runes)
-	}
-	return "…" + string(runes[len(runes)-length+1:])
 }

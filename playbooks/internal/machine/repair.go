@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 )
@@ -34,13 +35,13 @@ func (a *advance) object(n *node, err error) bool {
 	if !f.Finding {
 		return false
 	}
-	lines := []string{n.Cursor.Findings, "- " + head(a.redact(f.Error()), reasonLength)}
+	lines := []string{n.Cursor.Findings, "- " + text.Head(a.redact(f.Error()), reasonLength)}
 	for _, e := range f.Evidence {
 		if e.Label != "check" && (e.Label != "output" || n.Cursor.Stage == run.StageCheck) {
-			lines = append(lines, tail(strings.TrimSpace(a.redact(e.Text)), evidenceLength))
+			lines = append(lines, text.Tail(strings.TrimSpace(a.redact(e.Text)), evidenceLength))
 		}
 	}
-	n.Cursor.Findings = head(strings.TrimSpace(strings.Join(lines, "\n")), findingsLength)
+	n.Cursor.Findings = text.Head(strings.TrimSpace(strings.Join(lines, "\n")), findingsLength)
 	if n.Cursor.Stage == run.StageAct { // there is no output to check
 		n.sendBack()
 	}

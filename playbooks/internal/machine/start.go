@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 )
@@ -36,7 +37,7 @@ func (d Draft) Explain(err error) string {
 	if d.a.run.Confidential {
 		f.Detail = ""
 	}
-	return head(d.a.redact(f.Error()), reasonLength)
+	return text.Head(d.a.redact(f.Error()), reasonLength)
 }
 
 // Queue returns the new run with its input, its lock and its workspace. Those

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/text"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -19,7 +20,7 @@ func (a *advance) steer(s run.Steer) error {
 	if s.At.After(a.now) { // so that what this word causes is never dated before it
 		a.now = s.At.UTC().Round(0)
 	}
-	why := head(s.Command.Text(), reasonLength)
+	why := text.Head(s.Command.Text(), reasonLength)
 	switch s.Command.Word {
 	case "cancel":
 		a.run, a.main = Cancel(a.run, s.By, why, a.now), nil
@@ -71,7 +72,7 @@ func (a *advance) steerSkip(s run.Steer) error {
 	}
 	i := slices.Index(paths, path)
 	if i < 0 {
-		return refusef("Run %d did not halt on %s. Reply %sskip %s.", a.run.Number, head(path, noteLength), s.Command.Prefix, strict.Or(paths[:min(len(paths), 5)]))
+		return refusef("Run %d did not halt on %s. Reply %sskip %s.", a.run.Number, text.Head(path, noteLength), s.Command.Prefix, strict.Or(paths[:min(len(paths), 5)]))
 	}
 	target := skipTarget(troubled[i])
 	if target == nil {

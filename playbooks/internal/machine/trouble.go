@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/retry"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -75,10 +76,8 @@ func (a *advance) backOff(n *node, reason string) bool {
 	}
 	n.Status, n.Cursor = run.StepPending, run.Cursor{Stage: run.StageBackoff, Retries: made + 1}
 	n.Note = a.line(reason + "; trying again")
-	if pause := n.def.Backoff; pause > 0 {
-		for ; made > 0 && pause < longestBackoff; made-- {
-			pause = min(2*pause, longestBackoff)
-		}
+	if first := n.def.Backoff; first > 0 {
+		pause := retry.Policy{First: first, Longest: max(first, longestBackoff)}.Delay(made + 1)
 		n.Status, n.Wait = run.StepWaiting, &run.Wait{For: run.ForTime, Until: a.now.Add(pause)}
 	}
 	return true

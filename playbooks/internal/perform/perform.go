@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"docket/internal/retry"
 	"docket/playbooks/internal/perform/consult"
 	"docket/playbooks/internal/perform/provider"
 	"docket/playbooks/internal/perform/sandbox"
@@ -23,11 +24,8 @@ import (
 	"docket/playbooks/strict"
 )
 
-// The pause between the tries of an effect doubles from the first to the longest.
-const (
-	firstPause   = 250 * time.Millisecond
-	longestPause = 10 * time.Second
-)
+// policy paces the tries of an effect. Its Within bounds them.
+var policy = retry.Policy{First: 250 * time.Millisecond, Longest: 10 * time.Second}
 
 // Options configures a [Local].
 type Options struct {
@@ -91,7 +89,7 @@ func (l *Local) Do(ctx context.Context, e run.Effect) run.Result {
 		return l.send(ctx, e)
 	}
 	deadline := time.Now().Add(e.Within)
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	for failures := 1; ; failures++ {
 		result := l.try(ctx, e)
 		if result.Outcome != run.Errored || e.Within <= 0 {
 			return result
@@ -101,9 +99,7 @@ func (l *Local) Do(ctx context.Context, e run.Effect) run.Result {
 			result.Error += ", still after trying for " + strict.FormatDuration(e.Within)
 			return result
 		}
-		select {
-		case <-time.After(min(pause, left)):
-		case <-ctx.Done():
+		if retry.Sleep(ctx, min(policy.Delay(failures), left)) != nil {
 			return stopped(result)
 		}
 	}

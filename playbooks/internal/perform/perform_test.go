@@ -41,7 +41,7 @@ func TestWithinAndTimeout(t *testing.T) {
 	}{
 		{"healthy at the last moment", "GET", false, 5 * time.Minute, time.Hour, run.Done, ok, 5 * time.Minute},
 		{"never healthy", "GET", false, time.Hour, time.Hour, run.Errored, "502 Bad Gateway, still after trying for 5m", 5 * time.Minute},
-		{"a try hangs", "GET", true, time.Second, time.Hour, run.Done, ok, 30*time.Second + firstPause},
+		{"a try hangs", "GET", true, time.Second, time.Hour, run.Done, ok, 30*time.Second + policy.First},
 		{"an uncertain try is the last", "POST", true, time.Second, time.Hour, run.Uncertain, "timed out after 30s", 30 * time.Second},
 		{"stopped between tries", "GET", false, time.Hour, time.Minute, run.Uncertain, "stopped", time.Minute},
 	} {

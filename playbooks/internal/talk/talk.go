@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"docket/internal/text"
 	"docket/playbooks/run"
 )
 
@@ -88,7 +89,7 @@ func Shown(result string) string {
 		return result
 	}
 	note := fmt.Sprintf("\n[cut off: the result has %d bytes]", len(result))
-	return strings.ToValidUTF8(result[:maxResult-len(note)], "") + note
+	return text.Bytes.Start(result, maxResult-len(note)) + note
 }
 
 // Finish records what is [Shown] of a call's result.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"docket/clickup"
-	"docket/statebus"
+	"docket/internal/retry"
 )
 
 // change is something that may or may not move a ticket's date_updated.
@@ -94,7 +94,7 @@ func (e *exam) move(ctx context.Context, _ clickup.Comment) error {
 // changes finds out what the poll can see.
 func (e *exam) changes(ctx context.Context) {
 	own, err := e.post(ctx, "This is to be edited.")
-	if e.failed(err) || e.failed(statebus.Sleep(ctx, e.margin())) {
+	if e.failed(err) || e.failed(retry.Sleep(ctx, e.margin())) {
 		return
 	}
 	var updated time.Time
@@ -111,7 +111,7 @@ func (e *exam) changes(ctx context.Context) {
 	}
 	for _, c := range experiments {
 		// Two changes in one millisecond would look like one.
-		if e.failed(statebus.Sleep(ctx, 10*time.Millisecond)) {
+		if e.failed(retry.Sleep(ctx, 10*time.Millisecond)) {
 			return
 		}
 		if err := persist(ctx, func() error { return c.do(e, ctx, own) }); err != nil {

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/playbooks/strict"
-	"docket/statebus"
 )
 
 const (
@@ -125,7 +125,7 @@ func staleFor(ctx context.Context, written time.Time, shows func() (bool, error)
 		if streak++; !shown {
 			streak, stale = 0, max(age, time.Millisecond)
 		}
-		if err := statebus.Sleep(ctx, max(age/3, 100*time.Millisecond)); err != nil {
+		if err := retry.Sleep(ctx, max(age/3, 100*time.Millisecond)); err != nil {
 			return 0, err
 		}
 	}

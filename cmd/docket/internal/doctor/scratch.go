@@ -9,7 +9,7 @@ import (
 
 	"docket/clickup"
 	"docket/daemon"
-	"docket/statebus"
+	"docket/internal/retry"
 )
 
 // scratch is the ticket that the probes work on.
@@ -46,13 +46,7 @@ func (e *exam) probe(ctx context.Context) {
 
 // persist repeats a request a few times while it gets no usable answer.
 func persist(ctx context.Context, request func() error) error {
-	const attempts = 5
-	for failures := 1; ; failures++ {
-		err := request()
-		if !clickup.Transient(err) || failures == attempts || statebus.Sleep(ctx, statebus.Backoff(failures)) != nil {
-			return err
-		}
-	}
+	return retry.Tries(5).Do(ctx, clickup.Transient, request)
 }
 
 // fetch is [persist] for a request with a result.
@@ -88,7 +82,7 @@ func (e *exam) createScratch(ctx context.Context) {
 
 // findScratch looks for a ticket whose creation got no answer.
 func (e *exam) findScratch(ctx context.Context, list clickup.List, since time.Time, cause error) (clickup.Task, error) {
-	_ = statebus.Sleep(ctx, e.cfg.ClickUp.Settle) // the walk notices the end of ctx
+	_ = retry.Sleep(ctx, e.cfg.ClickUp.Settle) // the walk notices the end of ctx
 	for t, err := range e.survey.Client.Walk(ctx, clickup.Query{Lists: []string{list.ID}, Since: since}) {
 		if err == nil && t.Name == daemon.ScratchTitle && t.Creator.ID == e.survey.Me.ID {
 			return t, nil
@@ -150,7 +144,7 @@ func (e *exam) eventually(ctx context.Context, shows func() (bool, error)) (bool
 		if shown || i == reads || err != nil && !errors.Is(err, clickup.ErrNotFound) {
 			return shown, err
 		}
-		if err := statebus.Sleep(ctx, e.margin()/reads); err != nil {
+		if err := retry.Sleep(ctx, e.margin()/reads); err != nil {
 			return false, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/internal/text"
 	"docket/playbooks/host/memory"
 	"docket/playbooks/run"
 	"docket/statebus/card"
@@ -106,17 +107,15 @@ func (v *view) step(r run.Run, s run.Step) {
 
 // output prints the start of a step's output.
 func (v *view) output(output run.JSON) {
-	text := string(output)
-	_ = json.Unmarshal(output, &text) // any other value is shown as JSON
-	if text = strings.TrimSpace(text); text == "" || text == "{}" || text == "null" {
+	s := string(output)
+	_ = json.Unmarshal(output, &s) // any other value is shown as JSON
+	s = strings.TrimSpace(s)
+	if s == "" || s == "{}" || s == "null" {
 		return
 	}
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(s, "\n")
 	for _, line := range lines[:min(len(lines), outputLines)] {
-		if short := fmt.Sprintf("%.*s", outputWidth, line); short != line {
-			line = short + "…"
-		}
-		v.print(Faint, "    ", line)
+		v.print(Faint, "    ", text.Head(line, outputWidth+1))
 	}
 	if more := len(lines) - outputLines; more > 0 {
 		v.print(Faint, "    ", fmt.Sprintf("… and %d more lines; --json prints it all", more))

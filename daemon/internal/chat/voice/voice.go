@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"docket/daemon/config"
-	"docket/statebus"
+	"docket/internal/retry"
 	"docket/teams"
 )
 
@@ -90,15 +90,15 @@ type Said struct {
 // Say posts p, unless that has been done, and says which. It waits out an outage.
 // After a crash or an error the post may be there, and Say will then find it.
 func (v *Voice) Say(ctx context.Context, p Post) (said Said, fresh bool, err error) {
-	for again := Patience(ctx); ; {
-		said, found, err := v.Find(ctx, p)
+	found := false
+	err = retry.Background.Do(ctx, teams.Transient, func() error {
+		said, found, err = v.Find(ctx, p)
 		if err == nil && !found {
 			said, err = v.post(ctx, p)
 		}
-		if !again(err) {
-			return said, !found, err
-		}
-	}
+		return err
+	})
+	return said, !found, err
 }
 
 func (v *Voice) post(ctx context.Context, p Post) (Said, error) {
@@ -136,7 +136,7 @@ func (v *Voice) Find(ctx context.Context, p Post) (Said, bool, error) {
 	if found || doubt.IsZero() && !p.Since.Before(known) {
 		return said, found, nil
 	}
-	if err := statebus.Sleep(ctx, time.Until(doubt.Add(v.Settle))); err != nil {
+	if err := retry.Sleep(ctx, time.Until(doubt.Add(v.Settle))); err != nil {
 		return Said{}, false, err
 	}
 	since := p.Since.Add(-time.Minute)
@@ -193,15 +193,13 @@ func (v *Voice) Forget(ref Ref) {
 // Edit makes the message with the given id say p. An edit that goes unanswered may
 // land late and undo the next, so it is given time to settle and is made again.
 func (v *Voice) Edit(ctx context.Context, root, id string, p Post) error {
-	for again := Patience(ctx); ; {
+	return retry.Background.Do(ctx, teams.Transient, func() error {
 		err := v.Client.Edit(ctx, p.In, root, id, v.body(p))
 		if teams.Transient(err) {
-			_ = statebus.Sleep(ctx, v.Settle) // again looks at ctx
+			_ = retry.Sleep(ctx, v.Settle) // the loop looks at ctx
 		}
-		if !again(err) {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 // Put makes the post that has p's first ref say p, and posts it if there is none.
@@ -227,14 +225,4 @@ func (v *Voice) body(p Post) teams.Body {
 		notice[0].Spans = append(notice[0].Spans, teams.Span{Text: " See "}, teams.Span{Text: p.Link, Link: p.Link})
 	}
 	return body.Fit(notice, teams.Body{p.Mark.line()})
-}
-
-// Patience returns a function that reports whether a request that failed is worth
-// repeating, after it has waited the right time for that.
-func Patience(ctx context.Context) func(error) bool {
-	failures := 0
-	return func(err error) bool {
-		failures++
-		return teams.Transient(err) && statebus.Sleep(ctx, statebus.Backoff(failures)) == nil
-	}
 }

@@ -18,15 +18,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"docket/internal/retry"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 )
 
-const (
-	tries      = 6
-	firstPause = time.Second // doubles with each try
-	maxReply   = 4 * run.MaxOutput
-)
+const maxReply = 4 * run.MaxOutput
+
+var policy = retry.Policy{First: time.Second, Longest: 16 * time.Second, Tries: 6}
 
 // exchange is one request in a provider's dialect.
 type exchange struct {
@@ -47,21 +46,20 @@ func (s *setback) Error() string { return s.text }
 
 // post sends x until it is answered or turned down, and decodes the answer into reply.
 func (c *Client) post(ctx context.Context, x exchange, reply any) error {
-	for try, pause := 1, firstPause; ; try, pause = try+1, 2*pause {
+	for try := 1; ; try++ {
 		err := c.try(ctx, x, reply)
 		s, ok := errors.AsType[*setback](err)
 		if !ok || !s.passing {
 			return err
 		}
+		pause := policy.Delay(try)
 		wait := cmp.Or(s.after, pause-rand.N(pause/4))
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < wait {
 			return fmt.Errorf("%w; the step's time would be up before it may ask again", err)
-		} else if try == tries {
-			return fmt.Errorf("%w, still after %d tries", err, tries)
+		} else if try == policy.Tries {
+			return fmt.Errorf("%w, still after %d tries", err, try)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if retry.Sleep(ctx, wait) != nil {
 			return err
 		}
 	}
@@ -159,7 +157,8 @@ func complaint(body []byte) (message, kind string) {
 func turnedDown(host string, res *http.Response, body []byte) *setback {
 	code := res.StatusCode
 	message, kind := complaint(body)
-	s := &setback{text: fmt.Sprintf("%s answered %d", host, code), status: code, after: retryAfter(res.Header)}
+	s := &setback{text: fmt.Sprintf("%s answered %d", host, code), status: code}
+	s.after, _ = retry.After(res.Header, time.Now())
 	if message = cmp.Or(message, http.StatusText(code)); message != "" {
 		s.text += ": " + message
 	}
@@ -181,16 +180,4 @@ func turnedDown(host string, res *http.Response, body []byte) *setback {
 		s.passing = should
 	}
 	return s
-}
-
-func retryAfter(h http.Header) time.Duration {
-	for _, text := range []string{h.Get("Retry-After-Ms") + "ms", h.Get("Retry-After") + "s"} {
-		if d, err := time.ParseDuration(text); err == nil {
-			return max(d, 0)
-		}
-	}
-	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		return max(time.Until(at), 0)
-	}
-	return 0
 }
