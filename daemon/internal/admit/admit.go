@@ -1,9 +1,9 @@
 // Package admit decides which steps may start: it keeps the locks, the slots for
 // concurrent steps, and the switches that hold everything.
 //
-// All of it lives in memory. What counts after a restart is in the records: a
-// run writes that it holds a lock before it acts under it. So a new [Desk]
-// grants no lock until it has been told of every run that may hold one.
+// All of it lives in memory. What counts after a restart is in the checkpoint,
+// which lists a run with its lock before the run acts under it. A new [Desk]
+// grants no lock until it has been told of those runs.
 //
 // Locks and slots both go to the run that started first. That is fair, and
 // under load it finishes runs before it begins more.

@@ -24,7 +24,8 @@ type Entry struct {
 	Cards   []Card        `json:"cards,omitempty"`
 }
 
-// Listing is the checkpoint's word that a run has a record of at least this rank.
+// Listing is the checkpoint's word that a run has a record of at least this rank. With
+// no rank, it is the grant of a lock to a run that may never have been recorded.
 type Listing struct {
 	statebus.Rank
 	ID       string    `json:"id"`
@@ -56,6 +57,11 @@ func (e Entry) Open() bool {
 // List adds or replaces the listing of a run.
 func (e *Entry) List(l Listing) {
 	e.Runs = append(slices.DeleteFunc(e.Runs, func(o Listing) bool { return o.ID == l.ID }), l)
+}
+
+// Unlist removes the listing of a run.
+func (e *Entry) Unlist(id string) {
+	e.Runs = slices.DeleteFunc(e.Runs, func(l Listing) bool { return l.ID == id })
 }
 
 // Mark sets what a trigger has seen of the ticket.
@@ -94,6 +100,7 @@ type Settings struct {
 	Triggers map[string]time.Time `json:"triggers,omitempty"` // since when each fires
 	Lists    map[string]time.Time `json:"lists,omitempty"`    // since when each is watched
 	Reprime  bool                 `json:"reprime,omitempty"`  // marks were lost, and must be taken anew
+	Grants   bool                 `json:"grants,omitempty"`   // every run that holds a lock is listed
 	Paused   bool                 `json:"paused,omitempty"`
 	Switched time.Time            `json:"switched,omitzero"` // the date of the last !pause or !resume
 	Cron     map[string]Firing    `json:"cron,omitempty"`
@@ -229,7 +236,7 @@ func own[V time.Time | Firing | Cursor](m map[string]V) map[string]V {
 }
 
 func (c *Checkpoint) install(at time.Time) {
-	c.root.Installed, c.root.Watermark, c.saved.dirty = at, at, true
+	c.root.Installed, c.root.Watermark, c.root.Grants, c.saved.dirty = at, at, true, true
 }
 
 func (c *Checkpoint) addAccount(id string) {

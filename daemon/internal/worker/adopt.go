@@ -44,7 +44,11 @@ func (w *worker) load(ctx context.Context) error {
 		}
 	}
 	for _, listed := range entry.Runs {
-		if w.run(listed.ID) == nil {
+		switch {
+		case w.run(listed.ID) != nil:
+		case listed.Rank == statebus.Rank{}:
+			w.reconcile(missingRun(listed)) // it was granted a lock, and never began
+		default:
 			w.take(missingRun(listed))
 		}
 	}

@@ -39,7 +39,7 @@ func (l *live) open() bool { return !l.State.Ended() && !l.abandoned }
 
 // lock returns the lock that the run holds.
 func (l *live) lock() string {
-	if l.Locked && l.open() {
+	if l.Locked && l.open() && l.rank != (statebus.Rank{}) {
 		return l.Lock
 	}
 	return ""
@@ -89,6 +89,11 @@ type journal struct {
 }
 
 func (j journal) Save(ctx context.Context, r run.Run) (run.Run, error) {
+	if r.Locked && !j.l.Locked {
+		if err := j.w.saveGrant(ctx, j.l, r); err != nil {
+			return r, err
+		}
+	}
 	saved, err := j.w.ledger.Save(ctx, r, j.o)
 	if err == nil {
 		s, _ := j.w.ledger.Run(r.ID)
@@ -99,6 +104,19 @@ func (j journal) Save(ctx context.Context, r run.Run) (run.Run, error) {
 		}
 	}
 	return saved, err
+}
+
+// saveGrant lists a run with the lock that it is about to take, before its record says
+// so. A successor thus knows every holder from the home ticket alone.
+func (w *worker) saveGrant(ctx context.Context, l *live, r run.Run) error {
+	w.Home.Update(w.id, func(e *home.Entry) {
+		old, _ := e.Listing(r.ID)
+		e.List(home.Listing{
+			Rank: l.rank, ID: r.ID, Number: r.Number, Playbook: r.Playbook.Name, Version: r.Playbook.Version,
+			State: r.State, Written: w.now(), Keep: old.Keep, Lock: r.Lock,
+		})
+	})
+	return w.Home.Save(ctx, time.Time{})
 }
 
 // advance gives a run a signal, records what comes of it, and only then starts
@@ -172,7 +190,11 @@ func (w *worker) reconcile(l *live) {
 	if !l.open() {
 		w.Forget(l.ID)
 	}
-	if recorded && !l.abandoned {
+	listed, _ := w.Home.Entry(w.id).Listing(l.ID)
+	switch {
+	case !recorded, l.abandoned && listed.Lock != "":
+		w.Home.Update(w.id, func(e *home.Entry) { e.Unlist(l.ID) })
+	case !l.abandoned:
 		w.show(l)
 		w.list(l)
 	}

@@ -105,7 +105,26 @@ func (p *Pool) Start(ctx context.Context) error {
 		busy := slices.ContainsFunc(e.Runs, func(l home.Listing) bool { return !l.State.Ended() && !l.Idle })
 		p.send(ticket, mail{read: busy || !e.Owed.IsZero(), refetch: !e.Owed.IsZero()})
 	}
+	if p.Home.Settings().Grants {
+		p.wg.Go(func() { p.openLocks(p.term, listed) })
+	}
 	return nil
+}
+
+// pollsToLineUp is how long locks wait after a start for the runs that were queued.
+const pollsToLineUp = 5
+
+// openLocks lets locks be granted once the queued runs stand in their lines again, so
+// that the oldest is served first. It does not wait long for that.
+func (p *Pool) openLocks(ctx context.Context, listed map[string]home.Entry) {
+	ctx, cancel := context.WithTimeout(ctx, pollsToLineUp*p.Config.ClickUp.Poll)
+	defer cancel()
+	for ticket, e := range listed {
+		if slices.ContainsFunc(e.Runs, func(l home.Listing) bool { return l.State == run.Queued }) {
+			_ = p.await(ctx, ticket, mail{}) // a ticket that cannot be read loses its place
+		}
+	}
+	p.desk.Open()
 }
 
 // Offer hands a row to its ticket's worker, if there is anything to do about it.

@@ -31,7 +31,11 @@ func (w *worker) read(ctx context.Context) error {
 	if !t.read && !t.sweep {
 		if at, due := w.secondRead(); due && !now.Before(at) {
 			w.inLine = true
-			w.enqueue(w.id, mail{reread: true}, time.Time{})
+			changed := w.unsettled // so that a comment which is listed late need not wait behind a backlog
+			if w.Home.Entry(w.id).Open() || w.Home.Bus.Echo(w.id, changed) {
+				changed = time.Time{}
+			}
+			w.enqueue(w.id, mail{reread: true}, changed)
 		}
 		return nil
 	}

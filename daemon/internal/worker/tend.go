@@ -39,7 +39,10 @@ func (p *Pool) Tend(ctx context.Context) {
 		p.readStrays(ctx)
 		if !caughtUp && p.Recorded().After(start) {
 			caughtUp = true
-			p.desk.Open()
+			if !p.Home.Settings().Grants {
+				p.Home.Set(func(s *home.Settings) { s.Grants = true })
+				p.desk.Open()
+			}
 			close(p.caughtUp)
 		}
 		select {
