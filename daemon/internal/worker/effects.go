@@ -13,6 +13,7 @@ import (
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/ticketop"
 	"docket/daemon/internal/watch"
+	"docket/playbooks/host"
 	"docket/playbooks/run"
 	"docket/statebus"
 )
@@ -38,29 +39,29 @@ func (w *worker) launch(ctx context.Context, l *live, e run.Effect) {
 	}
 	l.effects[e.Key] = running
 
-	performer := w.Performer
+	performers := host.Performers{Local: w.Performer, Tickets: w.TicketOps().On(w.task)}
+	if w.Chats != nil {
+		performers.Chats = w.Chats.Performer(w.id, l.Run)
+	}
 	if e.Ticket != nil {
-		performer, ctx = w.TicketOps().On(w.task), clickup.WithClass(ctx, clickup.Write)
+		ctx = clickup.WithClass(ctx, clickup.Write)
 	}
-	if e.Chat != nil && w.Chats != nil {
-		performer = w.Chats.Performer(w.id, l.Run)
-	}
-	if e.Agent != nil || e.Runner() != "" {
+	if host.Tells(e) {
 		e.Tell = w.follow(e.Run, running)
 	}
-	perform, verb := performer.Do, "step"
+	verb := "step"
 	if e.Probe {
-		perform, verb = performer.Probe, "probe"
+		verb = "probe"
 	}
 	log := w.logOf(l).With(zap.String("step", e.Step))
 	w.wg.Go(func() {
 		defer close(running.done)
 		log.Info(verb + " started")
 		began := time.Now()
-		res := perform(ctx, e)
+		res := performers.Perform(ctx, e)
 		w.Purse.Settle(e.Key, res.Used)
 		w.Monitor.Used(e.Playbook.Name, res.Used)
-		if res.Key = e.Key; ctx.Err() != nil {
+		if ctx.Err() != nil {
 			log.Info(verb + " stopped")
 			return
 		}

@@ -2,12 +2,14 @@ package memory
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/run"
 )
 
@@ -21,7 +23,19 @@ type Post struct {
 }
 
 // Simulates reports whether an effect is one for [Board.Perform].
-func Simulates(e run.Effect) bool { return e.Ticket != nil || e.Chat != nil }
+func Simulates(e run.Effect) bool {
+	by := effects.Of(&e).By
+	return by == effects.Tickets || by == effects.Chats
+}
+
+// Do implements [run.Performer], for tickets and for chats.
+func (b *Board) Do(_ context.Context, e run.Effect) run.Result { return b.Perform(e) }
+
+// Probe implements [run.Performer]. An effect in memory is never cut short, so one
+// without a result has not happened.
+func (b *Board) Probe(_ context.Context, e run.Effect) run.Result {
+	return run.Result{Key: e.Key, Outcome: run.NotDone}
+}
 
 // Perform carries out an effect on the simulated tickets or chats. Nobody else
 // writes in those, and no other run is open.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/step"
@@ -105,7 +106,7 @@ func (s *stage) clock(c *step.Call, move *step.Move) error {
 			return &step.Failure{Reason: why, Final: true, Spent: limit.owner == "run"}
 		case move.Wait != nil && end.Before(move.Wait.Until):
 			move.Wait.Until = end
-		case move.Do != nil && move.Do.Ticket == nil:
+		case move.Do != nil && !effects.Of(move.Do).Untimed:
 			move.Do.Timeout = min(cmp.Or(move.Do.Timeout, limit.length), end.Sub(c.Now))
 		}
 	}

@@ -5,52 +5,20 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
+	"docket/playbooks/host"
 	"docket/playbooks/host/memory"
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/kinds"
 	"docket/playbooks/run"
 )
 
 // call is what a step was executed with.
 type call struct {
-	Path    string            `json:"path"`
-	Env     map[string]string `json:"env"`
-	Input   run.JSON          `json:"input"`
-	Method  string            `json:"method"`
-	URL     string            `json:"url"`
-	Headers map[string]string `json:"headers"`
-	Body    run.JSON          `json:"body"`
+	effects.Call
 
 	attempt int
 	repair  bool // the step's first answer was sent back
-}
-
-func callOf(e run.Effect) call {
-	c := call{Path: e.Step}
-	if s := e.Script; s != nil {
-		c.Env, c.Input = s.Env, s.Stdin
-	}
-	if a := e.Agent; a != nil {
-		c.Env, c.Input = a.Env, a.Stdin
-	}
-	if m := e.Model; m != nil {
-		c.Input = kinds.InputOf(m)
-	}
-	if tool := e.Tool; tool != nil {
-		c.Input = tool.Args
-	}
-	if r := e.HTTP; r != nil {
-		c.Method, c.URL, c.Headers, c.Body = r.Method, r.URL, map[string]string{}, r.Body
-		for name := range r.Header {
-			c.Headers[strings.ToLower(name)] = r.Header.Get(name)
-		}
-		if _, err := eval.Decode(r.Body); err != nil {
-			c.Body = eval.Encode(string(r.Body))
-		}
-	}
-	return c
 }
 
 // callsOf returns the calls of the steps that an id or a path names.
@@ -64,8 +32,7 @@ func names(name, path string) bool { return name == path || name == idOf(path) }
 func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 	steps := t.host.Run().Steps
 	state := steps[slices.IndexFunc(steps, func(s run.Step) bool { return s.Path == e.Step })]
-	c := callOf(e)
-	c.attempt, c.repair = state.Attempt, state.Cursor.Repaired
+	c := call{effects.CallOf(&e), state.Attempt, state.Cursor.Repaired}
 	sameGo := func(other call) bool {
 		return other.Path == c.Path && other.attempt == c.attempt && other.repair == c.repair
 	}
@@ -109,15 +76,23 @@ func unmocked(s run.Step) error {
 	return fmt.Errorf("the run reached step %s, which has no mock; add %s: { output: … } under mock, or %[2]s: real to execute it", s.Path, idOf(s.Path))
 }
 
+// execute has an effect performed for real.
+func (t *trial) execute(ctx context.Context, e run.Effect) run.Result {
+	return host.Performers{Local: t.Real}.Perform(ctx, e)
+}
+
 func (t *trial) act(ctx context.Context, e run.Effect, m mock) run.Result {
-	if memory.Simulates(e) && m.Fail == "" {
+	switch {
+	case m.Fail != "":
+		return run.Result{Outcome: run.Errored, Error: m.Fail}
+	case memory.Simulates(e):
 		if result := t.host.Perform(e); m.Output == nil {
 			return result
 		}
-	} else if m.Real {
-		return t.Real.Do(ctx, e)
+	case m.Real:
+		return t.execute(ctx, e)
 	}
-	return m.result(e, t.steps[idOf(e.Step)])
+	return effects.Mock(&e, m.Output, t.steps[idOf(e.Step)].Schema)
 }
 
 func (t *trial) probe(ctx context.Context, e run.Effect, m mock) (run.Result, error) {
@@ -125,7 +100,7 @@ func (t *trial) probe(ctx context.Context, e run.Effect, m mock) (run.Result, er
 	case !m.Probe.Set() && memory.Simulates(e), status == 1:
 		return run.Result{Outcome: run.NotDone}, nil
 	case !m.Probe.Set() && m.Real:
-		return t.Real.Probe(ctx, e), nil
+		return t.execute(ctx, e), nil
 	case !m.Probe.Set():
 		return run.Result{}, fmt.Errorf("the run probed step %s after its crash; add probe: 0 to its mock if it did its work, or probe: 1 if not", e.Step)
 	case status > 1:
@@ -155,14 +130,14 @@ func (t *trial) check(ctx context.Context, e run.Effect, m mock, index int) run.
 	if e.Script != nil && !m.Real { // a mocked step leaves nothing in a workspace
 		e.Script.Workspace = nil
 	}
-	return t.Real.Do(ctx, e)
+	return t.execute(ctx, e)
 }
 
 // git checks a workspace out only for steps that are executed, and never pushes.
 func (t *trial) git(ctx context.Context, e run.Effect, m mock) run.Result {
 	switch op := e.Git.Op; {
 	case op == run.Checkout && t.Mock.real(), op == run.Changes && m.Real:
-		return t.Real.Do(ctx, e)
+		return t.execute(ctx, e)
 	case op == run.Changes:
 		return run.Result{Output: eval.Encode(map[string][]string{"paths": m.Changed})}
 	case t.Mock.real():

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/machine"
@@ -76,7 +77,7 @@ func (s *Suite) scope(scope eval.Scope) eval.Scope {
 	steps, calls := eval.ObjectOf(map[string]*eval.Type{}), eval.ObjectOf(map[string]*eval.Type{})
 	steps.Absent = map[string]string{}
 	for id, step := range s.steps {
-		calls.Fields[id] = eval.TypeFor[[]call]()
+		calls.Fields[id] = eval.TypeFor[[]effects.Call]()
 		if parent, _, repeated := strings.Cut(s.paths[id], "[]"); repeated {
 			steps.Absent[id] = "step " + id + " runs once for each item; read it in steps." + idOf(parent) + ".output"
 		} else {

@@ -1,19 +1,12 @@
 package cases
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 
 	"docket/playbooks/internal/checks"
-	"docket/playbooks/internal/eval"
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/machine"
-	"docket/playbooks/internal/talk"
-	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
 
@@ -123,57 +116,7 @@ func (m mock) lint(s *machine.Step, faults *strict.Faults) {
 		faults.Errorf(m.Pos, "step %s has %d run or http checks, and this mocks %d; an expr check judges the mock's output", s.ID, checked, len(m.Checks))
 	case isHTTP && m.Output != nil:
 		d := strict.Decoder{Faults: *faults}
-		d.Decode(m.Output, new(reply))
+		d.Decode(m.Output, new(effects.Reply))
 		*faults = d.Faults
 	}
-}
-
-// result returns what the effect's performer would report, had it gone this way.
-func (m mock) result(e run.Effect, s *machine.Step) run.Result {
-	var output any
-	if m.Output != nil {
-		output = m.Output.Value()
-	}
-	switch text, isText := output.(string); {
-	case m.Fail != "":
-		return run.Result{Outcome: run.Errored, Error: m.Fail}
-	case e.HTTP != nil:
-		return m.reply(e.HTTP)
-	case e.Model != nil:
-		var conversation talk.Conversation
-		_ = json.Unmarshal(e.Model.Talk, &conversation) // the step has just encoded it
-		conversation.Messages = append(conversation.Messages, talk.Message{FromModel: true, Text: eval.Text(output)})
-		return run.Result{Output: eval.Encode(conversation)}
-	case e.Agent != nil, e.Script != nil && s.Schema == nil:
-		return run.Result{Output: []byte(eval.Text(output))}
-	case e.Script != nil && isText && !s.Schema.Type().Can(eval.String): // it is what the script prints
-		return run.Result{Output: []byte(text)}
-	}
-	return run.Result{Output: eval.Encode(output)}
-}
-
-// reply is the output of a request.
-type reply struct {
-	Status  int               `yaml:"status" json:"status" min:"100" max:"599"`
-	Headers map[string]string `yaml:"headers" json:"headers"`
-	Body    any               `yaml:"body" json:"body"`
-}
-
-func (m mock) reply(request *run.Request) run.Result {
-	var given reply
-	if m.Output != nil {
-		new(strict.Decoder).Decode(m.Output, &given) // lint has reported its faults
-	}
-	r := reply{Status: cmp.Or(given.Status, http.StatusOK), Headers: map[string]string{}, Body: given.Body}
-	for name, value := range given.Headers {
-		r.Headers[strings.ToLower(name)] = value
-	}
-	if r.Body == nil {
-		r.Body = ""
-	}
-	if !request.Accepts(r.Status) {
-		why := strings.TrimSpace(fmt.Sprintf("the server answered %d %s", r.Status, http.StatusText(r.Status)))
-		return run.Result{Outcome: run.Errored, Error: why, Log: eval.Text(r.Body)}
-	}
-	return run.Result{Output: eval.Encode(r)}
 }

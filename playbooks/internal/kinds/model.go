@@ -2,7 +2,6 @@ package kinds
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
 
 	"docket/playbooks/internal/eval"
@@ -113,20 +112,7 @@ func opening(inputs map[string]any) string {
 	if len(inputs) == 0 {
 		return "There is no input. Follow your instructions."
 	}
-	return inputStart + strings.ReplaceAll(eval.Text(inputs), "</", `<\/`) + inputEnd
-}
-
-const inputStart, inputEnd = "<input>\n", "\n</input>"
-
-// InputOf returns the input that an effect shows its model, or nil if there is none.
-func InputOf(m *run.Model) run.JSON {
-	var c talk.Conversation
-	if json.Unmarshal(m.Talk, &c) != nil || len(c.Messages) == 0 {
-		return nil
-	} else if input, ok := strings.CutPrefix(c.Messages[0].Text, inputStart); ok {
-		return run.JSON(strings.TrimSuffix(input, inputEnd))
-	}
-	return nil
+	return talk.InputStart + strings.ReplaceAll(eval.Text(inputs), "</", `<\/`) + talk.InputEnd
 }
 
 // carryOn returns the move that carries a conversation on.

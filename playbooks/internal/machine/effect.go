@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
 )
@@ -66,7 +67,7 @@ func (a *advance) key(n *node, stage run.Stage, index int) string {
 func (a *advance) issue(n *node, move step.Move) progress {
 	err := a.remember(n, move.Memo)
 	a.tally(n, move)
-	if _, spent := a.timeLeft(n); err == nil && !n.Cursor.Lost && move.Do.Ticket == nil {
+	if _, spent := a.timeLeft(n); err == nil && !n.Cursor.Lost && !effects.Of(move.Do).Untimed {
 		err = spent
 	}
 	var share run.Usage
@@ -116,7 +117,7 @@ func (a *advance) label(n *node, e run.Effect) run.Effect {
 	if !n.isParent() && !n.def.Waits { // for those, timeout means something else
 		e.Timeout = cmp.Or(n.def.Timeout, e.Timeout)
 	}
-	if left, _ := a.timeLeft(n); e.Ticket == nil {
+	if left, _ := a.timeLeft(n); !effects.Of(&e).Untimed {
 		e.Timeout, e.Within = min(cmp.Or(e.Timeout, left), left), min(e.Within, left)
 	}
 	return e

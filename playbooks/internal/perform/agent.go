@@ -17,8 +17,8 @@ import (
 	"docket/playbooks/run"
 )
 
-// agent runs a coding agent in the same room that a script would get.
-func (l *Local) agent(ctx context.Context, e run.Effect) run.Result {
+// Agent runs a coding agent in the same room that a script would get.
+func (l driver) Agent(ctx context.Context, e run.Effect) run.Result {
 	c, err := grant.Coder(l.means.Services, e.Agent.Agent, e.Agent.Class)
 	if err != nil {
 		return failure(err)

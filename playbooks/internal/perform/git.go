@@ -41,8 +41,8 @@ func (l *Local) moveIn(ctx context.Context, e run.Effect, p *proc.Program) error
 	return err
 }
 
-// git performs a Git effect. Each is safe to repeat, so that is also its probe.
-func (l *Local) git(ctx context.Context, e run.Effect) run.Result {
+// Git performs an operation on a workspace. Each is safe to repeat, so that is also its probe.
+func (l driver) Git(ctx context.Context, e run.Effect) run.Result {
 	c, place, err := l.checkout(e.Run)
 	if err != nil {
 		return failure(err)

@@ -1,6 +1,6 @@
 // Package perform carries out effects on the machine that docket runs on.
 //
-// [Local] picks the means for an effect, and is the one place where time limits
+// [Local] asks an effect's row how to perform it, and is the one place where time limits
 // and repeated tries apply. The packages below it each know one of the means.
 package perform
 
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"docket/internal/retry"
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/perform/consult"
 	"docket/playbooks/internal/perform/provider"
 	"docket/playbooks/internal/perform/sandbox"
@@ -141,22 +142,22 @@ func stopped(result run.Result) run.Result {
 	return result
 }
 
+// driver has a method for each effect that is performed here.
+type driver struct{ *Local }
+
 func (l *Local) dispatch(ctx context.Context, e run.Effect) run.Result {
-	switch {
-	case e.Script != nil:
-		return l.script(ctx, e)
-	case e.Model != nil, e.Tool != nil:
-		return l.consult(ctx, e)
-	case e.Agent != nil:
-		return l.agent(ctx, e)
-	case e.Git != nil:
-		return l.git(ctx, e)
-	case e.HTTP != nil && e.Probe && !web.Safe(e.HTTP):
-		return run.Result{Outcome: run.Uncertain, Error: "nobody knows whether the request arrived"}
-	case e.HTTP != nil:
-		return l.web.Do(ctx, e.Key, e.HTTP)
+	switch row := effects.Of(&e); {
+	case row.Do == nil:
+		return failure(fmt.Errorf("step %s cannot be performed on this machine", e.Step))
+	case e.Probe && !row.Probes && !effects.Reads(&e):
+		return run.Result{Outcome: run.Uncertain, Error: "nobody knows whether it did its work"}
+	default:
+		return row.Do(driver{l}, ctx, e)
 	}
-	return failure(fmt.Errorf("step %s cannot be performed on this machine", e.Step))
+}
+
+func (l driver) HTTP(ctx context.Context, e run.Effect) run.Result {
+	return l.web.Do(ctx, e.Key, e.HTTP)
 }
 
 func failure(err error) run.Result { return run.Result{Outcome: run.Errored, Error: err.Error()} }

@@ -23,7 +23,7 @@ type room struct {
 	playbook  string
 }
 
-func (l *Local) script(ctx context.Context, e run.Effect) run.Result {
+func (l driver) Script(ctx context.Context, e run.Effect) run.Result {
 	return l.inRoom(ctx, e, func(p proc.Program, _ room) run.Result {
 		out := &proc.Output{Limit: run.MaxOutput}
 		return judge(e, out, proc.Run(ctx, p, out.Streams(e.Script.Stdin)))

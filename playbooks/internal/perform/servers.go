@@ -11,12 +11,12 @@ import (
 	"docket/playbooks/run"
 )
 
-// consult performs a Model or Tool effect.
-func (l *Local) consult(ctx context.Context, e run.Effect) run.Result {
-	if e.Tool != nil {
-		return l.meansFor(e).Tool(ctx, e)
-	}
+func (l driver) Model(ctx context.Context, e run.Effect) run.Result {
 	return l.meansFor(e).Model(ctx, e)
+}
+
+func (l driver) Tool(ctx context.Context, e run.Effect) run.Result {
+	return l.meansFor(e).Tool(ctx, e)
 }
 
 // CheckProvider returns the models that a provider of the config offers. No model

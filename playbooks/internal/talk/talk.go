@@ -24,6 +24,17 @@ type Conversation struct {
 	Quote run.Claim `json:"quote,omitzero"`
 }
 
+// The first message has the step's input between these two.
+const InputStart, InputEnd = "<input>\n", "\n</input>"
+
+// Input returns the input that the model is shown, or nil if there is none.
+func (c Conversation) Input() run.JSON {
+	if len(c.Messages) == 0 || !strings.HasPrefix(c.Messages[0].Text, InputStart) {
+		return nil
+	}
+	return run.JSON(strings.TrimSuffix(c.Messages[0].Text[len(InputStart):], InputEnd))
+}
+
 // Message is something that docket or the model said.
 type Message struct {
 	FromModel bool   `json:"fromModel,omitempty"`

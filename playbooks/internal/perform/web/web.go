@@ -22,6 +22,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/run"
 )
 
@@ -42,11 +43,6 @@ func New(transport http.RoundTripper) *Client {
 		transport = &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: run.MaxOutput / 4}
 	}
 	return &Client{transport}
-}
-
-// Safe reports whether a request only reads, and so can be repeated.
-func Safe(r *run.Request) bool {
-	return slices.Contains([]string{"", http.MethodGet, http.MethodHead, http.MethodOptions}, strings.ToUpper(r.Method))
 }
 
 // Do sends r, with key as its Idempotency-Key unless it has one.
@@ -81,7 +77,7 @@ func (c *Client) Do(ctx context.Context, key string, r *run.Request) run.Result 
 		return run.Result{Outcome: run.Errored, Error: fmt.Sprintf("cannot reach %s: %s", req.URL.Host, cause(ctx, err))}
 	}
 	lost := run.Result{Outcome: run.Errored, Error: fmt.Sprintf("no complete reply from %s: %s", req.URL.Host, cause(ctx, err))}
-	if !Safe(r) {
+	if !effects.SafeRequest(r) {
 		lost.Outcome, lost.Error = run.Uncertain, lost.Error+"; the "+req.Method+" may have arrived"
 	}
 	return lost
