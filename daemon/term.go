@@ -109,6 +109,10 @@ func (d *daemon) work(term context.Context, depose func(error), h *home.Home) er
 func (d *daemon) loops(h *home.Home, books *catalog.Catalog, pool *worker.Pool) []func(context.Context) {
 	c := d.Config.ClickUp
 	poller := &watch.Poller{Client: d.client, Log: d.Log, Sink: pool, Polled: d.monitor.Polled, Poll: c.Poll, Settle: c.Settle, Overlap: c.Overlap}
+	scheduler := cron.Scheduler{
+		Home: h, Workers: pool, ClickUp: d.client, Creator: pool.TicketOps().On(clickup.Task{}),
+		Log: d.Log, Poll: c.Poll, Settle: c.Settle,
+	}
 	watermark := h.Watermark()
 	marked := func() []clickup.List {
 		return slices.DeleteFunc(d.scope.Watched(), func(l clickup.List) bool {
@@ -122,7 +126,7 @@ func (d *daemon) loops(h *home.Home, books *catalog.Catalog, pool *worker.Pool) 
 		pool.Tend,
 		func(ctx context.Context) { d.tendJobs(ctx, h) },
 		pool.Purse.Renew,
-		func(ctx context.Context) { cron.Run(ctx, pool) },
+		func(ctx context.Context) { scheduler.Run(ctx, books.Current) },
 		func(ctx context.Context) { h.Keep(ctx, pool.Recorded) },
 		func(ctx context.Context) { books.Follow(ctx, c.Poll) },
 	}
