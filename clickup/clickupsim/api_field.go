@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"docket/internal/simnet"
 )
 
 // accepts checks a value, in the form of [Task.Fields], for the field with that name.
@@ -36,7 +38,7 @@ func (l *list) accepts(name string, value any) error {
 }
 
 func (f Field) optionID(name string) string {
-	return fmt.Sprintf("00000000-0000-4000-9000-%012x", hash(f.ID+name)>>16)
+	return fmt.Sprintf("00000000-0000-4000-9000-%012x", simnet.Hash(f.ID+name)>>16)
 }
 
 func (f Field) option(id string) (string, bool) {

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"docket/internal/simnet"
 )
 
 func (s *Sim) postAttachment(x *exchange) (any, error) {
@@ -68,7 +70,7 @@ func (s *Sim) fileURL(x *exchange, a Attachment) string {
 }
 
 func signature(file string, expires int64) string {
-	return fmt.Sprintf("%016x", hash(fmt.Sprint(file, expires)))
+	return fmt.Sprintf("%016x", simnet.Hash(fmt.Sprint(file, expires)))
 }
 
 // download is the attachment host. It knows nothing of tokens or the rate limit.
@@ -83,5 +85,5 @@ func (s *Sim) download(x *exchange) response {
 	case !exists:
 		return plainText(http.StatusNotFound, "The specified key does not exist")
 	}
-	return response{status: http.StatusOK, header: http.Header{"Content-Type": {"application/octet-stream"}}, body: file.Data}
+	return response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"application/octet-stream"}}, Body: file.Data}
 }

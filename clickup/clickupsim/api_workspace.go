@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"docket/internal/simnet"
 )
 
 func (s *Sim) getUser(x *exchange) (any, error) { return object{"user": s.wireUser(x.User)}, nil }
@@ -116,7 +118,7 @@ func (s *Sim) getList(x *exchange) (any, error) {
 	statuses, group := s.statuses(l)
 	w := s.wireList(l)
 	w["deleted"] = l.deleted
-	w["inbound_address"] = fmt.Sprintf("a.t.%s.u-%s.%x@tasks.clickup.test", l.ID, x.User, hash(l.ID))
+	w["inbound_address"] = fmt.Sprintf("a.t.%s.u-%s.%x@tasks.clickup.test", l.ID, x.User, simnet.Hash(l.ID))
 	w["statuses"] = each(statuses, func(st Status) wireStatus {
 		status := s.wireStatus(l, st)
 		status.Group = group

@@ -2,8 +2,9 @@ package clickupsim
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
+
+	"docket/internal/simnet"
 )
 
 // Fault is what goes wrong with one request. The zero value is nothing.
@@ -62,45 +63,23 @@ func DrawFaults(r *rand.Rand, settle time.Duration) Faults {
 	}
 }
 
-type scriptedFault struct {
-	op    Op
-	fault Fault
-}
-
 // Once makes the next requests of that kind suffer these faults, one each.
 func (s *Sim) Once(op Op, faults ...Fault) {
-	s.locked(func() {
-		for _, f := range faults {
-			s.scripted = append(s.scripted, scriptedFault{op, f})
-		}
-	})
+	s.locked(func() { s.fate.Script(op, faults) })
 }
 
 // faultFor decides the fate of a request that Choose has left alone.
 func (s *Sim) faultFor(x *exchange) Fault {
-	if i := slices.IndexFunc(s.scripted, func(f scriptedFault) bool { return f.op == x.Op }); i >= 0 {
-		fault := s.scripted[i].fault
-		s.scripted = slices.Delete(s.scripted, i, i+1)
-		return fault
-	}
 	f := s.faults
-	if f.Outage {
-		return ServerError
-	}
 	applied := when(x.Write() && s.switches.FailedWritesApply, 0.5)
-	roll := x.dice.Float64()
-	for _, c := range []struct {
-		fault  Fault
-		chance float64
-	}{
-		{LostRequest, f.LostRequest}, {LostReply, f.LostReply}, {LateWrite, when(x.Write(), f.LateWrite)},
-		{Throttled, f.Throttled},
-		{ServerError, f.ServerError * (1 - applied)}, {ServerErrorApplied, f.ServerError * applied},
-		{Timeout, f.Timeout * (1 - applied)}, {TimeoutApplied, f.Timeout * applied},
-	} {
-		if roll -= c.chance; roll < 0 {
-			return c.fault
-		}
-	}
-	return ""
+	return s.fate.Decide(x.Op, when(f.Outage, ServerError), x.dice, []simnet.Odds[Fault]{
+		{Fault: LostRequest, Chance: f.LostRequest},
+		{Fault: LostReply, Chance: f.LostReply},
+		{Fault: LateWrite, Chance: when(x.Write(), f.LateWrite)},
+		{Fault: Throttled, Chance: f.Throttled},
+		{Fault: ServerError, Chance: f.ServerError * (1 - applied)},
+		{Fault: ServerErrorApplied, Chance: f.ServerError * applied},
+		{Fault: Timeout, Chance: f.Timeout * (1 - applied)},
+		{Fault: TimeoutApplied, Chance: f.Timeout * applied},
+	})
 }

@@ -13,7 +13,7 @@ func (s *Sim) Restore(task Task, comments []Comment) error {
 	if s.listByID[task.List] == nil || s.byTaskID[task.ID] != nil {
 		return fmt.Errorf("clickupsim: cannot restore %s: its id is taken, or there is no list %s", task.ID, task.List)
 	}
-	t := &ticket{number: len(s.tickets) + 1, lag: s.dice(task.ID, 0).Float64(), stamped: task.Updated}
+	t := &ticket{number: len(s.tickets) + 1, lag: s.fate.Dice(task.ID, 0).Float64(), stamped: task.Updated}
 	s.tickets, s.byTaskID[task.ID] = append(s.tickets, t), t
 	s.store(actor{backdated: task.Updated}, t, task)
 	for _, file := range task.Attachments {

@@ -1,9 +1,6 @@
 package clickupsim
 
-import (
-	"net/url"
-	"strings"
-)
+import "docket/internal/simnet"
 
 // Op names an endpoint. It is empty for a route that does not exist.
 type Op string
@@ -59,29 +56,12 @@ var endpoints = map[Op]endpoint{
 func route(method, escapedPath string) (Op, map[string]string) {
 	line, params := method+" "+escapedPath, map[string]string{}
 	for op := range endpoints {
-		if op.matches(line, params) {
+		if simnet.Match(string(op), line, params) {
 			return op, params
 		}
 	}
-	if OpDownload.matches(line, params) {
+	if simnet.Match(string(OpDownload), line, params) {
 		return OpDownload, params
 	}
 	return "", nil
-}
-
-func (op Op) matches(line string, params map[string]string) bool {
-	clear(params)
-	for want := range strings.SplitSeq(string(op), "/") {
-		var got string
-		got, line, _ = strings.Cut(line, "/")
-		if want == got {
-			continue
-		}
-		value, err := url.PathUnescape(got)
-		if want[0] != '{' || value == "" || err != nil {
-			return false
-		}
-		params[want[1:len(want)-1]] = value
-	}
-	return line == ""
 }

@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"docket/internal/simnet"
 )
 
 // maxBody is the largest request that the simulator reads.
@@ -28,13 +30,7 @@ type exchange struct {
 	dice     *rand.Rand
 }
 
-// response is what goes back. Without a status, the connection breaks.
-type response struct {
-	status int
-	header http.Header
-	body   []byte
-	delay  time.Duration
-}
+type response = simnet.Response
 
 func (x *exchange) actor() actor { return actor{user: x.User, request: x.Request} }
 
@@ -46,14 +42,14 @@ func (x *exchange) decode(v any) error {
 }
 
 // receive reads a request and logs it as sent.
-func (s *Sim) receive(r *http.Request, conn, filesURL string) (*exchange, error) {
+func (s *Sim) receive(r *http.Request, l Link, filesURL string) (simnet.Exchange, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(nil, cmp.Or[io.ReadCloser](r.Body, http.NoBody), maxBody))
 	if err != nil {
-		return nil, err
+		return simnet.Exchange{}, err
 	}
 	op, params := route(r.Method, r.URL.EscapedPath())
 	x := &exchange{
-		Request: &Request{Conn: conn, Op: op, Method: r.Method, URL: r.URL.RequestURI(), Task: params["task"], Comment: params["comment"]},
+		Request: &Request{Conn: l.Label, Op: op, Method: r.Method, URL: r.URL.RequestURI(), Task: params["task"], Comment: params["comment"]},
 		header:  r.Header.Clone(), params: params, query: r.URL.Query(), body: body, filesURL: filesURL,
 	}
 	if op != OpAttach {
@@ -63,9 +59,7 @@ func (s *Sim) receive(r *http.Request, conn, filesURL string) (*exchange, error)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := conn + " " + r.Method + " " + r.URL.Path
-	s.attempts[key]++
-	x.dice = s.dice(key, s.attempts[key])
+	x.dice = s.fate.DiceFor(l.Label, r)
 	if c := s.comments[x.Comment]; c != nil {
 		x.Task = c.latest().Task
 	}
@@ -74,7 +68,11 @@ func (s *Sim) receive(r *http.Request, conn, filesURL string) (*exchange, error)
 	if !s.noLog {
 		s.log.requests = append(s.log.requests, x.Request)
 	}
-	return x, nil
+	return simnet.Exchange{
+		Handle: func() response { return s.serve(x) }, Now: s.Now,
+		Told:  func(status int) { s.locked(func() { x.Told, x.Answered = status, s.moment() }) },
+		There: l.Latency + upTo(x.dice, l.Jitter), Back: l.Latency + upTo(x.dice, l.Jitter),
+	}, nil
 }
 
 // serve lets a request suffer its fault, if it has one, and handles what is left of it.
@@ -114,11 +112,11 @@ func (s *Sim) serve(x *exchange) response {
 
 func gatewayError(status int, delay time.Duration) response {
 	page := fmt.Sprintf("<html>\n<head><title>%[1]d %[2]s</title></head>\n<body><h1>%[1]d %[2]s</h1></body>\n</html>\n", status, http.StatusText(status))
-	return response{status, http.Header{"Content-Type": {"text/html"}}, []byte(page), delay}
+	return response{Status: status, Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(page), Delay: delay}
 }
 
 func plainText(status int, text string) response {
-	return response{status: status, header: http.Header{"Content-Type": {"text/plain"}}, body: []byte(text)}
+	return response{Status: status, Header: http.Header{"Content-Type": {"text/plain"}}, Body: []byte(text)}
 }
 
 // handle is ClickUp at work.
@@ -133,29 +131,29 @@ func (s *Sim) handle(x *exchange) response {
 	default:
 		r = s.call(x)
 	}
-	x.Status = r.status
+	x.Status = r.Status
 	return r
 }
 
 func (s *Sim) call(x *exchange) response {
-	r := response{status: http.StatusOK, header: http.Header{"Content-Type": {"application/json; charset=utf-8"}}}
+	r := response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"application/json; charset=utf-8"}}}
 	var value any
-	err := s.admit(x, r.header)
+	err := s.admit(x, r.Header)
 	if err == nil {
 		value, err = endpoints[x.Op](s, x)
 	}
 	if refused, ok := errors.AsType[refusal](err); ok {
-		r.status, x.Code = refused.status, refused.code
+		r.Status, x.Code = refused.status, refused.code
 		value = object{"err": refused.message, "ECODE": refused.code}
 		if x.Op == OpMove && refused != errRateLimit {
 			value = object{"status": refused.status, "message": refused.message, "trace_id": x.N}
 		}
 	} else if x.Op == OpTeamTasks {
-		r.delay = upTo(x.dice, s.faults.SlowQuery)
+		r.Delay = upTo(x.dice, s.faults.SlowQuery)
 	}
 	if value == nil {
-		r.status = http.StatusNoContent
-	} else if r.body, err = json.Marshal(value); err != nil {
+		r.Status = http.StatusNoContent
+	} else if r.Body, err = json.Marshal(value); err != nil {
 		return plainText(http.StatusInternalServerError, "clickupsim: "+err.Error())
 	}
 	return r
@@ -176,17 +174,4 @@ func (s *Sim) admit(x *exchange, h http.Header) error {
 		return errRateLimit
 	}
 	return nil
-}
-
-// dated sets the Date header as a response leaves.
-func (s *Sim) dated(r response) response {
-	if r.status != 0 {
-		r.header.Set("Date", s.Now().Format(http.TimeFormat))
-	}
-	return r
-}
-
-// told logs that the client has a response.
-func (s *Sim) told(x *exchange, r response) {
-	s.locked(func() { x.Told, x.Answered = r.status, s.moment() })
 }

@@ -25,12 +25,13 @@ package clickupsim
 import (
 	"cmp"
 	"fmt"
-	"hash/fnv"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
+
+	"docket/internal/simnet"
 )
 
 // Options configure a [Sim]. The zero value is a reliable, friendly ClickUp.
@@ -54,8 +55,7 @@ type Sim struct {
 	offset    time.Duration
 	switches  Switches
 	faults    Faults
-	scripted  []scriptedFault
-	attempts  map[string]uint64 // of each kind of request, which keys its faults
+	fate      *simnet.Fate[Op, Fault]
 	rateLimit int
 	serials   map[string]int
 
@@ -83,7 +83,7 @@ func New(o Options) *Sim {
 	return &Sim{
 		workspace: cmp.Or(o.Workspace, "9001"), seed: o.Seed, noLog: o.NoLog,
 		offset: o.Offset, switches: o.Switches, faults: o.Faults, rateLimit: cmp.Or(o.RateLimit, 100),
-		attempts: map[string]uint64{}, serials: map[string]int{},
+		fate: simnet.NewFate[Op, Fault](o.Seed), serials: map[string]int{},
 		byID:   map[string]*User{clickBot: {ID: clickBot, Name: "ClickBot", Role: Outsider}},
 		tokens: map[string]*token{}, spaces: map[string]*Space{}, listByID: map[string]*list{},
 		byTaskID: map[string]*ticket{}, byCustom: map[string]*ticket{},
@@ -143,18 +143,6 @@ func (s *Sim) uuid() string {
 			return id
 		}
 	}
-}
-
-func hash(key string) uint64 {
-	h := fnv.New64a()
-	h.Write([]byte(key))
-	return h.Sum64()
-}
-
-// dice returns the random numbers for the nth occurrence of key. They do not
-// depend on what else has happened, and so not on how goroutines were scheduled.
-func (s *Sim) dice(key string, n uint64) *rand.Rand {
-	return rand.New(rand.NewPCG(hash(key)+n*0x9e3779b97f4a7c15, s.seed))
 }
 
 // upTo returns a duration from 0 to limit.

@@ -147,7 +147,7 @@ func (s *Sim) create(a actor, task Task) (*ticket, error) {
 
 	t := &ticket{number: len(s.tickets) + 1}
 	task.ID = cmp.Or(task.ID, fmt.Sprintf("86a%06x", t.number))
-	t.lag = s.dice(task.ID, 0).Float64()
+	t.lag = s.fate.Dice(task.ID, 0).Float64()
 	task.Creator, task.Created = a.user, s.stamp(a, t)
 	task.Updated = task.Created
 	task.enter(status)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"docket/internal/simnet"
 )
 
 const clickBot = "-1"
@@ -245,7 +247,9 @@ func (s *Sim) statuses(l *list) (statuses []Status, group string) {
 	return s.spaces[l.Space].Statuses, "p" + l.Space
 }
 
-func statusID(group, name string) string { return fmt.Sprintf("%s_%08x", group, uint32(hash(name))) }
+func statusID(group, name string) string {
+	return fmt.Sprintf("%s_%08x", group, uint32(simnet.Hash(name)))
+}
 
 func findStatus(statuses []Status, name string) (Status, bool) {
 	if i := slices.IndexFunc(statuses, func(st Status) bool { return strings.EqualFold(st.Name, name) }); i >= 0 {

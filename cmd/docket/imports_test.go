@@ -28,7 +28,7 @@ var layers = map[string][]string{
 }
 
 var (
-	simulators = []string{"clickup/clickupsim/", "teams/teamssim/"}
+	simulators = []string{"clickup/clickupsim/", "teams/teamssim/", "internal/simnet/"}
 	simulating = append([]string{"cmd/docket/internal/demo/", "cmd/docket/internal/board/", "daemon/internal/simtest/"}, simulators...)
 )
 
@@ -111,6 +111,7 @@ func TestWrongImportsAreCaught(t *testing.T) {
 		{"daemon", "clickup/clickupsim"},
 		{"cmd/docket", "clickup/clickupsim"},
 		{"internal/retry", "clickup"},
+		{"clickup", "internal/simnet"},
 		{"util", "clickup"},
 	} {
 		if objection(wrong[0], wrong[1]) == "" {

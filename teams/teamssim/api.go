@@ -62,23 +62,6 @@ var endpoints = []endpoint{
 	{"PATCH " + channel + "/messages/{root}/replies/{message}", OpEdit, "ChannelMessage.ReadWrite", (*Sim).patch},
 }
 
-// match returns the values of a pattern's {names} in a request, or nil.
-func match(pattern, method, path string) map[string]string {
-	want, got := strings.Split(pattern, "/"), strings.Split(method+" "+path, "/")
-	if len(want) != len(got) {
-		return nil
-	}
-	params := map[string]string{}
-	for i, segment := range want {
-		if strings.HasPrefix(segment, "{") {
-			params[strings.Trim(segment, "{}")] = got[i]
-		} else if segment != got[i] {
-			return nil
-		}
-	}
-	return params
-}
-
 // refusal is an error in Graph's format.
 type refusal struct {
 	status        int

@@ -41,7 +41,7 @@ type grant struct {
 }
 
 func (s *Sim) issue(kind string, g grant) string {
-	secret := fmt.Sprintf("%s.%016x", kind, s.dice(kind, uint64(s.next())).Uint64())
+	secret := fmt.Sprintf("%s.%016x", kind, s.fate.Dice(kind, uint64(s.next())).Uint64())
 	g.expires = s.Now().Add(lifetimes[kind])
 	s.entra.grants[secret] = &g
 	return secret
@@ -129,7 +129,7 @@ func (s *Sim) authorize(form url.Values) response {
 		}))
 	}
 	back.RawQuery = answer.Encode()
-	return response{status: http.StatusFound, header: http.Header{"Location": {back.String()}}}
+	return response{Status: http.StatusFound, Header: http.Header{"Location": {back.String()}}}
 }
 
 // redeem is the token endpoint.

@@ -1,10 +1,11 @@
 package teamssim
 
 import (
-	"hash/fnv"
 	"math/rand/v2"
 	"net/http"
 	"time"
+
+	"docket/internal/simnet"
 )
 
 // Fault is what goes wrong with one request. The zero value is nothing.
@@ -44,41 +45,23 @@ func DrawFaults(r *rand.Rand) Faults {
 
 // Once makes the next requests of that kind suffer these faults, one each.
 func (s *Sim) Once(op Op, faults ...Fault) {
-	s.locked(func() { s.scripted[op] = append(s.scripted[op], faults...) })
-}
-
-// dice returns the random numbers for the nth occurrence of key. They do not
-// depend on what else has happened, and so not on how goroutines were scheduled.
-func (s *Sim) dice(key string, n uint64) *rand.Rand {
-	h := fnv.New64a()
-	h.Write([]byte(key))
-	return rand.New(rand.NewPCG(h.Sum64()+n*0x9e3779b97f4a7c15, s.seed))
+	s.locked(func() { s.fate.Script(op, faults) })
 }
 
 // faultFor decides the fate of a request that Choose has left alone.
 func (s *Sim) faultFor(x *exchange) Fault {
-	if next := s.scripted[x.Op]; len(next) > 0 {
-		s.scripted[x.Op] = next[1:]
-		return next[0]
-	}
-	f := s.faults
+	f, outage := s.faults, Fault("")
 	if f.Outage {
-		return ServerError
+		outage = ServerError
 	}
 	if x.Method == http.MethodGet {
 		f.LateWrite = 0
 	}
-	roll := x.dice.Float64()
-	for _, c := range []struct {
-		fault  Fault
-		chance float64
-	}{
-		{LostRequest, f.LostRequest}, {LostReply, f.LostReply}, {LateWrite, f.LateWrite},
-		{Throttled, f.Throttled}, {ServerError, f.ServerError},
-	} {
-		if roll -= c.chance; roll < 0 {
-			return c.fault
-		}
-	}
-	return ""
+	return s.fate.Decide(x.Op, outage, x.dice, []simnet.Odds[Fault]{
+		{Fault: LostRequest, Chance: f.LostRequest},
+		{Fault: LostReply, Chance: f.LostReply},
+		{Fault: LateWrite, Chance: f.LateWrite},
+		{Fault: Throttled, Chance: f.Throttled},
+		{Fault: ServerError, Chance: f.ServerError},
+	})
 }

@@ -8,7 +8,10 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
+
+	"docket/internal/simnet"
 )
 
 // Request is an entry in the log.
@@ -50,44 +53,42 @@ type exchange struct {
 	dice     *rand.Rand
 }
 
-// response is what goes back. Without a status, the connection breaks.
-type response struct {
-	status int
-	header http.Header
-	body   []byte
-}
+type response = simnet.Response
 
 func jsonResponse(status int, o object) response {
-	return response{status, http.Header{"Content-Type": {"application/json"}}, []byte(embedded(o))}
+	return typedResponse(status, "application/json", embedded(o))
+}
+
+func typedResponse(status int, contentType, body string) response {
+	return response{Status: status, Header: http.Header{"Content-Type": {contentType}}, Body: []byte(body)}
 }
 
 // receive reads a request and logs it.
-func (s *Sim) receive(r *http.Request, conn, base string) (*exchange, error) {
+func (s *Sim) receive(r *http.Request, l Link, base string) (simnet.Exchange, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(nil, cmp.Or[io.ReadCloser](r.Body, http.NoBody), 4<<20))
 	if err != nil {
-		return nil, err
+		return simnet.Exchange{}, err
 	}
 	x := &exchange{
-		Request: &Request{At: s.Now(), Conn: conn, Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery, Body: string(body)},
-		base:    base, header: r.Header.Clone(), query: r.URL.Query(),
+		Request: &Request{At: s.Now(), Conn: l.Label, Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery},
+		base:    base, header: r.Header.Clone(), query: r.URL.Query(), params: map[string]string{},
 	}
-	if x.params = match(r.Method+" /{tenant}/oauth2/v2.0/{step}", r.Method, x.Path); x.params != nil {
+	x.Body = string(body)
+	line := r.Method + " " + r.URL.EscapedPath()
+	fits := func(e endpoint) bool { return simnet.Match(e.pattern, line, x.params) }
+	if i := slices.IndexFunc(endpoints, fits); i >= 0 {
+		x.endpoint, x.Op, x.In = endpoints[i], endpoints[i].op, Conversation{x.params["team"], x.params["id"]}
+	} else if simnet.Match(r.Method+" /{tenant}/oauth2/v2.0/{step}", line, x.params) {
 		x.Op = OpSignIn
 	}
-	for _, e := range endpoints {
-		if params := match(e.pattern, r.Method, x.Path); params != nil {
-			x.endpoint, x.Op, x.params, x.In = e, e.op, params, Conversation{params["team"], params["id"]}
-		}
-	}
 	s.locked(func() {
-		key := conn + " " + r.Method + " " + x.Path
-		s.attempts[key]++
-		x.dice = s.dice(key, s.attempts[key])
+		x.dice = s.fate.DiceFor(l.Label, r)
 		if !s.noLog {
 			s.requests = append(s.requests, x.Request)
 		}
 	})
-	return x, nil
+	handle := func() response { return s.serve(x) }
+	return simnet.Exchange{Handle: handle, Now: s.Now, There: l.Latency, Back: l.Latency}, nil
 }
 
 // serve lets a request suffer its fault, if it has one, and handles what is left of it.
@@ -112,7 +113,7 @@ func (s *Sim) serve(x *exchange) response {
 	case LateWrite:
 		time.AfterFunc(time.Duration(x.dice.Int64N(int64(LateBy))), func() { s.locked(func() { s.handle(x) }) })
 	case ServerError:
-		return response{http.StatusServiceUnavailable, http.Header{"Content-Type": {"text/html"}}, []byte("<h1>Service Unavailable</h1>")}
+		return typedResponse(http.StatusServiceUnavailable, "text/html", "<h1>Service Unavailable</h1>")
 	default:
 		return s.handle(x)
 	}
@@ -127,8 +128,7 @@ func (s *Sim) handle(x *exchange) response {
 	} else {
 		r = s.graph(x)
 	}
-	r.header.Set("Date", s.Now().Format(http.TimeFormat))
-	x.Status = r.status
+	x.Status = r.Status
 	return r
 }
 
@@ -149,13 +149,13 @@ func (s *Sim) graph(x *exchange) response {
 	if refused, ok := errors.AsType[refusal](err); ok {
 		r := jsonResponse(refused.status, object{"error": object{"code": refused.code, "message": refused.message}})
 		if refused == errThrottled && !s.switches.NoRetryAfter {
-			r.header.Set("Retry-After", "0.75")
+			r.Header.Set("Retry-After", "0.75")
 		}
 		return r
 	}
 	switch x.Op {
 	case OpEdit:
-		return response{status: http.StatusNoContent, header: http.Header{}}
+		return response{Status: http.StatusNoContent, Header: http.Header{}}
 	case OpPost:
 		return jsonResponse(http.StatusCreated, value)
 	}

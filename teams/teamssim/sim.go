@@ -23,6 +23,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"docket/internal/simnet"
 )
 
 // The one tenant, and the one app that is registered in it.
@@ -94,14 +96,12 @@ func chooseSwitches(hard func() bool) Switches {
 // Sim is a tenant. It is safe for concurrent use, and runs no goroutine of its own.
 type Sim struct {
 	offset time.Duration
-	seed   uint64
 	noLog  bool
 
 	mu       sync.Mutex
 	switches Switches
 	faults   Faults
-	scripted map[Op][]Fault
-	attempts map[string]uint64 // of each kind of request, which keys its faults
+	fate     *simnet.Fate[Op, Fault]
 	serial   int
 	requests []*Request
 	reads    []time.Time // those of the last second
@@ -114,8 +114,8 @@ type Sim struct {
 // New returns a tenant with nobody in it.
 func New(o Options) *Sim {
 	return &Sim{
-		offset: o.Offset, seed: o.Seed, noLog: o.NoLog, switches: o.Switches, faults: o.Faults,
-		scripted: map[Op][]Fault{}, attempts: map[string]uint64{}, users: map[string]User{},
+		offset: o.Offset, noLog: o.NoLog, switches: o.Switches, faults: o.Faults,
+		fate: simnet.NewFate[Op, Fault](o.Seed), users: map[string]User{},
 		entra: entra{grants: map[string]*grant{}},
 	}
 }
