@@ -3,6 +3,7 @@ package clickup
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"mime/multipart"
@@ -79,6 +80,9 @@ func (c *Client) Download(ctx context.Context, a Attachment, limit int64) ([]byt
 		return nil, fmt.Errorf("%s: it has no https URL", name)
 	}
 	r, err := c.exchange(c.files, req, name, fileTimeout, min(limit, math.MaxInt64-1))
+	if r.status == http.StatusOK && r.isPage() && int64(len(r.body)) != a.Size {
+		return nil, &noReplyError{name, errors.New("the reply is a web page, and not the file")}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -173,14 +173,18 @@ func (c *Client) do(ctx context.Context, k call, out any) error {
 		}
 		sent := time.Now()
 		r, err := c.exchange(c.api, req, k.String(), k.patience(classOf(ctx)), MaxReply)
-		if r.status != 0 && r.status < http.StatusInternalServerError { // a gateway has its own clock
+		own := r.status != 0 && !r.isPage()
+		if r.status >= http.StatusMultipleChoices {
+			refusal := c.refusal(k, req, r.status, r.body)
+			own, err = !refusal.Foreign, cmp.Or[error](err, refusal)
+		}
+		if own { // a gateway has its own clock
 			c.clock.observeHeader(r.header, sent)
 		}
 		report := quota.ReadReport(r.status, r.header, c.Now())
 		permit.Done(report)
 		if c.observe != nil {
-			refused := r.status == http.StatusUnauthorized && c.refusal(k.String(), r.status, r.body).Is(ErrToken)
-			c.observe(Exchange{classOf(ctx), r.status, report.Limit, report.Remaining, refused})
+			c.observe(Exchange{classOf(ctx), r.status, report.Limit, report.Remaining, errors.Is(err, ErrToken)})
 		}
 
 		switch {
@@ -190,8 +194,6 @@ func (c *Client) do(ctx context.Context, k call, out any) error {
 			return k.unreadable("end")
 		case err != nil:
 			return err
-		case r.status >= http.StatusMultipleChoices:
-			return c.refusal(k.String(), r.status, r.body)
 		case out == nil && (len(r.body) == 0 || json.Valid(r.body)):
 			return nil
 		case out == nil || decode(r.body, out) != nil:
@@ -266,6 +268,9 @@ type reply struct {
 	header http.Header
 	body   []byte
 }
+
+// isPage reports whether the reply is a web page, which the API never sends.
+func (r reply) isPage() bool { return strings.HasPrefix(r.header.Get("Content-Type"), "text/html") }
 
 // exchange sends one request and reads at most limit bytes of its reply.
 func (c *Client) exchange(via *http.Client, req *http.Request, name string, timeout time.Duration, limit int64) (reply, error) {

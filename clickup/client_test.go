@@ -46,9 +46,13 @@ func TestErrors(t *testing.T) {
 		{500, `{"err":"Internal server error","ECODE":"ITEMV2_003"}`, "", "ITEMV2_003"},
 		{500, `{"err":{"deep":true}}`, "transient", "Internal Server Error"},
 		{502, `<html><body>Oh no</body></html>`, "transient", "502: Bad Gateway"},
-		{404, "404 page not found\n", "", "404: 404 page not found"}, // a wrong URL does not mean that the task is gone
-		{401, `<html>Sign in to the proxy</html>`, "", "Unauthorized"},
-		{301, ``, "", "check ClickUp's URL"},
+		{404, "404 page not found\n", "transient", "404: 404 page not found"}, // a wrong URL does not mean that the task is gone
+		{401, `<html>Sign in to the proxy</html>`, "transient", "Unauthorized"},
+		{301, ``, "transient", "check ClickUp's URL"},
+		{400, `<html>Bad Request</html>`, "transient", "400: Bad Request"},
+		{401, `{"message":"Unauthorized"}`, "transient", "401: Unauthorized"},
+		{404, `{"status":404,"message":"no Route matched"}`, "transient", "404: no Route matched"},
+		{413, `<html>Too large</html>`, "transient", "413"}, // this request is small
 		{200, `<html>Welcome to the hotel's network</html>`, "transient", "no JSON"},
 		{200, `{"comments":[{"id":"1"`, "transient", "no JSON"},
 		{200, `{}`, "transient", "no comments"}, // not the same as a task without any
@@ -67,6 +71,23 @@ func TestAWriteCountsOnlyWithAReplyThatConfirmsIt(t *testing.T) {
 		equal(t, "Post, answered by "+body, kinds(err), "transient")
 	}
 	equal(t, "Edit, answered by a page", kinds(answering(200, `<html></html>`).Edit(t.Context(), "1", clickup.Text("a"))), "transient")
+}
+
+func TestALargeRequestThatAGatewayRefusesIsNotWorthRepeating(t *testing.T) {
+	_, err := answering(413, `<html></html>`).Post(t.Context(), "86a", clickup.Text(strings.Repeat("a", 5000)))
+	equal(t, "its kinds", kinds(err), "")
+}
+
+func TestAGatewaysPageIsNotTheFile(t *testing.T) {
+	simulate(t, clickupsim.Options{}, func(f *fixture) {
+		for _, size := range []int{10, 5000} {
+			f.sim.SetFaults(clickupsim.Faults{})
+			file := must(f.client.Attach(f.ctx, f.ticket(), "a.bin", make([]byte, size)))
+			f.sim.SetFaults(clickupsim.Faults{Gateway: http.StatusOK})
+			_, err := f.client.Download(f.ctx, file, int64(size))
+			equal(f, "its kinds", kinds(err), "transient")
+		}
+	})
 }
 
 func TestTokens(t *testing.T) {
@@ -120,7 +141,7 @@ func TestTheTokenStaysWithItsHost(t *testing.T) {
 
 	client := clickup.New(clickup.Options{URL: api.URL, Token: token})
 	_, err := client.Me(t.Context())
-	equal(t, "a redirected request", kinds(err), "")
+	equal(t, "a redirected request", kinds(err), "transient")
 	equal(t, "a redirected download", string(must(client.Download(t.Context(), clickup.Attachment{URL: api.URL}, 100))), "content")
 	equal(t, "visits and leaks", []int32{visits.Load(), leaks.Load()}, []int32{1, 0})
 

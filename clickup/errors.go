@@ -2,6 +2,7 @@ package clickup
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,6 +30,8 @@ type Error struct {
 	Code    string // the ECODE, if there is one
 	Message string
 	Foreign bool // not in the API's format, so it says nothing about the token or the task
+
+	oversize bool // a large request was turned down for its size, as it would be again
 }
 
 func (e *Error) Error() string {
@@ -67,27 +70,39 @@ type noReplyError struct {
 func (e *noReplyError) Error() string { return e.request + ": " + e.cause.Error() }
 func (e *noReplyError) Unwrap() error { return e.cause }
 
-// Transient reports whether err is a time-out, a transport error, a 5xx or an
-// unreadable reply. The request is then worth repeating, and if it was a write,
-// nobody knows whether it was applied, or will be.
+// Transient reports whether err is a time-out, a transport error, a 5xx, or a reply
+// that is unreadable or not ClickUp's own. The request is then worth repeating, and
+// if it was a write, nobody knows whether it was applied, or will be.
 func Transient(err error) bool {
 	if e, ok := errors.AsType[*Error](err); ok {
 		const badOrder = "ITEMV2_003" // a 500 that no repetition cures
-		return e.Status >= http.StatusInternalServerError && e.Code != badOrder ||
+		return e.Foreign && !e.oversize || e.Status >= http.StatusInternalServerError && e.Code != badOrder ||
 			e.Status == http.StatusRequestTimeout || e.Status == http.StatusTooManyRequests
 	}
 	_, ok := errors.AsType[*noReplyError](err)
 	return ok
 }
 
-// refusal turns a reply with an error status into an [Error].
-func (c *Client) refusal(request string, status int, body []byte) *Error {
-	e := &Error{Request: request, Status: status}
-	var reply struct{ Err, ECODE, Message text }
+// smallRequest is a size of address and body, in bytes, that every gateway takes.
+const smallRequest = 2000
+
+var sizeStatuses = []int{
+	http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong, http.StatusRequestHeaderFieldsTooLarge,
+}
+
+// refusal turns a reply with an error status into an [Error]. ClickUp's own has an err
+// or an ECODE, or in v3 a trace_id. A message alone is what many gateways send.
+func (c *Client) refusal(k call, req *http.Request, status int, body []byte) *Error {
+	e := &Error{Request: k.String(), Status: status}
+	var reply struct {
+		Err, ECODE, Message text
+		Trace               json.RawMessage `json:"trace_id"`
+	}
 	if decode(body, &reply) == nil {
 		e.Code, e.Message = c.scrub(string(reply.ECODE)), c.scrub(string(cmp.Or(reply.Err, reply.Message)))
 	}
-	e.Foreign = e.Code == "" && e.Message == ""
+	e.Foreign = reply.Err+reply.ECODE == "" && reply.Trace == nil
+	e.oversize = slices.Contains(sizeStatuses, status) && int(req.ContentLength)+len(req.URL.RawQuery) > smallRequest
 	switch {
 	case status < http.StatusBadRequest:
 		e.Message = "a redirect, which is not followed; check ClickUp's URL"

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"syscall"
+	"time"
 
 	"docket/clickup"
 	"docket/daemon/internal/home"
@@ -57,18 +59,28 @@ func newDaemon(o Options) *daemon {
 	return d
 }
 
+// errNotAPI is a first reply that comes either from a wrong address or from a gateway in trouble.
+var errNotAPI = errors.New("does not answer as ClickUp's API does")
+
+// notAPIFor is how long such replies are blamed on a gateway.
+const notAPIFor = 20 * time.Second
+
 // connect checks the token, the workspace and the lists. It waits out an outage.
 func (d *daemon) connect(ctx context.Context) error {
 	logged := statebus.LogPassing(d.Log)
 	outage := func(err error) bool { return clickup.Transient(err) && logged(err) }
-	return retry.Background.Do(ctx, outage, func() error { return d.connectOnce(ctx) })
+	notAPI := func(err error) bool { return errors.Is(err, errNotAPI) }
+	return retry.Background.Do(ctx, outage, func() error {
+		return retry.Within(notAPIFor).Do(ctx, notAPI, func() error { return d.connectOnce(ctx) })
+	})
 }
 
 func (d *daemon) connectOnce(ctx context.Context) (err error) {
 	cfg, c := d.Config, d.Config.ClickUp
 	if d.me, err = d.client.Me(ctx); err != nil {
-		if !statebus.Passing(err) {
-			err = fmt.Errorf("%s does not answer as ClickUp's API does (%w): correct clickup.url", c.URL, err)
+		reply, _ := errors.AsType[*clickup.Error](err)
+		if !statebus.Passing(err) || reply != nil && reply.Foreign && reply.Status < http.StatusInternalServerError {
+			err = fmt.Errorf("%s %w (%s): correct clickup.url", c.URL, errNotAPI, err.Error())
 		}
 		return err
 	}

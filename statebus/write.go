@@ -111,7 +111,7 @@ func (b *Bus) post(ctx context.Context, ticket string, body clickup.Body, rec Re
 // refusedAsSent reports whether ClickUp turned down the request's content.
 func refusedAsSent(err error) bool {
 	e, ok := errors.AsType[*clickup.Error](err)
-	return ok && (e.Status == http.StatusBadRequest || e.Status == http.StatusRequestEntityTooLarge)
+	return ok && !clickup.Transient(err) && (e.Status == http.StatusBadRequest || e.Status == http.StatusRequestEntityTooLarge)
 }
 
 // shrink lowers the limit after a comment of the given length was refused or

@@ -1,6 +1,7 @@
 package clickupsim
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"time"
 
@@ -20,6 +21,7 @@ const (
 	ServerErrorApplied Fault = "server error applied" // the same, but applied
 	Timeout            Fault = "timeout"              // a 504 after a minute; not applied
 	TimeoutApplied     Fault = "timeout applied"      // the same, but applied at once
+	Intercepted        Fault = "intercepted"          // a gateway's page, with a 403 or [Faults.Gateway]; not applied
 )
 
 // gatewayPatience is how long a 504 takes.
@@ -32,8 +34,9 @@ type Faults struct {
 	// The chance of each, per request, from 0 to 1.
 	LostRequest, LostReply, LateWrite, Throttled, ServerError, Timeout float64
 
-	LateBy time.Duration // a late write lands up to this much later; 10 s if zero
-	Outage bool          // every request gets a 503
+	LateBy  time.Duration // a late write lands up to this much later; 10 s if zero
+	Outage  bool          // every request gets a 503
+	Gateway int           // if set, every request gets a gateway's page with this status
 
 	// No lag may exceed an hour. They do not add up: a comment is listed after
 	// StaleReads or [Switches.CommentLag], whichever is longer.
@@ -71,8 +74,9 @@ func (s *Sim) Once(op Op, faults ...Fault) {
 // faultFor decides the fate of a request that Choose has left alone.
 func (s *Sim) faultFor(x *exchange) Fault {
 	f := s.faults
+	always := cmp.Or(when(f.Outage, ServerError), when(f.Gateway != 0, Intercepted))
 	applied := when(x.Write() && s.switches.FailedWritesApply, 0.5)
-	return s.fate.Decide(x.Op, when(f.Outage, ServerError), x.dice, []simnet.Odds[Fault]{
+	return s.fate.Decide(x.Op, always, x.dice, []simnet.Odds[Fault]{
 		{Fault: LostRequest, Chance: f.LostRequest},
 		{Fault: LostReply, Chance: f.LostReply},
 		{Fault: LateWrite, Chance: when(x.Write(), f.LateWrite)},

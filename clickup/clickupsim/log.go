@@ -52,7 +52,9 @@ func (r Request) Write() bool { return r.Method != http.MethodGet }
 func (r Request) Applied() bool { return r.Status > 0 && r.Status < http.StatusBadRequest }
 
 // Acknowledged reports whether the client was told that it succeeded.
-func (r Request) Acknowledged() bool { return r.Told > 0 && r.Told < http.StatusBadRequest }
+func (r Request) Acknowledged() bool {
+	return r.Told > 0 && r.Told < http.StatusBadRequest && r.Fault != Intercepted
+}
 
 func (r Request) String() string {
 	path, _, _ := strings.Cut(r.URL, "?")

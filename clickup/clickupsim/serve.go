@@ -103,6 +103,8 @@ func (s *Sim) serve(x *exchange) response {
 	case ServerError, ServerErrorApplied:
 		statuses := []int{http.StatusServiceUnavailable, http.StatusBadGateway, http.StatusInternalServerError}
 		return gatewayError(statuses[when(!s.faults.Outage, x.dice.IntN(len(statuses)))], 0)
+	case Intercepted:
+		return gatewayError(cmp.Or(s.faults.Gateway, http.StatusForbidden), 0)
 	case Timeout, TimeoutApplied:
 		return gatewayError(http.StatusGatewayTimeout, gatewayPatience)
 	default:

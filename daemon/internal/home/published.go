@@ -110,7 +110,12 @@ func (h *Home) Bundle(ctx context.Context, ref run.Ref) ([]byte, error) {
 	if !found {
 		return nil, ErrUnpublished
 	}
-	content, err := retry.Get(ctx, retry.Background, statebus.LogPassing(h.opt.Log), func() (map[statebus.Blob][]byte, error) {
+	// What the host of the files refuses cannot be told from what a gateway does, so it gets some time.
+	began, logged := time.Now(), statebus.LogPassing(h.opt.Log)
+	passing := func(err error) bool {
+		return logged(err) || !errors.Is(err, statebus.ErrLost) && time.Since(began) < h.opt.Settle
+	}
+	content, err := retry.Get(ctx, retry.Background, passing, func() (map[statebus.Blob][]byte, error) {
 		return h.Bus.Fetch(ctx, h.Task.ID, p.Bundle)
 	})
 	switch {

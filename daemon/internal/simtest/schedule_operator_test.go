@@ -53,6 +53,7 @@ var operatorActions = []action{
 		}
 		s.weather()
 	}},
+	{2, (*schedule).gateway},
 	{2, func(s *schedule) {
 		s.Sim.Once(pick(s, clickupsim.OpPost, clickupsim.OpPost, clickupsim.OpEdit, clickupsim.OpUpdateTask, clickupsim.OpCreateTask),
 			pick(s, clickupsim.LostReply, clickupsim.LateWrite, clickupsim.TimeoutApplied, clickupsim.ServerErrorApplied))
@@ -75,6 +76,16 @@ func (s *schedule) rotate() {
 		c.Secrets = map[string]string{"deploy_token": simtest.Secret, "old_token": simtest.Token} // steps go on printing it
 		s.Sim.AddToken(s.Cem.ID, c.ClickUp.Token)
 	}
+}
+
+// gateway has something else answer in ClickUp's place, mostly across a renewal of the lease.
+func (s *schedule) gateway() {
+	status := pick(s, 200, 302, 400, 401, 403, 404)
+	s.Remark("a gateway answers %d", status)
+	s.Sim.SetFaults(clickupsim.Faults{Gateway: status})
+	s.next(slices.Concat(peopleActions, staples))
+	s.Sleep(s.upTo(pick(s, 10*time.Second, 100*time.Second)))
+	s.weather()
 }
 
 // weather draws new faults, under which ClickUp's reads still catch up in time.
@@ -135,13 +146,18 @@ func (s *schedule) reload() {
 	}
 }
 
-// checkExits sees that no daemon gave up, unless another had the lease.
+// checkExits sees that no daemon gave up, unless another had the lease, or all that it
+// ever heard was a gateway.
 func (s *schedule) checkExits() {
 	for _, d := range s.daemons {
 		if d.Running() {
 			continue
 		}
-		if err := d.Wait(); err != nil && !strings.Contains(err.Error(), "another docket is running") {
+		err := d.Wait()
+		if err == nil || strings.Contains(err.Error(), "another docket is running") {
+			continue
+		}
+		if d.Logged("the lease") || !strings.Contains(err.Error(), "correct clickup.url") {
 			s.T.Errorf("%s gave up: %v", d.Name, err)
 		}
 	}
