@@ -3,11 +3,9 @@ package clickup
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
+	plain "docket/internal/text"
 )
 
 // ClickBot is the id of the user behind ClickUp's automations.
@@ -130,12 +128,7 @@ func (c Comment) Cursor() Cursor { return Cursor{c.ID, c.Date} }
 // Fold returns the key under which the names of statuses, tags and fields
 // compare. It ignores case, Unicode normalisation, outer blanks, and the dot of
 // an i, which ClickUp drops or adds when it changes case in a Turkish locale.
-func Fold(name string) string {
-	name = cases.Fold().String(norm.NFD.String(strings.TrimSpace(name)))
-	name = strings.ReplaceAll(name, "\u0131", "i")
-	name = strings.ReplaceAll(name, "i\u0307", "i")
-	return norm.NFC.String(name)
-}
+func Fold(name string) string { return plain.Fold(name) }
 
 func (s Status) name() string { return s.Name }
 func (f Field) name() string  { return f.Name }

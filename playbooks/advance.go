@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"docket/playbooks/host"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
 )
@@ -18,15 +19,14 @@ import (
 //
 // It applies [run.Scene.Redact] to everything that enters the run.
 func (p *Playbook) Advance(ctx context.Context, j run.Journal, s run.Scene, r run.Run, sig run.Signal) (run.Run, []run.Effect, error) {
+	if word, ok := sig.(run.Steer); ok {
+		var err error
+		if sig, err = host.Judge(r, word); err != nil {
+			return r, nil, err
+		}
+	}
 	return p.loaded.Plan.Advance(ctx, j, s, r, sig)
 }
-
-// Accepts reports whether the run's state takes a control word now, whoever
-// says it. A host picks the run that a word is meant for with it.
-func Accepts(r run.Run, word string) bool { return machine.Accepts(r, word) }
-
-// May reports whether the run would take a control word from this person now.
-func (p *Playbook) May(r run.Run, word string, who run.Person) bool { return machine.May(r, word, who) }
 
 // Disown escalates a run whose stored state cannot be trusted, or whose playbook
 // cannot be loaded. Afterwards nothing is in flight or waited for, the run keeps

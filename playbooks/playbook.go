@@ -6,8 +6,7 @@
 // returns the effects to perform; the result of each is the next signal.
 //
 // Nothing on that path reads a clock, starts a goroutine or knows a ticket
-// system. The daemon, docket run and docket test differ only in the journal, the
-// performers and the source of signals that they bring.
+// system. Package host does that feeding, for the daemon, docket run and docket test alike.
 package playbooks
 
 import (

@@ -1,40 +1,26 @@
 package playbooks
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"docket/playbooks/host"
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
 )
 
 // Cause is why a run is to start.
-type Cause struct {
-	ID      string // the run's id
-	Number  int
-	Trigger Trigger
-	Event   run.Event
-	Command run.Command // after !run, without the playbook's name
-
-	Input  run.JSON // an object, for a host that is given the input itself; it overrides the trigger's
-	DryRun bool     // as if the command had --dry-run
-}
-
-// ErrNotMatched says that the event is not one that the trigger fires on: its
-// when is false, or it does not listen to the comment's author.
-var ErrNotMatched = errors.New("the trigger does not match")
+type Cause = host.Cause
 
 // Start returns a new run, queued and not yet saved; [run.Wake] sets it going.
-// Its errors are [ErrNotMatched], or a [run.Refusal] with the answer to post.
+// Its errors are [host.ErrNotMatched], or a [run.Refusal] with the answer to post.
 func (p *Playbook) Start(c Cause, s run.Scene) (run.Run, error) {
 	t, name := c.Trigger, p.Ref().Name
 	switch allowed := c.Event.By.In(t.Allow); {
 	case t.Type == run.OnCommented && !allowed:
-		return run.Run{}, ErrNotMatched
+		return run.Run{}, host.ErrNotMatched
 	case t.Type.Typed() && !allowed:
-		return run.Run{}, run.Refusal(fmt.Sprintf("Only %s may start %s.", machine.People(t.Allow), name))
+		return run.Run{}, run.Refusal(fmt.Sprintf("Only %s may start %s.", host.People(t.Allow), name))
 	}
 	draft := p.loaded.Plan.Draft(s, c.ID, c.Number, c.Event)
 	refuse := func(err error, advice string) (run.Run, error) {
@@ -44,7 +30,7 @@ func (p *Playbook) Start(c Cause, s run.Scene) (run.Run, error) {
 		if holds, err := when.Holds(draft.Env()); err != nil {
 			return refuse(err, "")
 		} else if !holds {
-			return run.Run{}, ErrNotMatched
+			return run.Run{}, host.ErrNotMatched
 		}
 	}
 	command, dryRun := takeDryRun(draft.Command(c.Command))

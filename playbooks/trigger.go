@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/playbooks/host"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/format"
 	"docket/playbooks/run"
@@ -16,33 +17,11 @@ import (
 // Forever is the CatchUp of a trigger whose missed firing always runs.
 const Forever = format.Forever
 
-// Trigger is one way to start a playbook. The host matches events against these
-// fields, and [Playbook.Start] does the rest.
-type Trigger struct {
-	Type  run.EventType
-	Index int // among the playbook's triggers; -1 for one that [Playbook.Manual] made up
-	Pos   strict.Pos
-	Lists []string
-
-	Word  string   // command, chat: in lower case
-	Usage string   // command, chat: its arguments, as in "<service: api|web> [note=…]"
-	Allow []string // command, commented, chat
-	In    []string // chat: the chats that it listens in; none means all
-
-	To, From         []Column // moved
-	ToList, FromList []string
-
-	Fields []string // updated
-	Tag    string
-
-	Schedule, Timezone string        // cron: valid for [schedule.Parse]
-	Overlap            string        // "skip" or "queue"
-	CatchUp            time.Duration // how late a missed firing may still run
-	List, Ticket       string        // cron has one, unless it is a pipeline's, and chat at most one; see [Playbook.Title]
-}
+// Trigger is one way to start a playbook.
+type Trigger = host.Trigger
 
 // Column is a status, by its name or by its type.
-type Column = format.Column
+type Column = host.Column
 
 // Triggers returns the playbook's triggers in their order.
 func (p *Playbook) Triggers() []Trigger {
@@ -58,14 +37,13 @@ func (p *Playbook) trigger(index int) Trigger {
 	t := Trigger{
 		Type: d.Type, Index: index, Pos: d.Pos(), Lists: d.Lists, Word: d.Word.Value, Allow: strict.Values(d.Allow),
 		To: d.To, From: d.From, ToList: d.ToList, FromList: d.FromList, Fields: d.Fields, Tag: d.Tag,
+		In: strict.Values(d.In), List: d.List, Ticket: d.Ticket, Schedule: d.Schedule.Value, Timezone: d.Timezone.Value,
 	}
-	switch d.Type {
-	case run.OnCommand, run.OnChat:
+	if d.Type.Typed() {
 		t.Usage = d.Params().Usage(p.loaded.Input.Type(), d.Fixed())
-		t.In, t.List, t.Ticket = strict.Values(d.In), d.List, d.Ticket
-	case run.OnCron:
-		t.Schedule, t.Timezone, t.Overlap, t.CatchUp = d.Schedule.Value, d.Timezone.Value, d.Overlap, time.Duration(d.CatchUp)
-		t.List, t.Ticket = d.List, d.Ticket
+	}
+	if d.Schedule.Value != "" {
+		t.Overlap, t.CatchUp = d.Overlap, time.Duration(d.CatchUp)
 	}
 	return t
 }
@@ -93,14 +71,14 @@ func (p *Playbook) declared(t Trigger) *format.Trigger {
 // Title returns the title of the ticket that a cron trigger creates when it
 // fires at the given time.
 func (p *Playbook) Title(t Trigger, at time.Time) string {
-	if zone, err := schedule.Zone(t.Timezone); err == nil {
-		at = at.In(zone)
-	}
 	return p.TitleFor(t, run.Event{Type: run.OnCron, At: at})
 }
 
 // TitleFor returns the title of the ticket that a trigger creates for an event.
 func (p *Playbook) TitleFor(t Trigger, e run.Event) string {
+	if zone, err := schedule.Zone(t.Timezone); err == nil && t.Schedule != "" {
+		e.At = e.At.In(zone)
+	}
 	event, _ := eval.ValueOf(e)
 	if title, err := p.declared(t).Title.Line(eval.Env{Now: e.At}.With("event", event)); err == nil && title != "" {
 		return title

@@ -17,7 +17,7 @@ import (
 var layers = map[string][]string{
 	"cmd/":                {"daemon/", "statebus/", "playbooks/", "teams/", "clickup/"},
 	"daemon/":             {"statebus/", "playbooks/", "teams/", "clickup/"},
-	"statebus/":           {"clickup/", "playbooks/run"},
+	"statebus/":           {"clickup/", "playbooks/run", "playbooks/host"},
 	"playbooks/":          {},
 	"playbooks/run/":      {},
 	"clickup/":            {},
@@ -45,6 +45,9 @@ func objection(from, to string) string {
 	}
 	if among(from, "playbooks/internal/machine/") && among(to, "playbooks/internal/kinds/") {
 		return "the machine names no step kind"
+	}
+	if from == "playbooks/host" && among(to, "playbooks", "playbooks/internal/kinds/", "playbooks/internal/format/") {
+		return "the loader and the kinds derive from the host's tables"
 	}
 	known := false
 	for layer, below := range layers {

@@ -1,6 +1,6 @@
-// Package text is docket's one way to shorten a text.
+// Package text is docket's one way to shorten a text, and to compare names.
 //
-// A result is never larger than was asked for, counting the "…" that stands for
+// A shortened text is never larger than was asked for, counting the "…" that stands for
 // what is left out. It is valid UTF-8: no character is split, and a byte that is
 // no character becomes U+FFFD. The work grows with the result, not with the text.
 package text

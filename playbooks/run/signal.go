@@ -14,11 +14,8 @@ type Wake struct{}
 // pass, so that an answer given in time can still be heard.
 type Resume struct{}
 
-// SteeringWords are the control words that steer a run, in the order in which they are offered.
-var SteeringWords = []string{"approve", "answer", "reject", "retry", "skip", "resume", "pause", "cancel"}
-
-// Steer is one of the [SteeringWords] from a person. The machine checks that they
-// may say it, and turns them down with a [Refusal].
+// Steer is a control word from a person, for one run. If it does not count, the
+// answer is a [Refusal].
 type Steer struct {
 	Command Command // without the argument that picked the run
 	By      Person

@@ -9,8 +9,8 @@
 // list, strike-through, or any other word before it.
 //
 // The parser knows no vocabulary. Whether a word exists, who may use it and
-// what its arguments mean is for the caller to say; [Words] lists those that
-// are built in.
+// what its arguments mean is for the caller to say; package host has those
+// that are built in.
 package command
 
 import (

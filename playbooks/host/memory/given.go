@@ -1,8 +1,6 @@
 package memory
 
 import (
-	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -112,46 +110,4 @@ func (g *Given) Lint(faults *strict.Faults) {
 	case e.Type == run.OnUpdated && len(e.Fields) == 0 && e.Tag == "":
 		faults.Errorf(e.Pos, "say what changes, as in { type: updated, fields: [Service] } or { type: updated, tag: urgent }")
 	}
-}
-
-// opening lets the given event happen to the ticket, and returns it.
-func (h *Host) opening() Opening {
-	g, e := h.given, h.given.Event
-	o := Opening{DryRun: g.DryRun, Event: run.Event{
-		Type: e.Type, At: h.now.UTC(), Text: cmp.Or(g.Comment, e.Text),
-		From: e.From, To: e.To, FromList: e.FromList, ToList: e.ToList, Fields: e.Fields, Tag: e.Tag,
-	}}
-	if g.Input != nil {
-		o.Input, _ = json.Marshal(g.Input) // it was read as JSON's types
-	}
-	author, own := h.people.find(cmp.Or(g.By, e.By)), h.tickets[0]
-	switch command, isCommand := h.options.Parse(o.Event.Text); e.Type {
-	case run.OnMoved:
-		h.apply(Ticket{Status: e.To, StatusType: g.Ticket.statusType(), List: List{ID: e.ToList}})
-		o.Event.To, o.Event.ToList = own.Status, own.List.Name
-	case run.OnUpdated:
-		own.Tags = with(own.Tags, e.Tag)
-	case run.OnCreated:
-		if g.Ticket.Creator == "" {
-			own.Creator = author
-		}
-		o.Event.By = own.Creator
-	case run.OnCommented:
-		o.Event.By = author
-	case run.OnChat:
-		if task, ok := strings.CutPrefix(o.Event.Text, "@"); ok && !isCommand { // to an agent by name
-			command, _ = h.options.Parse("!" + task)
-		}
-		o.Command, o.Event.By, o.Event.Note = command, author, command.Note
-		o.Event.Text, _, _ = strings.Cut(o.Event.Text, "\n")
-		o.Event.Chat = run.Origin{Name: e.In, Message: "1"}
-	case "", run.OnCommand:
-		o.Event.Type, o.Event.By = run.OnCommand, author
-		if isCommand {
-			o.Command, o.Event.Text, o.Event.Note = command, command.Line, command.Note
-		} else if g.Comment != "" {
-			o.Event.Type = run.OnCommented
-		}
-	}
-	return o
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/playbooks/host"
 	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/redact"
 	"docket/playbooks/run"
@@ -55,8 +56,8 @@ func (s *Suite) Run(ctx context.Context, p memory.Playbook, o Options) []Result 
 			continue
 		}
 		began := time.Now()
-		t := &trial{Suite: s, Case: c, Options: o}
-		if err := t.play(ctx, p); ctx.Err() != nil {
+		t := &trial{Suite: s, Case: c, Options: o, playbook: p}
+		if err := t.play(ctx); ctx.Err() != nil {
 			break
 		} else if err != nil {
 			t.differences = append(t.differences, Difference{Pos: c.Name.Pos, What: err.Error()})
@@ -78,6 +79,7 @@ type trial struct {
 	Case
 	Options
 
+	playbook    memory.Playbook
 	host        *memory.Host
 	calls       []call
 	cards       []run.Run
@@ -86,15 +88,15 @@ type trial struct {
 	differences []Difference
 }
 
-func (t *trial) play(ctx context.Context, p memory.Playbook) error {
+func (t *trial) play(ctx context.Context) error {
 	secrets := map[string]string{}
 	for _, name := range t.secrets {
 		secrets[name] = "test-secret-" + name
 	}
-	t.host = memory.New(p, t.Given, memory.Options{
+	t.host = memory.New(t.playbook, t.Given, memory.Options{
 		Parse: t.Parse, Now: epoch, Groups: t.Groups, Services: t.Services,
 		Secrets: secrets, Redact: redact.New(slices.Collect(maps.Values(secrets))...).String,
-		Saved: func(r run.Run) { t.cards = append(t.cards, r) }, Posted: t.posted,
+		Saved: func(r run.Run) { t.cards = append(t.cards, r) }, Posted: t.posted, Answered: t.answered,
 	})
 	if t.Given.Comment != "" {
 		t.tell(t.Given.By, t.Given.Comment)
@@ -127,8 +129,8 @@ func (t *trial) take(ctx context.Context, turn turn) (err error) {
 	if turn.Comment != "" && err == nil {
 		t.tell(turn.By.Value, turn.Comment)
 		command, ok := t.Parse(turn.Comment)
-		if !ok || !slices.Contains(run.SteeringWords, command.Word) {
-			return fmt.Errorf("%q on line %d does not steer a run; write one of !%s", turn.Comment, turn.Pos.Line, strings.Join(run.SteeringWords, ", !"))
+		if words := host.Vocabulary([]host.Playbook{t.playbook}); !ok || !slices.Contains(words, command.Word) {
+			return fmt.Errorf("%q on line %d does not steer a run; write one of !%s", turn.Comment, turn.Pos.Line, strings.Join(words, ", !"))
 		}
 		err = t.settle(ctx, t.host.Steer(ctx, turn.By.Value, command))
 	}
@@ -194,6 +196,15 @@ func (t *trial) tell(by, text string) { t.story = append(t.story, cmp.Or(by, "yo
 func (t *trial) say(by, text string) {
 	t.tell(by, text)
 	t.said = append(t.said, text)
+}
+
+func (t *trial) answered(answer host.Answer) {
+	for _, line := range answer {
+		if line.Card != nil {
+			line.Text, _, _ = strings.Cut(t.Card(*line.Card), "\n")
+		}
+		t.say("docket", strings.TrimSpace(line.Code+"  "+line.Text))
+	}
 }
 
 func (t *trial) posted(p memory.Post) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"docket/playbooks/host"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -26,10 +27,10 @@ type TriggerKeys struct {
 	Args  []strict.At[string] `yaml:"args" help:"command, chat: the names of its positional arguments. A last one that ends in ... takes the rest of the line."`
 	Allow []strict.At[string] `yaml:"allow" help:"command, commented, chat: who may start it. By default, any member."`
 
-	To       []Column `yaml:"to" help:"moved: the statuses that the ticket arrives in."`
-	From     []Column `yaml:"from" help:"moved: the statuses that it leaves."`
-	ToList   []string `yaml:"toList" help:"moved: the lists that the ticket arrives in."`
-	FromList []string `yaml:"fromList" help:"moved: the lists that it leaves."`
+	To       []host.Column `yaml:"to" help:"moved: the statuses that the ticket arrives in."`
+	From     []host.Column `yaml:"from" help:"moved: the statuses that it leaves."`
+	ToList   []string      `yaml:"toList" help:"moved: the lists that the ticket arrives in."`
+	FromList []string      `yaml:"fromList" help:"moved: the lists that it leaves."`
 
 	Fields []string `yaml:"fields" help:"updated: the fields whose change fires it."`
 	Tag    string   `yaml:"tag" help:"updated: the tag whose addition fires it."`
@@ -45,14 +46,15 @@ type TriggerKeys struct {
 	In []strict.At[string] `yaml:"in" help:"chat: the chats that it listens in. By default, all under teams.chats."`
 }
 
-// ownKeys lists the keys that belong to one type of trigger.
-var ownKeys = map[run.EventType][]string{
-	run.OnCommand:   {"word", "args", "allow"},
-	run.OnCommented: {"allow"},
-	run.OnMoved:     {"to", "from", "toList", "fromList"},
-	run.OnUpdated:   {"fields", "tag"},
-	run.OnCron:      {"schedule", "timezone", "overlap", "catchUp", "list", "title", "ticket"},
-	run.OnChat:      {"word", "args", "allow", "in", "list", "title", "ticket"},
+// keysOf returns the keys that a type of trigger may have.
+func keysOf(kind run.EventType) []string {
+	keys := []string{"type", "lists", "when", "input"}
+	for _, row := range host.TriggerTypes() {
+		if row.Type == kind {
+			keys = append(keys, row.Keys...)
+		}
+	}
+	return keys
 }
 
 // Trigger is one way to start a playbook.
@@ -75,7 +77,7 @@ func (t *Trigger) UnmarshalStrict(d *strict.Decoder, n *strict.Node) {
 		t.Type = "" // so that nothing more is said of it
 		return
 	}
-	allowed := append([]string{"type", "lists", "when", "input"}, ownKeys[t.Type]...)
+	allowed := keysOf(t.Type)
 	for _, p := range n.Pairs {
 		if !slices.Contains(allowed, p.Key.Text) {
 			d.Faults.Errorf(p.Key.Pos, "a %s trigger has no %s%s", t.Type, p.Key, strict.Suggest(p.Key.Text, allowed[1:]))
@@ -87,10 +89,10 @@ func (t *Trigger) UnmarshalStrict(d *strict.Decoder, n *strict.Node) {
 func (*Trigger) DescribeStrict(s *strict.Shapes) strict.Shape {
 	return s.Define("trigger", func() strict.Shape {
 		var byType []strict.Shape
-		for _, kind := range []run.EventType{run.OnCommand, run.OnCreated, run.OnMoved, run.OnCommented, run.OnUpdated, run.OnCron, run.OnChat} {
+		for _, row := range host.TriggerTypes() {
 			byType = append(byType, strict.Shape{
-				"if":   strict.Shape{"properties": strict.Shape{"type": strict.Shape{"const": kind}}},
-				"then": strict.Shape{"propertyNames": strict.Shape{"enum": append([]string{"type", "lists", "when", "input"}, ownKeys[kind]...)}},
+				"if":   strict.Shape{"properties": strict.Shape{"type": strict.Shape{"const": row.Type}}},
+				"then": strict.Shape{"propertyNames": strict.Shape{"enum": keysOf(row.Type)}},
 			})
 		}
 		shape := strict.ShapeOf[TriggerKeys](s)
@@ -114,13 +116,6 @@ func (t *Trigger) Fixed() []string {
 		}
 	}
 	return keys
-}
-
-// Column is a status, by its name or by its type.
-type Column struct {
-	Name string `yaml:"name,short" help:"The status's name."`
-	Type string `yaml:"type" enum:"open,unstarted,custom,done,closed" help:"Any status of this type."`
-	Pos  strict.Pos
 }
 
 // CatchUp is how late a missed firing may still run.

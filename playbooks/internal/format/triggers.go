@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/playbooks/host"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 	"docket/playbooks/schedule"
@@ -41,12 +42,12 @@ func (b *builder) triggers(input *eval.Schema) []Trigger {
 var (
 	commandWord  = regexp.MustCompile(`^\pL[\pL\pN]*([_-][\pL\pN]+)*$`)
 	argumentName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
-	docketsWords = append([]string{"run", "status", "help"}, run.SteeringWords...)
 )
 
 func (b *builder) command(t *Trigger, input *eval.Type) {
 	t.Word.Value = strings.ToLower(strings.TrimLeft(cmp.Or(t.Word.Value, b.Name.Value), "!/"))
-	if at := cmp.Or(t.Word.Pos, t.Pos()); slices.Contains(docketsWords, t.Word.Value) {
+	at := cmp.Or(t.Word.Pos, t.Pos())
+	if own, _ := host.LookUp(t.Word.Value); own.Reserved {
 		b.faults.Errorf(at, "!%s is one of docket's own words; choose another word", t.Word.Value)
 	} else if t.Word.Set() && !commandWord.MatchString(t.Word.Value) {
 		b.faults.Errorf(at, "a word has letters, digits, - and _, as in roll-back; name what follows it under args")
@@ -68,7 +69,7 @@ func (b *builder) command(t *Trigger, input *eval.Type) {
 	}
 }
 
-func (b *builder) columns(columns []Column) {
+func (b *builder) columns(columns []host.Column) {
 	for _, c := range columns {
 		if (c.Name == "") == (c.Type == "") {
 			b.faults.Errorf(c.Pos, "a column is the name of a status, or { type: closed }")

@@ -45,7 +45,7 @@ func (p *Plan) Advance(ctx context.Context, j run.Journal, s run.Scene, r run.Ru
 		return r, nil, err
 	}
 	next := a.settle()
-	if _, steered := sig.(run.Steer); !steered && a.rejoined == nil && reflect.DeepEqual(next, r) {
+	if _, steered := sig.(Steer); !steered && a.rejoined == nil && reflect.DeepEqual(next, r) {
 		return r, nil, nil
 	}
 	saved, err := j.Save(ctx, next)

@@ -12,7 +12,7 @@ var errStale = errors.New("stale signal")
 
 // hear applies a signal to the steps that it concerns.
 func (a *advance) hear(sig run.Signal) error {
-	if s, ok := sig.(run.Steer); ok {
+	if s, ok := sig.(Steer); ok {
 		return a.steer(s)
 	}
 	if a.halted() {

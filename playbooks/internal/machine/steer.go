@@ -2,6 +2,7 @@ package machine
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,32 +12,50 @@ import (
 	"docket/playbooks/strict"
 )
 
-// steer carries out a person's control word, or returns a [run.Refusal].
-func (a *advance) steer(s run.Steer) error {
+// Steer is a control word that counts: whoever sends it has checked the run's state,
+// the person and the date.
+type Steer struct {
+	run.Steer
+	Do Action
+}
+
+// Action is what a control word does to a run. Its error may be a [run.Refusal].
+type Action func(*advance, run.Steer) error
+
+func (a *advance) steer(s Steer) error {
 	s.Command = a.redactCommand(s.Command)
-	if err := refusal(a.run, s); err != nil {
-		return err
-	}
 	if s.At.After(a.now) { // so that what this word causes is never dated before it
 		a.now = s.At.UTC().Round(0)
 	}
-	why := text.Head(s.Command.Text(), reasonLength)
-	switch s.Command.Word {
-	case "cancel":
-		a.run, a.main = Cancel(a.run, s.By, why, a.now), nil
-	case "pause":
-		a.run.State, a.run.Halt = run.Paused, &run.Halt{At: a.now, By: s.By, Reason: why, Next: []string{"resume", "cancel"}}
-	case "resume":
-		a.run.State, a.run.Halt = run.Running, nil
-	case "retry":
-		a.reopen()
-		for _, n := range every(a.nodes(), retryable) {
-			n.reset()
-		}
-	case "skip":
-		return a.steerSkip(s)
-	default:
-		return a.answer(s)
+	return s.Do(a, s.Steer)
+}
+
+func reasonFor(s run.Steer) string { return text.Head(s.Command.Text(), reasonLength) }
+
+// End cancels the run.
+func End(a *advance, s run.Steer) error {
+	a.run, a.main = Cancel(a.run, s.By, reasonFor(s), a.now), nil
+	return nil
+}
+
+// Pause lets no further step start.
+func Pause(a *advance, s run.Steer) error {
+	a.run.State = run.Paused
+	a.run.Halt = &run.Halt{At: a.now, By: s.By, Reason: reasonFor(s), Next: []string{"resume", "cancel"}}
+	return nil
+}
+
+// Resume lets a paused run go on.
+func Resume(a *advance, _ run.Steer) error {
+	a.run.State, a.run.Halt = run.Running, nil
+	return nil
+}
+
+// Retry runs the troubled steps again.
+func Retry(a *advance, _ run.Steer) error {
+	a.reopen()
+	for _, n := range every(a.nodes(), retryable) {
+		n.reset()
 	}
 	return nil
 }
@@ -54,9 +73,9 @@ func (a *advance) reopen() {
 	}
 }
 
-// steerSkip passes over the step that the run halted on, or over another
+// Skip passes over the step that the run halted on, or over another
 // troubled one that the command names.
-func (a *advance) steerSkip(s run.Steer) error {
+func Skip(a *advance, s run.Steer) error {
 	path := a.run.Halt.Step
 	a.reopen()
 	troubled := every(a.nodes(), retryable)
@@ -82,21 +101,38 @@ func (a *advance) steerSkip(s run.Steer) error {
 	return nil
 }
 
-// answer hears approve, reject or answer for the open question.
-func (a *advance) answer(s run.Steer) error {
+func refusef(format string, args ...any) error { return run.Refusal(fmt.Sprintf(format, args...)) }
+
+// Approve counts an approval, and settles the open question with the last that it needs.
+func Approve(a *advance, s run.Steer) error {
+	return a.answer(s, func(n *node) bool {
+		if a.askAnew(n, s.By) {
+			return false
+		}
+		s.By.Groups = nil
+		n.Note, n.Wait.Given = "", append(slices.Clone(n.Wait.Given), s.By)
+		return len(n.Wait.Given) >= n.Wait.Count
+	})
+}
+
+// Answer gives the open question its answer.
+func Answer(a *advance, s run.Steer) error {
+	return a.answer(s, func(n *node) bool { return !a.askAnew(n, s.By) })
+}
+
+// Reject turns the open question down, whatever it shows by now.
+func Reject(a *advance, s run.Steer) error { return a.answer(s, func(*node) bool { return true }) }
+
+// answer passes a word on to the step that asks, if it settles the question.
+func (a *advance) answer(s run.Steer, settles func(*node) bool) error {
 	n := first(a.nodes(), (*node).asking)
 	if n == nil {
 		return errors.New("the open question is not among the steps under way")
 	}
-	if s.Command.Word != "reject" && a.askAnew(n, s.By) {
+	if !settles(n) {
 		return nil
 	}
-	if n.Note = ""; s.Command.Word == "approve" {
-		s.By.Groups = nil
-		if n.Wait.Given = append(slices.Clone(n.Wait.Given), s.By); len(n.Wait.Given) < n.Wait.Count {
-			return nil
-		}
-	}
+	n.Note = ""
 	move, err := n.def.Kind.Next(a.call(n, s))
 	if _, refused := errors.AsType[run.Refusal](err); refused {
 		return err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/playbooks/host"
 	"docket/playbooks/host/memory"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -44,14 +45,11 @@ func (k *keyboard) lines(needed bool) <-chan string {
 	return k.read
 }
 
-// words returns what can be typed in a session.
-func words() []command.Word {
-	return append(slices.DeleteFunc(command.Words(), func(w command.Word) bool { return !w.Steers }),
-		command.Word{Name: "ticket", Args: "[id=…] key=value…", Help: "changes a ticket: status, closed, tags, title or a field"},
-		command.Word{Name: "reply", Args: "<text>", Help: "replies as the agent that the run waits for"},
-		command.Word{Name: "status", Help: "shows the run's card"},
-		command.Word{Name: "help", Help: "lists these words"},
-	)
+// ownWords can be typed only in a session, where they stand in for the world.
+var ownWords = host.Answer{
+	{Text: "In this terminal:"},
+	{Item: true, Code: "!ticket [id=…] key=value…", Text: "changes a ticket: status, closed, tags, title or a field"},
+	{Item: true, Code: "!reply <text>", Text: "replies as the agent that the run waits for"},
 }
 
 // hear acts on one line of input, and shows it if the terminal has not.
@@ -76,33 +74,35 @@ func (p *play) hear(ctx context.Context, line string, echo bool) error {
 }
 
 func (p *play) obey(ctx context.Context, c run.Command) error {
-	var known []string
-	for _, w := range words() {
-		if known = append(known, w.Name); w.Name == c.Word && w.Steers {
-			return p.host.Steer(ctx, "", c)
-		}
-	}
-	switch near, isNear := strict.Nearest(c.Word, known); {
-	case c.Word == "status":
-		p.view.card(p.host.Run())
-	case c.Word == "help":
-		for _, w := range words() {
-			p.view.print(Cyan, "", fmt.Sprintf("%-27s %s", "!"+w.Name+" "+w.Args, w.Help))
-		}
-	case c.Word == "reply":
+	switch c.Word {
+	case "":
+		return run.Refusal("That is no control word. Type !help to see them.")
+	case "reply":
 		return p.host.Reply(ctx, c.Text(), false)
-	case c.Word == "ticket":
+	case "ticket":
 		change, err := changeOf(c)
 		if err != nil {
 			return err
 		}
 		return p.host.Change(ctx, change)
-	case isNear:
-		return run.Refusal("That is no control word. Did you mean !" + near + "?")
-	default:
-		return run.Refusal("That is no control word. Type !help to see them.")
+	case "help":
+		defer p.show(ownWords)
 	}
-	return nil
+	return p.host.Steer(ctx, "", c)
+}
+
+// show prints an answer. A terminal has room for a run's whole card.
+func (p *play) show(answer host.Answer) {
+	for _, line := range answer {
+		switch {
+		case line.Card != nil:
+			p.view.card(*line.Card)
+		case line.Code != "":
+			p.view.print(Cyan, "", fmt.Sprintf("%-27s %s", line.Code, line.Text))
+		default:
+			p.view.print(Cyan, "", line.Text)
+		}
+	}
 }
 
 // changeOf reads the arguments of !ticket. A key that tickets do not have names

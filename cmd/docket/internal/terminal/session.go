@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"slices"
 	"time"
 
 	"docket/daemon/config"
@@ -57,7 +56,12 @@ func (s Session) Run(ctx context.Context, given memory.Given) (Outcome, error) {
 		Parse: func(comment string) (run.Command, bool) { return command.ParseText(comment, []string{"!", "/"}) },
 		Now:   time.Now(), Groups: s.Config.Groups, MaxSteps: s.Config.MaxSteps,
 		Secrets: secrets, Services: s.Config.Services, Redact: playbooks.NewRedactor(s.Config.Sensitive()...).String,
-		Saved: p.view.show,
+		Saved: p.view.show, Answered: p.show,
+		Stopped: func(key string) {
+			if cancel := p.running[key]; cancel != nil {
+				cancel()
+			}
+		},
 		Posted: func(post memory.Post) {
 			posts = append(posts, post)
 			p.view.post(post, post.Ticket == p.host.Own().ID)
@@ -112,7 +116,7 @@ func (p *play) loop(interrupt context.Context) error {
 	return err
 }
 
-// launch starts the effects that are due, and stops those that the run has dropped.
+// launch starts the effects that are due.
 func (p *play) launch(ctx context.Context) error {
 	for effects := p.host.Take(); len(effects) > 0; effects = p.host.Take() {
 		for _, e := range effects {
@@ -121,12 +125,6 @@ func (p *play) launch(ctx context.Context) error {
 			} else if err := p.host.Signal(ctx, p.host.Perform(e)); err != nil {
 				return err
 			}
-		}
-	}
-	r := p.host.Run()
-	for key, cancel := range p.running {
-		if !slices.Contains(slices.Collect(r.InFlight()), key) {
-			cancel()
 		}
 	}
 	return nil
@@ -161,20 +159,17 @@ func needsPerson(r run.Run) bool {
 // abandoned says which line of input the run lacks.
 func abandoned(r run.Run) error {
 	lacks := "!ticket and the change that it waits for"
-	for _, w := range r.Waits() {
-		if w.For == run.ForReply {
-			lacks = "!reply and what " + w.Agent + " would say"
-		}
-	}
-	switch w := r.Question(); {
+	switch q, reply := r.Question(), r.AwaitedReply(); {
 	case r.State == run.Escalated:
 		return nil // its card has said why
 	case r.State == run.Paused:
 		lacks = "!resume"
-	case w != nil && w.For == run.ForApproval:
+	case q != nil && q.For == run.ForApproval:
 		lacks = "!approve"
-	case w != nil:
+	case q != nil:
 		lacks = "!answer and the answer"
+	case reply != nil:
+		lacks = "!reply and what " + reply.Agent + " would say"
 	}
 	return errors.New("the run is " + string(r.State) + " and the input has ended; run it in a terminal, or pipe in a line with " + lacks)
 }

@@ -1,0 +1,123 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"docket/playbooks/run"
+)
+
+// Event is something that has happened to the ticket, or a schedule's firing.
+type Event struct {
+	run.Event
+	Lists         []run.List // the watched lists that the ticket is in
+	Word          string     // command, chat: the control word
+	Left, Reached Position   // moved
+
+	// The first of the offers that takes the event starts the run with this id.
+	Offers []Offer
+	RunID  string
+}
+
+// Offer is one trigger of a playbook.
+type Offer struct {
+	Playbook Playbook
+	Trigger  Trigger
+}
+
+// Offers returns the triggers of some playbooks.
+func Offers(playbooks ...Playbook) (offers []Offer) {
+	for _, p := range playbooks {
+		for _, t := range p.Triggers() {
+			offers = append(offers, Offer{p, t})
+		}
+	}
+	return offers
+}
+
+func (o Offer) name() string { return o.Playbook.Ref().Name }
+
+// matching returns the offers that watch for an event.
+func matching(offers []Offer, e Event) []Offer {
+	return slices.DeleteFunc(slices.Clone(offers), func(o Offer) bool { return !o.Trigger.Match(e) })
+}
+
+// Cause is why a run is to start.
+type Cause struct {
+	ID      string // the run's id
+	Number  int
+	Trigger Trigger
+	Event   run.Event
+	Command run.Command // after !run, without the playbook's name
+
+	Input  run.JSON // an object, for a host that is given the input itself; it overrides the trigger's
+	DryRun bool     // as if the command had --dry-run
+}
+
+// handle starts a run for an event that nobody typed. Only what a person would want
+// to put right is refused aloud.
+func (e Event) handle(ctx context.Context, h *Host) (Answer, error) {
+	for _, o := range matching(e.Offers, e) {
+		err := h.start(ctx, o.Playbook, Cause{ID: e.RunID, Trigger: o.Trigger, Event: e.Event})
+		if refusal, ok := errors.AsType[run.Refusal](err); ok {
+			return nil, refuse("Could not start %s. %s", o.name(), refusal)
+		}
+		switch rival := h.openRun(o.name()); {
+		case errors.Is(err, ErrNotMatched):
+		case !errors.Is(err, ErrBusy) || rival.State == run.Running || rival.State == run.Queued:
+			return nil, err
+		case typeOf(e.Type).noticed:
+			return nil, h.inTheWay(rival)
+		default:
+			return nil, nil // the open run needs a person, so it may stay open for long
+		}
+	}
+	return nil, ErrNotMatched
+}
+
+// start records a new run and starts its first step, unless the cause has its run.
+func (h *Host) start(ctx context.Context, p Playbook, c Cause) error {
+	if h.Run(c.ID) != nil {
+		return nil
+	}
+	scene, err := h.env.World.Scene(ctx, nil, 0)
+	if err != nil {
+		return err
+	}
+	recent := 0
+	for _, r := range h.runs {
+		c.Number = max(c.Number, r.Number)
+		if scene.Now.Sub(r.Started) < time.Hour {
+			recent++
+		}
+	}
+	c.Number++
+	queued, err := p.Start(c, scene)
+	switch {
+	case err != nil:
+		return err
+	case h.openRun(queued.Playbook.Name) != nil:
+		return ErrBusy
+	case recent >= h.env.MaxRunsPerHour:
+		return ErrCapped
+	}
+	r := &Run{Run: queued, Book: p}
+	if err := h.answer(ctx, r, run.Wake{}); err != nil {
+		return err
+	}
+	h.runs = append(h.runs, r)
+	return nil
+}
+
+// openRun returns the open run of a playbook, or nil.
+func (h *Host) openRun(playbook string) *Run {
+	return h.find(func(r *Run) bool { return r.Open() && r.Playbook.Name == playbook })
+}
+
+// inTheWay says why the playbook of an open run does not start a second time.
+func (h *Host) inTheWay(r *Run) error {
+	return refuse("Not started: run %d of %s is still %s, and a ticket has one open run of each playbook. "+
+		"Let it finish, or type %scancel %[1]d first.", r.Number, r.Playbook.Name, r.State, h.env.Prefix)
+}

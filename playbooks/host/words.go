@@ -1,0 +1,125 @@
+package host
+
+import (
+	"context"
+	"slices"
+
+	"docket/playbooks/internal/machine"
+	"docket/playbooks/run"
+)
+
+// Word is a control word that docket knows without any playbook.
+type Word struct {
+	Name   string
+	Args   string // as !help shows them
+	Help   string // what it does, in lower case and without a full stop
+	Advice string // what a halted run's card says it is for; STEP stands for the step
+
+	// Reserved keeps playbooks from having the word. No further word can be, since
+	// a playbook that has it must go on loading; the playbook's own then wins.
+	Reserved bool
+	Answers  bool // it replies to a run's open question
+	Value    bool // what follows it is that reply, so it names a run only where it must
+
+	assents bool // it lets a run go on, so its author must have seen the very question
+	stops   bool // it comes before anything is repeated for an interrupted run
+
+	// A word that steers one run has these.
+	when   func(*run.Run) bool             // the states that take it
+	who    func(*run.Run, run.Steer) error // why a person may not say it
+	timely func(*run.Run, run.Steer) error // why it was not written for this state; may be nil
+	steer  machine.Action
+
+	// Any other word is for the ticket as a whole.
+	do func(*Host, context.Context, Command) (Answer, error)
+}
+
+// Words returns the table of control words, in the order in which they are offered.
+func Words() []Word {
+	return []Word{{
+		Name: "run", Args: "<playbook> [args]", Help: "starts a playbook by its name",
+		Reserved: true, do: (*Host).runByName,
+	}, {
+		Name: "approve", Help: "approves what a waiting run shows",
+		Reserved: true, Answers: true, assents: true,
+		when: asks(run.ForApproval), who: approvers, timely: afterQuestion, steer: machine.Approve,
+	}, {
+		Name: "answer", Args: "<answer>", Help: "answers a run's question",
+		Reserved: true, Answers: true, Value: true, assents: true,
+		when: asks(run.ForAnswer), who: asked, timely: afterQuestion, steer: machine.Answer,
+	}, {
+		Name: "reject", Args: "[why]", Help: "turns a waiting run down and ends it",
+		Reserved: true, Answers: true,
+		when: asks(run.ForApproval, run.ForAnswer), who: asked, timely: afterQuestion, steer: machine.Reject,
+	}, {
+		Name: "retry", Help: "runs the failed or escalated step again", Advice: "to run STEP again",
+		Reserved: true,
+		when:     remedy("retry"), who: steerers, timely: afterHalt, steer: machine.Retry,
+	}, {
+		Name: "skip", Help: "goes on past an interrupted or skippable step", Advice: "to go on without STEP",
+		Reserved: true,
+		when:     remedy("skip"), who: steerers, timely: afterHalt, steer: machine.Skip,
+	}, {
+		Name: "pause", Help: "holds a run after its current step",
+		Reserved: true, stops: true,
+		when: in(run.Queued, run.Running, run.Waiting), who: steerers, steer: machine.Pause,
+	}, {
+		Name: "resume", Help: "lets a paused run go on", Advice: "to go on",
+		Reserved: true,
+		when:     in(run.Paused), who: steerers, steer: machine.Resume,
+	}, {
+		Name: "cancel", Help: "ends a run now and kills its step", Advice: "to end the run",
+		Reserved: true, stops: true,
+		when: open, who: steerers, steer: machine.End,
+	}, {
+		Name: "status", Help: "says where this ticket's runs stand",
+		Reserved: true, do: (*Host).status,
+	}, {
+		Name: "help", Help: "lists what you can do here",
+		Reserved: true, do: (*Host).help,
+	}}
+}
+
+// LookUp returns the word with a name. The zero Word is one that no run accepts.
+func LookUp(name string) (Word, bool) {
+	for _, w := range Words() {
+		if w.Name == name {
+			return w, true
+		}
+	}
+	return Word{}, false
+}
+
+// Accepted returns the words that a run takes now, whoever says them.
+func Accepted(r run.Run) []Word {
+	return slices.DeleteFunc(Words(), func(w Word) bool { return !w.Accepts(r) })
+}
+
+// Steers reports whether the word acts on one run, which an argument may pick.
+func (w Word) Steers() bool { return w.when != nil }
+
+// Accepts reports whether the state of a run takes the word now, whoever says it.
+func (w Word) Accepts(r run.Run) bool { return w.Steers() && w.when(&r) }
+
+// May reports whether a run would take the word from this person now.
+func (w Word) May(r run.Run, who run.Person) bool {
+	return w.Accepts(r) && w.who(&r, run.Steer{By: who}) == nil
+}
+
+func asks(kinds ...run.WaitKind) func(*run.Run) bool {
+	return func(r *run.Run) bool {
+		q := r.Question()
+		return q != nil && slices.Contains(kinds, q.For)
+	}
+}
+
+// remedy is for a word that the step machine names when it can help a halted run.
+func remedy(word string) func(*run.Run) bool {
+	return func(r *run.Run) bool { return r.Halt != nil && slices.Contains(r.Halt.Next, word) }
+}
+
+func in(states ...run.State) func(*run.Run) bool {
+	return func(r *run.Run) bool { return slices.Contains(states, r.State) }
+}
+
+func open(r *run.Run) bool { return !r.State.Ended() }
