@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
@@ -141,9 +142,12 @@ type standing struct {
 
 func (t *trial) env() eval.Env {
 	r := t.host.Run()
-	steps, calls, tickets := map[string]any{}, map[string][]call{}, map[string]run.Ticket{}
+	steps, calls, tickets := map[string]any{}, map[string][]effects.Call{}, map[string]run.Ticket{}
 	for id := range t.steps {
-		steps[id], calls[id] = map[string]any{"status": run.StepPending}, t.callsOf(id)
+		steps[id], calls[id] = map[string]any{"status": run.StepPending}, []effects.Call{}
+		for _, c := range t.callsOf(id) {
+			calls[id] = append(calls[id], c.Call)
+		}
 	}
 	for _, s := range r.Steps {
 		step := map[string]any{"status": s.Status}
