@@ -44,7 +44,7 @@ func TestFilesLoadTheSameHoweverTheyWereSaved(t *testing.T) {
 		Env:   map[string]string{"id": "9007199254740993", "b": "true"},
 	}
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-	big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(text)
+	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
 	for name, data := range map[string]string{
 		"plain": text, "BOM": "\ufeff" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "UTF-16LE": little, "UTF-16BE": big,
 	} {
@@ -86,6 +86,10 @@ func TestFaults(t *testing.T) {
 		{"name: x\nenv:\n\u00a0\u00a0a: b", "f:3:1: there is a non-breaking space"},
 		{"env:\n  a:\u00a0 x\n  b: 1", "f:2:5: there is a non-breaking space"},
 		{"name: Pr\xfcfung", "f:1:9: this character is not UTF-8"},
+		{"\ufeffname: Pr\xfcfung", "f:1:9: this character is not UTF-8"},
+		{"n\x00:\x00", "f:1:2: there is a zero byte here, as in a binary file or in UTF-16 without a byte order mark"},
+		{"\x00n\x00:", "f:1:1: there is a zero byte here"},
+		{"\xff\xfe\x00\x00n\x00\x00\x00", "f:1:1: there is a zero byte here"}, // UTF-32
 		{"name: */5 * * * *", "f:1:7: YAML gives this character a meaning"},
 		{"name: echo a: b", "f:1:13: a colon and a blank"},
 		{`name: "a" == b`, "f:1:11: the value goes on after its closing quote"},
