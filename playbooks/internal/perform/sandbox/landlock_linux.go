@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unsafe"
 
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
 
@@ -29,11 +29,10 @@ var harmless = []string{"/dev/null", "/dev/zero", "/dev/full"}
 // landlockABI returns the kernel's version of Landlock, or 0 for none. The first
 // version counts as none, because under it no file can move between folders.
 func landlockABI() int {
-	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	if errno != 0 || version < 2 {
-		return 0
+	if version, err := ll.LandlockGetABIVersion(); err == nil && version >= 2 {
+		return version
 	}
-	return int(version)
+	return 0
 }
 
 // landlock restricts the calling thread. Even where the rules forbid no file,
@@ -50,29 +49,25 @@ func (p Policy) landlock() error {
 	if p.Level.Landlock < 3 {
 		handled &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: handled}
-	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
-	if errno != 0 {
-		return errno
+	fd, err := ll.LandlockCreateRuleset(&ll.RulesetAttr{HandledAccessFS: handled}, 0)
+	if err != nil {
+		return err
 	}
-	defer func() { _ = unix.Close(int(fd)) }()
+	defer func() { _ = unix.Close(fd) }()
 
 	r := rules{fd, handled}
-	err := errors.Join(r.allow(move, "/"), r.allow(read|write, p.Writable...), r.allow(read, p.Readable...), r.allow(change, harmless...))
+	err = errors.Join(r.allow(move, "/"), r.allow(read|write, p.Writable...), r.allow(read, p.Readable...), r.allow(change, harmless...))
 	if hiding {
 		err = errors.Join(err, r.allow(read, allBut("/", p.Hide)...))
 	}
 	if err != nil {
 		return err
 	}
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
-		return errno
-	}
-	return nil
+	return ll.LandlockRestrictSelf(fd, 0)
 }
 
 type rules struct {
-	fd      uintptr
+	fd      int
 	handled uint64
 }
 
@@ -87,11 +82,10 @@ func (r rules) allow(rights uint64, paths ...string) error {
 		if err != nil {
 			continue
 		}
-		rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
-		_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+		err = ll.LandlockAddPathBeneathRule(r.fd, &ll.PathBeneathAttr{AllowedAccess: rights, ParentFd: fd}, 0)
 		_ = unix.Close(fd)
-		if errno != 0 && errno != unix.EBADFD { // that is a kernel object, which needs no rule
-			return &fs.PathError{Op: "allow", Path: path, Err: errno}
+		if err != nil && !errors.Is(err, unix.EBADFD) { // that is a kernel object, which needs no rule
+			return &fs.PathError{Op: "allow", Path: path, Err: err}
 		}
 	}
 	return nil

@@ -7,6 +7,9 @@
 // Landlock can hide files too, but it only knows rules that allow. To hide one
 // file it must allow each of its neighbours, so a file made later beside it is
 // unreadable as well. That is why it does the hiding only where mounts cannot.
+//
+// The system calls are go-landlock's. Its rule builder is not used, because it follows
+// symbolic links: allowing a neighbour that links to a hidden file would lay that open.
 package sandbox
 
 import (
