@@ -6,6 +6,11 @@
 //
 // One pass reports every fault, each with its position and its fix. No message
 // shows a value that may be secret.
+//
+// The .env is read here, because joho/godotenv 1.5.1 alters secrets without a word:
+// it reads pa$SWORD as pa, "C:\temp" as C:temp and "say \"hi\"" as say "hi\. It also
+// refuses a quoted value that ends in a backslash, and quotes the rest of the file
+// in its errors.
 package config
 
 import (

@@ -10,9 +10,6 @@ import (
 	"docket/playbooks/strict"
 )
 
-// The .env format is read here because the usual library expands a $ inside a
-// password, and quotes the rest of the file in its errors.
-
 const dotenvName = ".env"
 
 var (

@@ -12,6 +12,11 @@
 //
 // A Job owns its Secrets, and goes when its run ends. Failing that, Kubernetes
 // removes it an hour after its receipt was read, or a week after it finished.
+//
+// The client is our own, because every docket would pay for k8s.io/client-go, with
+// or without Jobs. Linking only rest and clientcmd of v0.37 takes the idle daemon from
+// 35 to 40 MiB resident (BenchmarkFootprint). It adds 4.5 MB to the binary, 2 ms to
+// its start, which each step repeats, and 20 s of CPU time to a cold build.
 package kube
 
 import (
