@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/text/unicode/norm"
-
+	"docket/playbooks/internal/tickets"
 	"docket/playbooks/run"
 )
 
@@ -103,78 +100,34 @@ func (b *Board) ticket(name string) *run.Ticket {
 }
 
 // TypeOf returns the type of a simulated status for which none is given.
-func TypeOf(status string) string {
-	switch status = strings.ToLower(status); status {
-	case "to do":
-		return "open"
-	case "done", "closed":
-		return status
-	}
-	return "custom"
-}
+func TypeOf(status string) string { return tickets.TypeOf(status) }
 
 func (b *Board) apply(change Ticket) *run.Ticket {
 	t := b.ticket(change.ID)
 	t.Title, t.Description = cmp.Or(change.Title, t.Title), cmp.Or(change.Description, t.Description)
 	t.Parent, t.Priority, t.Updated = cmp.Or(change.Parent, t.Parent), cmp.Or(change.Priority, t.Priority), b.now
-	if kind := change.statusType(); change.Status+kind != "" {
-		t.Status, t.StatusType = cmp.Or(change.Status, kind), cmp.Or(kind, TypeOf(change.Status))
-		t.Closed = t.StatusType == "closed"
-	}
+	tickets.SetStatus(t, change.Status, change.statusType())
 	if l := change.List; l != (List{}) {
 		t.List = run.List{ID: cmp.Or(l.ID, l.Name), Name: cmp.Or(l.Name, l.ID)}
 	}
 	if change.Tags != nil {
-		t.Tags = with([]string{}, change.Tags...)
+		t.Tags = tickets.Tagged([]string{}, change.Tags...)
 	}
 	if change.Creator != "" {
 		t.Creator = b.people.find(change.Creator)
 	}
 	if change.Assignees != nil {
 		t.Assignees = []run.Person{}
-		b.assign(t, change.Assignees)
+		_, _ = b.operate(&run.TicketOp{ID: t.ID, Assign: change.Assignees}) // Only an empty operation fails.
 	}
 	fields := map[string]run.JSON{}
 	for name, value := range change.Fields {
 		fields[name], _ = json.Marshal(value) // it was read as JSON's types
 	}
-	setFields(t, fields)
+	_, _ = b.operate(&run.TicketOp{ID: t.ID, Field: fields})
 	return t
-}
-
-func (b *Board) assign(t *run.Ticket, names []string) {
-	for _, p := range b.people.expand(names) {
-		if !slices.ContainsFunc(t.Assignees, func(other run.Person) bool { return other.ID == p.ID }) {
-			t.Assignees = append(slices.Clip(t.Assignees), p)
-		}
-	}
-}
-
-func setFields(t *run.Ticket, values map[string]run.JSON) {
-	t.Fields = maps.Clone(t.Fields)
-	for name, value := range values {
-		for known := range t.Fields {
-			if Among(name, known) {
-				name = known
-			}
-		}
-		t.Fields[name] = value
-	}
-}
-
-// with returns tags with some more, in lower case as a ticket has them.
-func with(tags []string, more ...string) []string {
-	for _, tag := range more {
-		if tag != "" && !Among(tag, tags...) {
-			tags = append(slices.Clip(tags), strings.ToLower(tag))
-		}
-	}
-	return tags
 }
 
 // Among reports whether the name of a status, list, tag or field is one of the
 // others. Case, outer blanks and the way an umlaut is encoded do not matter.
-func Among(name string, others ...string) bool {
-	plain := func(s string) string { return norm.NFC.String(strings.TrimSpace(s)) }
-	return slices.ContainsFunc(others, func(other string) bool { return strings.EqualFold(plain(name), plain(other)) })
-}
+func Among(name string, others ...string) bool { return tickets.Among(name, others...) }

@@ -3,13 +3,11 @@ package memory
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"docket/playbooks/internal/effects"
+	"docket/playbooks/internal/eval"
+	"docket/playbooks/internal/tickets"
 	"docket/playbooks/run"
 )
 
@@ -40,28 +38,29 @@ func (b *Board) Probe(_ context.Context, e run.Effect) run.Result {
 // Perform carries out an effect on the simulated tickets or chats. Nobody else
 // writes in those, and no other run is open.
 func (b *Board) Perform(e run.Effect) run.Result {
-	var output any
-	switch op := e.Ticket; {
-	case e.Chat != nil:
-		output = b.chat(e)
-	case op.Runs != "":
-		output = []run.Standing{}
-	case op.Find != nil:
-		output = b.find(*op.Find)
-	case op.Get:
-		output = *b.ticket(op.ID)
-	default:
-		t, change := b.edit(op)
-		receipt := map[string]string{"id": t.ID, "url": t.URL}
-		if op.Status+op.Close != "" {
-			receipt["status"] = t.Status
-		}
-		if output = receipt; b.posted != nil {
-			b.posted(Post{Step: e.Step, Ticket: t.ID, Change: change, Comment: op.Comment})
-		}
+	if e.Chat != nil {
+		return run.Result{Key: e.Key, Outcome: run.Done, Output: eval.Encode(b.chat(e))}
 	}
-	data, _ := json.Marshal(output) // plain data always encodes
-	return run.Result{Key: e.Key, Outcome: run.Done, Output: data}
+	applied, err := b.operate(e.Ticket)
+	if err != nil {
+		return run.Result{Key: e.Key, Outcome: run.Errored, Error: err.Error()}
+	}
+	if t := applied.Changed; t != nil {
+		t.Updated = b.now
+		b.post(Post{Step: e.Step, Ticket: t.ID, Change: applied.Change, Comment: e.Ticket.Comment})
+	}
+	return run.Result{Key: e.Key, Outcome: run.Done, Output: eval.Encode(applied.Output)}
+}
+
+func (b *Board) operate(op *run.TicketOp) (tickets.Applied, error) {
+	add := func() *run.Ticket { return b.ticket(b.freeID()) }
+	return tickets.Apply(tickets.Board{Ticket: b.ticket, Add: add, All: b.Tickets, People: b.people.expand}, op)
+}
+
+func (b *Board) post(p Post) {
+	if b.posted != nil {
+		b.posted(p)
+	}
 }
 
 func (b *Board) chat(e run.Effect) any {
@@ -72,62 +71,6 @@ func (b *Board) chat(e run.Effect) any {
 	if len(e.Chat.Mention) > 0 {
 		p.Change = "@" + strings.Join(e.Chat.Mention, ", @") + "\n"
 	}
-	if b.posted != nil {
-		b.posted(p)
-	}
+	b.post(p)
 	return run.Posted{ID: e.Key, URL: "https://chat.example/" + e.Key}
-}
-
-// edit returns the ticket that an operation acts on, and what it changed there.
-func (b *Board) edit(op *run.TicketOp) (_ *run.Ticket, change string) {
-	if n := op.Create; n != nil {
-		return b.apply(Ticket{
-			ID: b.freeID(), Title: n.Title, Description: n.Description, Status: n.Status,
-			List: List{ID: n.List}, Parent: n.Parent, Tags: n.Tags, Assignees: n.Assign,
-		}), "created: " + n.Title
-	}
-	t := b.apply(Ticket{ID: op.ID, Status: op.Status, StatusType: op.Close, List: List{ID: op.Move}})
-	switch {
-	case op.Status+op.Close != "":
-		change = "status: " + t.Status
-	case op.Move != "":
-		change = "list: " + t.List.Name
-	case op.Tag != nil:
-		t.Tags, change = with(t.Tags, op.Tag...), "tagged: "+strings.Join(op.Tag, ", ")
-	case op.Untag != nil:
-		t.Tags = slices.DeleteFunc(slices.Clone(t.Tags), func(tag string) bool { return Among(tag, op.Untag...) })
-		change = "untagged: " + strings.Join(op.Untag, ", ")
-	case op.Assign != nil:
-		b.assign(t, op.Assign)
-		change = "assigned: " + strings.Join(op.Assign, ", ")
-	case op.Field != nil:
-		setFields(t, op.Field)
-		var fields []string
-		for _, name := range slices.Sorted(maps.Keys(op.Field)) {
-			fields = append(fields, name+": "+string(op.Field[name]))
-		}
-		change = strings.Join(fields, ", ")
-	case op.Attach != nil:
-		change = fmt.Sprintf("attached: %s (%d bytes)", op.Attach.Name, len(op.Attach.Content))
-	case op.Command != "":
-		change = "command: " + op.Command
-	}
-	return t, change
-}
-
-func (b *Board) find(s run.Search) []run.Ticket {
-	if len(s.Lists) == 0 && s.Assignee == "" {
-		s.Lists = []string{b.Own().List.ID}
-	}
-	found := slices.DeleteFunc(b.Tickets(), func(t run.Ticket) bool {
-		listed := len(s.Lists) == 0 || Among(t.List.ID, s.Lists...) || Among(t.List.Name, s.Lists...)
-		tagged := len(s.Tags) == 0 || slices.ContainsFunc(t.Tags, func(tag string) bool { return Among(tag, s.Tags...) })
-		standing := Among(t.Status, s.Statuses...) || len(s.Statuses) == 0 && (s.Closed || !t.Closed)
-		assigned := s.Assignee == "" || slices.ContainsFunc(t.Assignees, func(p run.Person) bool { return p.In([]string{s.Assignee}) })
-		return !listed || !tagged || !standing || !assigned
-	})
-	if s.Limit > 0 && len(found) > s.Limit {
-		return found[:s.Limit]
-	}
-	return found
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"docket/playbooks/host"
+	"docket/playbooks/internal/tickets"
 	"docket/playbooks/run"
 )
 
@@ -126,7 +127,7 @@ func (h *Host) happen(e *host.Event) {
 		e.Left = host.Position{List: run.List{Name: e.FromList}, Status: e.From, StatusType: TypeOf(e.From)}
 		e.Reached = host.Position{List: own.List, Status: own.Status, StatusType: own.StatusType}
 	case run.OnUpdated:
-		own.Tags = with(own.Tags, e.Tag)
+		own.Tags = tickets.Tagged(own.Tags, e.Tag)
 	case run.OnCreated:
 		if g.Ticket.Creator == "" {
 			own.Creator = e.By

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"docket/playbooks/internal/eval"
+	"docket/playbooks/internal/tickets"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -92,7 +93,7 @@ var table = []Row{
 	{
 		Name: "ticket", is: func(e *run.Effect) bool { return e.Ticket != nil },
 		By: Tickets, Probes: true, Untimed: true,
-		reads: func(e *run.Effect) bool { return e.Ticket.Get || e.Ticket.Find != nil || e.Ticket.Runs != "" },
+		reads: func(e *run.Effect) bool { return tickets.Reads(e.Ticket) },
 	},
 	{
 		Name: "chat", is: func(e *run.Effect) bool { return e.Chat != nil },

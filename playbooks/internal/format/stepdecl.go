@@ -10,6 +10,7 @@ import (
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/step"
+	"docket/playbooks/internal/tickets"
 	"docket/playbooks/strict"
 )
 
@@ -18,7 +19,7 @@ type kindKeys struct {
 	Run      *kinds.Run      `yaml:"run" help:"A sh script, or a list of a program and its arguments. The output is its stdout."`
 	HTTP     *kinds.HTTP     `yaml:"http" help:"One request. The output has status, headers and body."`
 	Value    *kinds.Value    `yaml:"value" help:"Computes the output from {{ expressions }}."`
-	Ticket   *kinds.Ticket   `yaml:"ticket" help:"Changes, creates or finds tickets."`
+	Ticket   *tickets.Step   `yaml:"ticket" help:"Changes, creates or finds tickets."`
 	Chat     *kinds.Chat     `yaml:"chat" help:"Posts in a Teams chat, hands a task to an agent, or reads chats."`
 	Approval *kinds.Approval `yaml:"approval" help:"Waits for !approve."`
 	Ask      *kinds.Ask      `yaml:"ask" help:"Waits for !answer. The output is the answer."`

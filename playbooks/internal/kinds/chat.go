@@ -51,13 +51,13 @@ func (c *Chat) Check(l step.Lint) step.Traits {
 		l.Faults.Errorf(l.Pos, `only an agent on the bus replies; write to: "@NAME", or ask a person with an ask step`)
 	case c.AwaitReply && written && strings.EqualFold(to, everybody):
 		l.Faults.Errorf(l.Pos, noReplyFromAll)
-	case c.For == nil && slices.ContainsFunc(literals(c.Read), func(n strict.At[string]) bool { return n.Value == run.AllChats }):
+	case c.For == nil && slices.ContainsFunc(step.Literals(c.Read), func(n strict.At[string]) bool { return n.Value == run.AllChats }):
 		l.Faults.Errorf(c.Read.Node().Pos, `"*" includes private chats, so it needs for, the person whose chats they are`)
 	}
 	if reads {
-		return step.Traits{Access: step.Reads, Output: eval.TypeFor[run.Reading](), Chats: append(literals(c.Read), strict.At[string]{Pos: l.Pos})}
+		return step.Traits{Access: step.Reads, Output: eval.TypeFor[run.Reading](), Chats: append(step.Literals(c.Read), strict.At[string]{Pos: l.Pos})}
 	}
-	traits := step.Traits{Access: step.Writes, Waits: c.AwaitReply, Output: eval.TypeFor[run.Posted](), People: literals(c.Mention)}
+	traits := step.Traits{Access: step.Writes, Waits: c.AwaitReply, Output: eval.TypeFor[run.Posted](), People: step.Literals(c.Mention)}
 	if !written && strings.HasPrefix(c.To.Lead(), "@") {
 		to = "@"
 	} else if !written {
@@ -113,32 +113,32 @@ func replied(sent run.Posted, r run.Replied) (step.Move, error) {
 var order = regexp.MustCompile(`^\s*[!/]\pL`)
 
 func (c *Chat) operation(env eval.Env) (*run.ChatOp, error) {
-	r := &renderer{env: env}
+	r := &step.Renderer{Env: env}
 	if c.Read != nil {
-		op := &run.ChatOp{Read: r.names("read", c.Read), Since: cmp.Or(c.Since, 24*time.Hour), For: r.line("for", c.For)}
+		op := &run.ChatOp{Read: r.Names("read", c.Read), Since: cmp.Or(c.Since, 24*time.Hour), For: r.Line("for", c.For)}
 		if len(op.Read) == 0 {
-			r.keep(step.Faultf("read is an empty list"))
+			r.Keep(step.Faultf("read is an empty list"))
 		}
-		return op, r.err
+		return op, r.Err
 	}
-	op := &run.ChatOp{To: r.line("to", c.To), Mention: r.names("mention", c.Mention)}
+	op := &run.ChatOp{To: r.Line("to", c.To), Mention: r.Names("mention", c.Mention)}
 	onBus := strings.HasPrefix(c.To.Lead(), "@")
 	if strings.HasPrefix(op.To, "@") && !onBus {
-		r.keep(step.Faultf(`a value cannot choose the bus; write to: "@{{ … }}"`))
+		r.Keep(step.Faultf(`a value cannot choose the bus; write to: "@{{ … }}"`))
 	}
 	if onBus {
 		op.To = strings.ToLower(op.To) // as agents' names are
 	}
 	if c.AwaitReply && op.To == everybody {
-		r.keep(step.Faultf(noReplyFromAll))
+		r.Keep(step.Faultf(noReplyFromAll))
 	}
 	// In a command for an agent, each value must stay one argument.
 	if op.Plain = onBus && order.MatchString(c.Text.Lead()); op.Plain {
-		op.Text = r.text("text", c.Text, c.Text.Command)
+		op.Text = r.Text("text", c.Text, c.Text.Command)
 	} else {
-		op.Text = r.text("text", c.Text, c.Text.Markdown)
+		op.Text = r.Text("text", c.Text, c.Text.Markdown)
 	}
-	return op, r.err
+	return op, r.Err
 }
 
 // Describe implements [step.Kind].

@@ -119,9 +119,8 @@ func planCall(c *step.Call, tool run.Tool, builtIn bool) ([]step.Move, error) {
 	}
 	parts := make([]step.Move, len(ops))
 	for i, op := range ops {
-		if parts[i] = (step.Move{Do: &run.Effect{Ticket: &op}, Recover: step.Probe, ToolCall: i == 0}); op.Get || op.Find != nil {
-			parts[i].Recover = step.Repeat
-		}
+		parts[i] = tickets.Move(op)
+		parts[i].ToolCall = i == 0
 	}
 	return parts, nil
 }

@@ -105,9 +105,10 @@ func (w *Wait) await(c *step.Call) (step.Move, error) {
 		}
 		wait.Tickets = slices.DeleteFunc(slices.Clone(wait.Tickets), func(id string) bool { return slices.Contains(closed.Tickets, id) })
 	} else {
-		tickets, err := names("closed", w.Closed, c.Env)
-		if err != nil {
-			return step.Move{}, err
+		r := step.Renderer{Env: c.Env}
+		tickets := r.Names("closed", w.Closed)
+		if r.Err != nil {
+			return step.Move{}, r.Err
 		} else if len(tickets) > run.MaxItems {
 			return step.Move{}, step.Faultf("it would wait for %d tickets, and the limit is %d", len(tickets), run.MaxItems)
 		}

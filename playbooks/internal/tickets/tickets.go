@@ -1,195 +1,147 @@
-// Package tickets is the tool server that docket has built in. It offers the
-// operations of a ticket step as tools, and turns a call into the same effects, so
-// neither a model nor a server holds the token. No tool posts a control word.
+// Package tickets is the table of what docket can do with a ticket.
+//
+// An operation is a row of [Step] and a type. The type is what the row's key is
+// decoded into, and it says how that is checked, described and rendered as a
+// [run.TicketOp], what it does to a ticket in memory, and which tool offers it to a
+// model. Only the requests that it comes to are elsewhere, since they are the ticket
+// system's own.
 package tickets
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
-	"path"
 	"reflect"
-	"slices"
-	"strings"
 
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
-	"docket/playbooks/strict"
 )
 
-// arguments holds those of every tool.
-type arguments struct {
-	Key, List, Parent                                  string
-	Comment, Status, Title, Description, Name, Content string
-	Labels, People                                     []string
-	Fields                                             map[string]run.JSON
-	Closed                                             bool
+// Step is the ticket step. Each field after ID is a row, and has the name of the field
+// of [run.TicketOp] that it fills. Several changes in one step are made one after the
+// other, in this order, on which stored runs rely.
+type Step struct {
+	ID *eval.Template `yaml:"id" help:"The id or URL of the ticket to change. By default, the run's own."`
+
+	Field   *field   `yaml:"field" help:"Custom fields to set, by name. null clears one."`
+	Tag     *tag     `yaml:"tag" help:"Tags to add."`
+	Untag   *untag   `yaml:"untag" help:"Tags to remove."`
+	Assign  *assign  `yaml:"assign" help:"People to assign: groups, mail addresses or user ids."`
+	Attach  *attach  `yaml:"attach" help:"A file to attach."`
+	Comment *comment `yaml:"comment" help:"Markdown to post. Values stay text, unless written {{ markdown(x) }}."`
+	Move    *move    `yaml:"move" help:"The list to move the ticket to, by id or name."`
+	Status  *status  `yaml:"status" help:"The status to set."`
+	Close   *closing `yaml:"close" enum:"true,closed,done" help:"Sets the list's closed status, or with done its done status."`
+	Command *command `yaml:"command" help:"A control word to post as this playbook, in quotes: \"!release api\"."`
+
+	Create *create `yaml:"create" alone:"true" help:"Creates a ticket. The output is its id and url."`
+	Find   *find   `yaml:"find" alone:"true" help:"Finds tickets. The output is a list of them."`
+	Runs   *runs   `yaml:"runs" alone:"true" help:"Lists the open and failed runs of all tickets, and what this person can type for each."`
+	Get    *get    // Only a tool offers it, since a step has the ticket in its expressions.
 }
 
-type param struct{ schema, help string }
+// operation is the type of a row that has a key.
+type operation interface {
+	// check runs when the playbook loads, and must pass every expression to l.
+	check(l step.Lint, s *Step, traits *step.Traits)
+	// describe completes "would …" for a dry run.
+	describe(env eval.Env) string
+	// render returns the zero value if there is nothing to do.
+	render(r *step.Renderer) run.TicketOp
+}
 
-const (
-	text  = `"type":"string"`
-	texts = `"type":"array","items":{"type":"string"}`
+// The type of every row is a changer or a reader, and it may be offered as a tool.
+// These methods get all that they need as arguments, and are called on a zero value.
+type (
+	changer interface {
+		// apply changes a ticket in memory, and returns the change in words.
+		apply(e *edit, op *run.TicketOp) string
+	}
+	reader interface {
+		// read returns the operation's output from the tickets in memory.
+		read(b Board, op *run.TicketOp) any
+	}
+	offered interface{ tool() tool }
 )
 
-var params = map[string]param{
-	"key":         {text, "The ticket's id. Leave it out for the ticket of this run."},
-	"list":        {text, "A list's id or name."},
-	"parent":      {text, "The id of the ticket that the new one is a subtask of."},
-	"comment":     {text, "Markdown."},
-	"status":      {text, "The name of a status."},
-	"title":       {text, "One line."},
-	"description": {text, "Markdown."},
-	"name":        {text, "The file's name."},
-	"content":     {text, "The file's text."},
-	"labels":      {texts, "Tags."},
-	"people":      {texts, "Mail addresses, user ids or groups."},
-	"fields":      {`"type":"object"`, "Values by the name of their custom field. null clears one."},
-	"closed":      {`"type":"boolean"`, "Whether closed tickets count."},
+// names and line are for an operation to embed, if its value is one of those.
+type (
+	names struct{ eval.Data }
+	line  struct{ eval.Template }
+)
+
+func (n *names) check(l step.Lint, _ *Step, _ *step.Traits) { l.Data(&n.Data) }
+func (t *line) check(l step.Lint, _ *Step, _ *step.Traits)  { l.Template(&t.Template) }
+
+// row is a field of [Step].
+type row struct {
+	reflect.StructField
+	zero any // a pointer to the zero value of its type
 }
 
-type tool struct {
-	help               string
-	required, optional string
-	plan               func(a arguments) ops
-}
-
-type ops = []run.TicketOp
-
-// mostFound keeps a search within what a model can be shown.
-const mostFound = 50
-
-var tools = map[string]tool{
-	"get_ticket": {"Reads a ticket.", "", "key", func(arguments) ops { return ops{{Get: true}} }},
-	"find_tickets": {"Finds tickets, by default in the list of this run's ticket.", "", "list status labels closed", func(a arguments) ops {
-		return ops{{Find: &run.Search{Lists: given(a.List), Statuses: given(a.Status), Tags: a.Labels, Closed: a.Closed, Limit: mostFound}}}
-	}},
-	"add_comment": {"Posts a comment.", "comment", "key", func(a arguments) ops { return ops{{Comment: a.Comment}} }},
-	"update_ticket": {"Sets custom fields, adds tags and sets the status.", "", "key fields labels status", func(a arguments) ops {
-		return ops{{Field: a.Fields}, {Tag: a.Labels}, {Status: a.Status}}
-	}},
-	"remove_labels": {"Removes tags.", "labels", "key", func(a arguments) ops { return ops{{Untag: a.Labels}} }},
-	"assign_ticket": {"Assigns people.", "people", "key", func(a arguments) ops { return ops{{Assign: a.People}} }},
-	"close_ticket":  {"Closes a ticket.", "", "key", func(arguments) ops { return ops{{Close: "closed"}} }},
-	"move_ticket":   {"Moves a ticket to another list.", "list", "key", func(a arguments) ops { return ops{{Move: a.List}} }},
-	"attach_file": {"Attaches a text file.", "name content", "key", func(a arguments) ops {
-		return ops{{Attach: &run.Attachment{Name: path.Base(strings.ReplaceAll(a.Name, `\`, "/")), Content: []byte(a.Content)}}}
-	}},
-	"create_ticket": {"Creates a ticket, by default in the list of this run's ticket.", "title", "description list parent status labels people", func(a arguments) ops {
-		return ops{{Create: &run.NewTicket{
-			List: a.List, Title: a.Title, Description: a.Description, Status: a.Status, Parent: a.Parent, Tags: a.Labels, Assign: a.People,
-		}}}
-	}},
-}
-
-func given(name string) []string {
-	if name == "" {
-		return nil
+var table = func() (rows []row) {
+	for _, f := range reflect.VisibleFields(reflect.TypeFor[Step]())[1:] {
+		rows = append(rows, row{f, reflect.New(f.Type.Elem()).Interface()})
 	}
-	return []string{name}
-}
+	return rows
+}()
 
-// Names returns the names of the tools, in order.
-func Names() []string { return slices.Sorted(maps.Keys(tools)) }
-
-// Server returns what config would say of this server.
-func Server() run.Server {
-	reads := []string{"find_tickets", "get_ticket"}
-	return run.Server{Reads: reads, Profiles: map[string][]string{"read": reads, "write": Names()}}
-}
-
-// Reaches reports whether an argument leads away from the run's ticket and its list.
-func Reaches(argument string) bool {
-	return argument == "key" || argument == "list" || argument == "parent"
-}
-
-// Describe returns a tool with those of its arguments that are usable, unless it
-// cannot do without another.
-func Describe(name string, usable func(argument string) bool) (talk.Tool, bool) {
-	t, ok := tools[name]
-	required, properties := strings.Fields(t.required), map[string]run.JSON{}
-	for key := range strings.FieldsSeq(t.required + " " + t.optional) {
-		if usable(key) {
-			properties[key] = fmt.Appendf(nil, `{%s,"description":%q}`, params[key].schema, params[key].help)
-		} else if slices.Contains(required, key) {
-			ok = false
+// rowOf returns the row of an operation, or the zero row if it has nothing to do.
+func rowOf(op *run.TicketOp) row {
+	for _, r := range table {
+		if op != nil && !reflect.ValueOf(op).Elem().FieldByName(r.Name).IsZero() {
+			return r
 		}
 	}
-	schema := map[string]any{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
-	return talk.Tool{Name: name, Description: t.help, Schema: eval.Encode(schema)}, ok
+	return row{}
 }
 
-// Plan returns the operations that a call comes to, in order. There is at least one.
-func Plan(name string, args run.JSON) ([]run.TicketOp, error) {
-	t, ok := tools[name]
-	if !ok {
-		return nil, fmt.Errorf("the server %s has no tool %q%s", run.Tickets, name, strict.Suggest(name, Names()))
-	}
-	a, err := t.read(args)
-	if err != nil {
-		return nil, err
-	}
-	planned := slices.DeleteFunc(t.plan(a), func(op run.TicketOp) bool { return reflect.ValueOf(op).IsZero() })
-	if len(planned) == 0 {
-		return nil, fmt.Errorf("there is nothing to change; give %s", strict.Or(strings.Fields(t.optional)[1:]))
-	}
-	for i := range planned {
-		planned[i].ID = a.Key
-	}
-	return planned, nil
+// Reads reports whether an operation changes nothing.
+func Reads(op *run.TicketOp) bool {
+	_, reads := rowOf(op).zero.(reader)
+	return reads
 }
 
-// read decodes a call's arguments. An empty one counts as left out, as models mean it.
-func (t tool) read(args run.JSON) (a arguments, _ error) {
-	v, _ := eval.Decode(args)
-	object, ok := v.(map[string]any)
-	if !ok {
-		return a, errors.New("the arguments must be an object")
+// Move returns the move that performs an operation. After an interruption, a read is
+// repeated and a change is probed.
+func Move(op run.TicketOp) step.Move {
+	if Reads(&op) {
+		return step.Move{Do: &run.Effect{Ticket: &op}, Recover: step.Repeat}
 	}
-	keys := slices.Sorted(maps.Keys(object))
-	if err := t.knows(keys); err != nil {
-		return a, err
-	}
-	for _, key := range keys {
-		if object[key] == nil || slices.Contains([]string{"", "[]", "{}"}, strings.TrimSpace(eval.Text(object[key]))) && key != "content" {
-			delete(object, key)
-		} else if json.Unmarshal(eval.Encode(map[string]any{key: object[key]}), &a) != nil {
-			return a, fmt.Errorf("%s must be {%s}", key, params[key].schema)
-		}
-	}
-	return a, t.complete(slices.Collect(maps.Keys(object)))
+	return step.Move{Do: &run.Effect{Ticket: &op}, Recover: step.Probe}
 }
 
-// CheckKeys returns what is wrong with a call that has these arguments, whatever their values.
-func CheckKeys(name string, keys []string) error {
-	t, ok := tools[name]
-	if !ok {
-		return nil // the grant says so
-	}
-	return cmp.Or(t.knows(keys), t.complete(keys))
+// Board is what operations need of the tickets in memory.
+type Board struct {
+	Ticket func(idOrURL string) *run.Ticket // the empty id is that of the run's own
+	Add    func() *run.Ticket
+	All    func() []run.Ticket
+	People func(names []string) []run.Person // expands mail addresses, ids and groups
 }
 
-// knows returns an error for the first key that is none of the tool's arguments.
-func (t tool) knows(keys []string) error {
-	known := strings.Fields(t.required + " " + t.optional)
-	for _, key := range keys {
-		if !slices.Contains(known, key) {
-			return fmt.Errorf("there is no argument %.40q%s", key, strict.Suggest(key, known))
-		}
-	}
-	return nil
+// edit is a change in memory that is being made.
+type edit struct {
+	Board
+	ticket *run.Ticket
+	output map[string]string // what it has to say besides the ticket's id and url
 }
 
-// complete returns an error for the first required argument that is not among keys.
-func (t tool) complete(keys []string) error {
-	for key := range strings.FieldsSeq(t.required) {
-		if !slices.Contains(keys, key) {
-			return fmt.Errorf("the argument %s is missing", key)
-		}
+// Applied is what an operation has come to in memory.
+type Applied struct {
+	Output  any
+	Changed *run.Ticket // nil after a read
+	Change  string      // in words
+}
+
+// Apply performs an operation on tickets in memory.
+func Apply(b Board, op *run.TicketOp) (Applied, error) {
+	switch o := rowOf(op).zero.(type) {
+	case reader:
+		return Applied{Output: o.read(b, op)}, nil
+	case changer:
+		e := &edit{b, b.Ticket(op.ID), map[string]string{}}
+		change := o.apply(e, op)
+		e.output["id"], e.output["url"] = e.ticket.ID, e.ticket.URL
+		return Applied{e.output, e.ticket, change}, nil
 	}
-	return nil
+	return Applied{}, errors.New("the ticket step has nothing to do; its value may have come out empty")
 }

@@ -1,0 +1,38 @@
+package tickets
+
+import (
+	"slices"
+	"strings"
+
+	"docket/playbooks/internal/eval"
+	"docket/playbooks/internal/step"
+	"docket/playbooks/run"
+)
+
+// assign adds to a ticket's assignees.
+type assign struct{ eval.Data }
+
+func (a *assign) check(l step.Lint, _ *Step, traits *step.Traits) {
+	l.Data(&a.Data)
+	traits.People = append(traits.People, step.Literals(&a.Data)...)
+}
+
+func (a *assign) describe(env eval.Env) string { return "assign " + a.Sketch(env) }
+
+func (a *assign) render(r *step.Renderer) run.TicketOp {
+	return run.TicketOp{Assign: r.Names("assign", &a.Data)}
+}
+
+func (*assign) apply(e *edit, op *run.TicketOp) string {
+	for _, p := range e.People(op.Assign) {
+		if !slices.ContainsFunc(e.ticket.Assignees, func(other run.Person) bool { return other.ID == p.ID }) {
+			e.ticket.Assignees = append(slices.Clip(e.ticket.Assignees), p)
+		}
+	}
+	return "assigned: " + strings.Join(op.Assign, ", ")
+}
+
+func (*assign) tool() tool {
+	return tool{"assign_ticket", "Assigns people.", "people", "key",
+		func(a arguments) ops { return ops{{Assign: a.People}} }}
+}
