@@ -59,28 +59,19 @@ func (e edit) shown() bool {
 	return !slices.ContainsFunc(e.changes, func(c change) bool { return !c.shows(e.task) })
 }
 
-// changes returns what op asks for. A list that an expression left empty asks for nothing.
-func (o *operation) changes(ctx context.Context, op *run.TicketOp) ([]change, error) {
-	switch {
-	case op.Status != "":
-		return o.setStatus(ctx, op.Status)
-	case op.Close != "":
-		return o.close(ctx, clickup.StatusType(op.Close))
-	case op.Move != "":
-		return o.move(ctx, op.Move)
-	case op.Tag != nil:
-		return o.tag(op.Tag, true, o.Client.Tag), nil
-	case op.Untag != nil:
-		return o.tag(op.Untag, false, o.Client.Untag), nil
-	case op.Field != nil:
-		return o.setFields(ctx, op.Field)
-	case op.Assign != nil:
-		return o.assign(op.Assign)
+// update is an edit of one request, which ClickUp answers with the changed ticket.
+func (o *operation) update(request func(context.Context) (clickup.Task, error), shows func(clickup.Task) bool) edit {
+	write := func(ctx context.Context) error {
+		t, err := request(ctx)
+		if err == nil {
+			o.task = t
+		}
+		return err
 	}
-	return nil, errors.New("the ticket step has nothing to do; its value may have come out empty")
+	return edit{o, []change{{write: write, shows: shows, replies: true}}}
 }
 
-func (o *operation) setStatus(ctx context.Context, name string) ([]change, error) {
+func (o *operation) setStatus(ctx context.Context, name string) (action, error) {
 	l, err := o.list(ctx, o.task.List.ID)
 	if err != nil {
 		return nil, err
@@ -92,7 +83,7 @@ func (o *operation) setStatus(ctx context.Context, name string) ([]change, error
 	return o.enter(l, status, func(t clickup.Task) bool { return clickup.Fold(t.Status.Name) == clickup.Fold(name) }), nil
 }
 
-func (o *operation) close(ctx context.Context, kind clickup.StatusType) ([]change, error) {
+func (o *operation) close(ctx context.Context, kind clickup.StatusType) (action, error) {
 	l, err := o.list(ctx, o.task.List.ID)
 	if err != nil {
 		return nil, err
@@ -106,29 +97,29 @@ func (o *operation) close(ctx context.Context, kind clickup.StatusType) ([]chang
 
 // enter sets a status of what is thought to be the ticket's list. If it is in
 // another by now, the same name may mean something else there, so the reply is checked.
-func (o *operation) enter(l clickup.List, status clickup.Status, shows func(clickup.Task) bool) []change {
-	write := func(ctx context.Context) error {
+func (o *operation) enter(l clickup.List, status clickup.Status, shows func(clickup.Task) bool) edit {
+	return o.update(func(ctx context.Context) (clickup.Task, error) {
 		t, err := o.Client.SetStatus(ctx, o.task.ID, status.Name)
-		switch {
-		case errors.Is(err, clickup.ErrStatus):
-			return doubtf("ClickUp refuses the status %q for a ticket in %q, whose statuses are %s", status.Name, l.Name, quoted(statusNames(l)))
-		case err != nil:
-			return err
-		case !shows(t):
-			return doubtf("the ticket is now in %q, a status of type %s in the list %q", t.Status.Name, t.Status.Type, t.List.Name)
+		if errors.Is(err, clickup.ErrStatus) {
+			err = doubtf("ClickUp refuses the status %q for a ticket in %q, whose statuses are %s",
+				status.Name, l.Name, quoted(statusNames(l)))
+		} else if err == nil && !shows(t) {
+			err = doubtf("the ticket is now in %q, a status of type %s in the list %q",
+				t.Status.Name, t.Status.Type, t.List.Name)
 		}
-		o.task = t
-		return nil
-	}
-	return []change{{write: write, shows: shows, replies: true}}
+		return t, err
+	}, shows)
 }
 
-func (o *operation) move(ctx context.Context, idOrName string) ([]change, error) {
+func (o *operation) move(ctx context.Context, idOrName string) (action, error) {
+	if slices.Contains(o.task.Tags, o.HomeTag) {
+		return nil, fmt.Errorf("ticket %s is docket's home, so no step may move it", o.task.ID)
+	}
 	to, err := o.list(ctx, idOrName)
-	return []change{{
+	return edit{o, []change{{
 		write: func(ctx context.Context) error { return doubtful(o.Client.Move(ctx, o.task, to)) },
 		shows: func(t clickup.Task) bool { return t.List.ID == to.ID },
-	}}, err
+	}}}, err
 }
 
 // doubtful marks the refusal of a request that was built from what is known of the ticket.
@@ -139,7 +130,7 @@ func doubtful(err error) error {
 	return err
 }
 
-func (o *operation) tag(tags []string, on bool, write func(ctx context.Context, id, tag string) error) []change {
+func (o *operation) tag(tags []string, on bool, write func(ctx context.Context, id, tag string) error) edit {
 	var changes []change
 	for _, tag := range tags {
 		same := func(other string) bool { return clickup.Fold(other) == clickup.Fold(tag) }
@@ -153,34 +144,28 @@ func (o *operation) tag(tags []string, on bool, write func(ctx context.Context, 
 			shows: func(t clickup.Task) bool { return slices.ContainsFunc(t.Tags, same) == on },
 		})
 	}
-	return changes
+	return edit{o, changes}
 }
 
 // tagName returns a tag as ClickUp spells it.
 func tagName(tag string) string { return strings.ToLower(strings.TrimSpace(tag)) }
 
-func (o *operation) assign(names []string) ([]change, error) {
+func (o *operation) assign(names []string) (action, error) {
 	ids, err := o.userIDs(names)
 	if len(ids) == 0 {
-		return nil, err
+		return edit{o, nil}, err
 	}
-	write := func(ctx context.Context) error {
-		t, err := o.Client.Assign(ctx, o.task.ID, ids)
-		if err == nil {
-			o.task = t
-		}
-		return err
-	}
+	request := func(ctx context.Context) (clickup.Task, error) { return o.Client.Assign(ctx, o.task.ID, ids) }
 	shows := func(t clickup.Task) bool {
 		return !slices.ContainsFunc(ids, func(id string) bool {
 			return !slices.ContainsFunc(t.Assignees, func(u clickup.User) bool { return u.ID == id })
 		})
 	}
-	return []change{{write: write, shows: shows, replies: true}}, nil
+	return o.update(request, shows), nil
 }
 
 // setFields checks every value before the first is written.
-func (o *operation) setFields(ctx context.Context, values map[string]run.JSON) ([]change, error) {
+func (o *operation) setFields(ctx context.Context, values map[string]run.JSON) (action, error) {
 	var changes []change
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		field, value, err := o.field(ctx, name, values[name])
@@ -196,7 +181,7 @@ func (o *operation) setFields(ctx context.Context, values map[string]run.JSON) (
 			},
 		})
 	}
-	return changes, nil
+	return edit{o, changes}, nil
 }
 
 // field returns the ticket's field with that name, and value in the form that it takes.

@@ -15,8 +15,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -76,13 +74,7 @@ type operation struct {
 	doubts   int             // how often what was known has led nowhere
 	reloaded map[string]bool // the lists read since the first doubt
 	log      strings.Builder
-}
-
-// action is what an operation comes to, once its names have been looked up.
-type action interface {
-	do(ctx context.Context) error
-	// done reports whether it has happened.
-	done(ctx context.Context) (bool, error)
+	output   any // of a read
 }
 
 func (b bound) start(e run.Effect) *operation {
@@ -91,44 +83,26 @@ func (b bound) start(e run.Effect) *operation {
 
 // Do implements [run.Performer].
 func (b bound) Do(ctx context.Context, e run.Effect) run.Result {
-	o := b.start(e)
-	var output any
-	err := o.doubting(ctx, func() (err error) {
-		output, err = o.perform(ctx)
-		return err
+	o, ctx := b.start(e), clickup.WithClass(ctx, clickup.Write)
+	err := o.doubting(ctx, func() error {
+		a, err := o.plan(ctx)
+		if err != nil {
+			return err
+		}
+		return a.do(ctx)
 	})
 	switch {
 	case err == nil:
-		return o.succeeded(output)
+		return o.succeeded()
 	case ctx.Err() != nil || errors.Is(err, errUnknownOutcome):
 		return o.ended(run.Uncertain, err)
 	}
 	return o.ended(run.Errored, err)
 }
 
-func (o *operation) perform(ctx context.Context) (output any, err error) {
-	if op := o.effect.Ticket; op != nil && op.Find != nil {
-		return o.find(ctx, *op.Find)
-	} else if op != nil && op.Runs != "" {
-		return o.runs(ctx, op.Runs)
-	} else if op != nil && op.Get {
-		err := o.target(ctx, op.ID)
-		return o.Convert(o.task), err
-	}
-	ctx = clickup.WithClass(ctx, clickup.Write)
-	a, err := o.plan(ctx)
-	if err == nil {
-		err = a.do(ctx)
-	}
-	return o.receipt(), err
-}
-
 // Probe implements [run.Performer].
 func (b bound) Probe(ctx context.Context, e run.Effect) run.Result {
 	o := b.start(e)
-	if e.Ticket != nil && (e.Ticket.Find != nil || e.Ticket.Get || e.Ticket.Runs != "") {
-		return o.ended(run.NotDone, nil)
-	}
 	o.doubts++ // nothing from before the interruption counts
 	a, err := o.plan(ctx)
 	if err != nil {
@@ -138,67 +112,28 @@ func (b bound) Probe(ctx context.Context, e run.Effect) run.Result {
 	case err != nil:
 		return o.ended(run.Uncertain, err)
 	case done:
-		return o.succeeded(o.receipt())
+		return o.succeeded()
 	}
 	return o.ended(run.NotDone, nil)
 }
 
-// plan finds the ticket to act on, and what to do to it.
-func (o *operation) plan(ctx context.Context) (action, error) {
-	op := o.effect.Ticket
-	if op == nil {
-		return nil, errors.New("this is no ticket effect")
-	}
-	if o.claimsHome(op) {
-		return nil, fmt.Errorf("the tag %s marks docket's home ticket, so no step may add or remove it", o.HomeTag)
-	}
-	if op.Create != nil {
-		return &creation{o, *op.Create}, nil
-	}
-	if err := o.target(ctx, op.ID); err != nil {
-		return nil, err
-	}
-	switch {
-	case op.Move != "" && slices.Contains(o.task.Tags, o.HomeTag):
-		return nil, fmt.Errorf("ticket %s is docket's home, so no step may move it", o.task.ID)
-	case op.Comment != "":
-		return note{o, clickup.Markdown(op.Comment)}, nil
-	case op.Command != "":
-		return note{o, clickup.Text(op.Command)}, nil
-	case op.Attach != nil:
-		return upload{o, *op.Attach}, nil
-	}
-	changes, err := o.changes(ctx, op)
-	return edit{o, changes}, err
-}
-
-// claimsHome reports whether an operation could change which ticket the next
-// docket takes for its home, and so lose every open run.
-func (o *operation) claimsHome(op *run.TicketOp) bool {
-	tags := slices.Concat(op.Tag, op.Untag)
-	if op.Create != nil {
-		tags = op.Create.Tags
-	}
-	return slices.Contains(namesOf(tags, tagName), o.HomeTag)
-}
-
-// receipt is the output of every operation but find.
+// receipt is the output of a change.
 type receipt struct {
 	ID     string `json:"id"`
 	URL    string `json:"url"`
 	Status string `json:"status,omitempty"`
 }
 
-func (o *operation) receipt() receipt {
-	r := receipt{ID: o.task.ID, URL: o.task.URL}
-	if op := o.effect.Ticket; op != nil && (op.Status != "" || op.Close != "") {
-		r.Status = o.task.Status.Name
+// succeeded returns what was read, or else which ticket was changed.
+func (o *operation) succeeded() run.Result {
+	if o.output == nil {
+		r := receipt{ID: o.task.ID, URL: o.task.URL}
+		if op := o.effect.Ticket; op.Status+op.Close != "" {
+			r.Status = o.task.Status.Name
+		}
+		o.output = r
 	}
-	return r
-}
-
-func (o *operation) succeeded(output any) run.Result {
-	data, err := json.Marshal(output)
+	data, err := json.Marshal(o.output)
 	if err != nil {
 		return o.ended(run.Errored, err)
 	}
@@ -213,16 +148,4 @@ func (o *operation) ended(outcome run.Outcome, err error) run.Result {
 		r.Error = err.Error()
 	}
 	return r
-}
-
-// note is a comment or a command.
-type note struct {
-	*operation
-	body clickup.Body
-}
-
-func (n note) do(ctx context.Context) error { return n.Notes.Post(ctx, n.task.ID, n.effect, n.body) }
-
-func (n note) done(ctx context.Context) (bool, error) {
-	return persist(ctx, func() (bool, error) { return n.Notes.Posted(ctx, n.task.ID, n.effect) })
 }
