@@ -36,21 +36,8 @@ func main() {
 	playbooks.Reexec()
 
 	understood := false
-	root := &cobra.Command{
-		Use:              "docket",
-		Short:            "Run playbooks from ClickUp tickets",
-		Long:             "docket runs playbooks from ClickUp tickets and keeps all of its state in their comments.\nTo see it work without an account, run: docket demo",
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
-	}
-	root.SetVersionTemplate("docket {{.Version}}\n")
-	root.PersistentFlags().String("config", "docket.yaml", "the config `file`")
-	root.AddCommand(busCommand(), demoCommand(), doctorCommand(), initCommand(), inspectCommand(), jobCommand(), loginCommand(), runCommand(), serveCommand(), showCommand(), testCommand(), validateCommand(), versionCommand())
-
-	complete(root)
-
+	root := rootCommand()
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 	cmd, err := root.ExecuteC()
 	var faults strict.Faults
 	switch {
@@ -65,6 +52,25 @@ func main() {
 		fmt.Fprintln(os.Stderr, "docket:", err)
 	}
 	os.Exit(exitFailure)
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "docket",
+		Short:         "Run playbooks from ClickUp tickets",
+		Long:          "docket runs playbooks from ClickUp tickets and keeps all of its state in their comments.\nTo see it work without an account, run: docket demo",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("docket {{.Version}}\n")
+	root.PersistentFlags().String("config", "docket.yaml", "the config `file`")
+	root.AddCommand(
+		busCommand(), demoCommand(), doctorCommand(), initCommand(), inspectCommand(), jobCommand(),
+		loginCommand(), runCommand(), serveCommand(), showCommand(), testCommand(), validateCommand(), versionCommand(),
+	)
+	complete(root)
+	return root
 }
 
 // interruptible makes a signal end the command's context, so that it can clean up.
