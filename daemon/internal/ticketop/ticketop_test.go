@@ -69,9 +69,8 @@ func simulate(t *testing.T, o clickupsim.Options, test func(*world)) {
 		w.lists.reloads = 0
 		w.performer = &ticketop.Performer{
 			Client: client, Lists: w.lists, People: w.people, Notes: notes{w}, Settle: settle,
-			Convert: func(t clickup.Task) run.Ticket {
-				return run.Ticket{ID: t.ID, Title: t.Name, Description: t.Description, Created: t.Created}
-			},
+			Convert: convert,
+			Runs:    func(context.Context, run.Person, string) ([]run.Standing, error) { return []run.Standing{}, nil },
 			Changed: func(t clickup.Task) { w.changed = append(w.changed, t) },
 		}
 		test(w)
