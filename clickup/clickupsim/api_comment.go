@@ -10,15 +10,10 @@ import (
 const commentsPerPage = 25
 
 func (s *Sim) getComments(x *exchange) (any, error) {
-	age := s.staleness(x)
-	t, _, err := s.pathTask(x, age)
-	if err != nil {
-		return nil, err
-	}
 	rows := []wireComment{}
-	for _, c := range slices.Backward(s.beforeCursor(x, t.comments)) {
-		if state := s.listed(c, age); state != nil {
-			rows = append(rows, s.wireComment(state, len(s.thread(c, age))))
+	for _, c := range slices.Backward(s.beforeCursor(x, x.ticket.comments)) {
+		if state := s.listed(c, x.Age); state != nil {
+			rows = append(rows, s.wireComment(state, len(s.thread(c, x.Age))))
 		}
 		if len(rows) == commentsPerPage {
 			break
@@ -58,28 +53,8 @@ func (s *Sim) thread(c *comment, age time.Duration) []*Comment {
 	return replies
 }
 
-// pathComment returns the comment in the request's path, if it was there that long ago.
-func (s *Sim) pathComment(x *exchange, age time.Duration) (*comment, error) {
-	c := s.comments[x.params["comment"]]
-	if c == nil || c.ago(age) == nil || c.ago(age).Deleted {
-		return nil, errCommentGone
-	}
-	if err := s.reachable(c.ticket.ago(age)); err != nil {
-		return nil, err
-	}
-	if (x.Op == OpEdit || x.Op == OpDeleteComment) && s.switches.OwnCommentsOnly && c.latest().Author != x.User {
-		return nil, errForbidden
-	}
-	return c, nil
-}
-
 func (s *Sim) getReplies(x *exchange) (any, error) {
-	age := s.staleness(x)
-	c, err := s.pathComment(x, age)
-	if err != nil {
-		return nil, err
-	}
-	rows := each(s.thread(c, age), func(reply *Comment) wireComment { return s.wireComment(reply, 0) })
+	rows := each(s.thread(x.comment, x.Age), func(reply *Comment) wireComment { return s.wireComment(reply, 0) })
 	if s.switches.RepliesNewestFirst {
 		slices.Reverse(rows)
 	}
@@ -107,37 +82,20 @@ func (x *exchange) blocks() (Blocks, error) {
 	return blocks, nil
 }
 
+// postComment stores a comment or a reply. In this answer alone, id and date are numbers.
 func (s *Sim) postComment(x *exchange) (any, error) {
-	t, _, err := s.pathTask(x, 0)
-	if err != nil {
-		return nil, err
-	}
-	return s.posted(x, t, nil)
-}
-
-func (s *Sim) postReply(x *exchange) (any, error) {
-	parent, err := s.pathComment(x, 0)
-	if err != nil {
-		return nil, err
-	}
-	reply, err := s.posted(x, parent.ticket, parent)
-	if s.switches.ReplyWithoutID {
-		reply = object{}
-	}
-	return reply, err
-}
-
-// posted stores the request's comment. In this reply alone, id and date are numbers.
-func (s *Sim) posted(x *exchange, t *ticket, parent *comment) (object, error) {
 	blocks, err := x.blocks()
 	if err != nil {
 		return nil, err
 	}
-	c, err := s.post(x.actor(), t, parent, blocks)
+	c, err := s.post(x.actor(), x.ticket, x.comment, blocks)
 	if err != nil {
 		return nil, err
 	}
 	x.Comment = c.ID
+	if x.Op == OpReply && s.switches.ReplyWithoutID {
+		return object{}, nil
+	}
 	return object{
 		"id": json.Number(c.ID), "hist_id": "47" + c.ID, "date": c.Date.UnixMilli(),
 		"version": object{"object_type": "comment", "object_id": c.ID, "operation": "c"},
@@ -145,22 +103,14 @@ func (s *Sim) posted(x *exchange, t *ticket, parent *comment) (object, error) {
 }
 
 func (s *Sim) putComment(x *exchange) (any, error) {
-	c, err := s.pathComment(x, 0)
-	if err != nil {
-		return nil, err
-	}
 	blocks, err := x.blocks()
 	if err != nil {
 		return nil, err
 	}
-	return object{}, s.edit(x.actor(), c, blocks)
+	return object{}, s.edit(x.actor(), x.comment, blocks)
 }
 
 func (s *Sim) removeComment(x *exchange) (any, error) {
-	c, err := s.pathComment(x, 0)
-	if err != nil {
-		return nil, err
-	}
-	s.deleteComment(x.actor(), c)
+	s.deleteComment(x.actor(), x.comment)
 	return object{}, nil
 }

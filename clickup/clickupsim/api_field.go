@@ -92,31 +92,27 @@ func (s *Sim) wireField(f Field, value any) wireField {
 }
 
 func (s *Sim) changeField(x *exchange) (any, error) {
-	t, state, err := s.pathTask(x, 0)
-	if err != nil {
-		return nil, err
-	}
-	fields := s.listByID[state.List].Fields
+	fields := s.listByID[x.state.List].Fields
 	i := slices.IndexFunc(fields, func(f Field) bool { return f.ID == x.params["field"] })
 	if i < 0 {
 		return nil, errField
 	}
 	f := fields[i]
 	if x.Op == OpClearField {
-		return object{}, s.setField(x.actor(), t, f.Name, nil)
+		return object{}, s.setField(x.actor(), x.ticket, f.Name, nil)
 	}
 	var body struct{ Value json.RawMessage }
 	if err := x.decode(&body); err != nil {
 		return nil, err
 	}
-	value, err := f.read(body.Value, state.Fields[f.Name])
+	value, err := f.read(body.Value, x.state.Fields[f.Name])
 	if err != nil {
 		return nil, err
 	}
 	if s.fieldWrites++; s.switches.FieldWrites > 0 && s.fieldWrites > s.switches.FieldWrites {
 		return nil, errFieldWrites
 	}
-	return object{}, s.setField(x.actor(), t, f.Name, value)
+	return object{}, s.setField(x.actor(), x.ticket, f.Name, value)
 }
 
 // read turns a value from the wire into the form of [Task.Fields].

@@ -15,10 +15,6 @@ import (
 )
 
 func (s *Sim) postAttachment(x *exchange) (any, error) {
-	t, _, err := s.pathTask(x, 0)
-	if err != nil {
-		return nil, err
-	}
 	name, data, ok := x.upload()
 	switch {
 	case !ok:
@@ -26,7 +22,7 @@ func (s *Sim) postAttachment(x *exchange) (any, error) {
 	case s.switches.StorageFull:
 		return nil, errStorage
 	}
-	a := s.attach(x.actor(), t, name, data)
+	a := s.attach(x.actor(), x.ticket, name, data)
 	return object{
 		"id": a.ID, "version": "0", "date": a.Date.UnixMilli(), "title": a.Name,
 		"extension": a.extension(), "url": s.fileURL(x, a),

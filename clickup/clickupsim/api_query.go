@@ -44,10 +44,7 @@ func (ix *index) between(from, to int64) []entry {
 
 func (s *Sim) getTeamTasks(x *exchange) (any, error) {
 	lists := x.query["list_ids[]"]
-	switch limit := s.switches.MaxListIDs; {
-	case x.params["team"] != s.workspace:
-		return nil, errNoAccess
-	case limit > 0 && len(lists) > limit:
+	if limit := s.switches.MaxListIDs; limit > 0 && len(lists) > limit {
 		return nil, errManyLists
 	}
 	return s.page(x, func(t *Task) bool {
@@ -58,11 +55,7 @@ func (s *Sim) getTeamTasks(x *exchange) (any, error) {
 }
 
 func (s *Sim) getListTasks(x *exchange) (any, error) {
-	l, err := s.pathList(x)
-	if err != nil {
-		return nil, err
-	}
-	shared := x.flag("include_timl")
+	l, shared := x.list, x.flag("include_timl")
 	return s.page(x, func(t *Task) bool { return t.List == l.ID || shared && slices.Contains(t.Locations, l.ID) })
 }
 

@@ -4,46 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"time"
 )
 
-// staleness draws, and logs, how old the state is that a read sees.
-func (s *Sim) staleness(x *exchange) time.Duration {
-	x.Age = upTo(x.dice, s.faults.StaleReads)
-	return x.Age
-}
-
-// pathTask returns the ticket in the request's path, and its state of that long ago.
-func (s *Sim) pathTask(x *exchange, age time.Duration) (*ticket, *Task, error) {
-	t := s.byTaskID[x.params["task"]]
-	if x.flag("custom_task_ids") {
-		t = when(x.query.Get("team_id") == s.workspace, s.byCustom[x.params["task"]])
-	}
-	if t == nil {
-		return nil, nil, errNoAccess
-	}
-	x.Task = t.latest().ID
-	state := t.ago(age)
-	return t, state, s.reachable(state)
-}
-
-func (s *Sim) reachable(t *Task) error {
-	switch {
-	case t == nil || s.listByID[t.List].hidden:
-		return errNoAccess
-	case s.gone(t):
-		return errTaskDeleted
-	}
-	return nil
-}
-
-func (s *Sim) getTask(x *exchange) (any, error) {
-	_, state, err := s.pathTask(x, s.staleness(x))
-	if err != nil {
-		return nil, err
-	}
-	return s.wireWhole(x, state), nil
-}
+func (s *Sim) getTask(x *exchange) (any, error) { return s.wireWhole(x, x.state), nil }
 
 // taskBody is what creating and updating a task have in common. The simulator
 // keeps Markdown as it is, where ClickUp would strip it from the description.
@@ -63,10 +26,6 @@ func (b taskBody) apply(t *Task) bool {
 }
 
 func (s *Sim) postTask(x *exchange) (any, error) {
-	l, err := s.pathList(x)
-	if err != nil {
-		return nil, err
-	}
 	var body struct {
 		taskBody
 		Parent    string
@@ -77,7 +36,7 @@ func (s *Sim) postTask(x *exchange) (any, error) {
 		return nil, err
 	}
 	task := Task{
-		List: l.ID, Status: *cmp.Or(body.Status, new("")), Parent: body.Parent,
+		List: x.list.ID, Status: *cmp.Or(body.Status, new("")), Parent: body.Parent,
 		Tags: body.Tags, Assignees: with(nil, each(body.Assignees, json.Number.String)...),
 	}
 	body.apply(&task)
@@ -98,10 +57,7 @@ func (c setChange) ids() (add, remove []string) {
 
 // putTask ignores tags, as ClickUp does.
 func (s *Sim) putTask(x *exchange) (any, error) {
-	t, _, err := s.pathTask(x, 0)
-	if err != nil {
-		return nil, err
-	}
+	t := x.ticket
 	var body struct {
 		taskBody
 		Assignees setChange
@@ -129,31 +85,20 @@ func (s *Sim) putTask(x *exchange) (any, error) {
 }
 
 func (s *Sim) removeTask(x *exchange) (any, error) {
-	t, _, err := s.pathTask(x, 0)
-	if err == nil {
-		s.deleteTask(x.actor(), t)
-	}
-	return nil, err
+	s.deleteTask(x.actor(), x.ticket)
+	return nil, nil
 }
 
 func (s *Sim) changeTag(x *exchange) (any, error) {
-	t, _, err := s.pathTask(x, 0)
-	if err != nil {
-		return nil, err
-	}
 	if s.switches.TagsForbidden {
 		return nil, errForbidden
 	}
-	s.tag(x.actor(), t, x.params["tag"], x.Op == OpTag)
+	s.tag(x.actor(), x.ticket, x.params["tag"], x.Op == OpTag)
 	return object{}, nil
 }
 
 func (s *Sim) putHomeList(x *exchange) (any, error) {
-	t, state, taskErr := s.pathTask(x, 0)
-	to, listErr := s.pathList(x)
-	if taskErr != nil || listErr != nil || to.deleted || x.params["team"] != s.workspace {
-		return nil, refusal{errTaskDeleted.status, "", "Task or list not found"}
-	}
+	t, state, to := x.ticket, x.state, x.list
 	var body struct {
 		Mappings []struct {
 			From string `json:"source_status_id"`

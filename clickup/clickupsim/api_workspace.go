@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"docket/internal/simnet"
 )
@@ -25,9 +24,6 @@ func (s *Sim) getWorkspaces(*exchange) (any, error) {
 }
 
 func (s *Sim) getSpaces(x *exchange) (any, error) {
-	if x.params["team"] != s.workspace {
-		return nil, errNoAccess
-	}
 	spaces := []object{}
 	for _, id := range slices.Sorted(maps.Keys(s.spaces)) {
 		spaces = append(spaces, object{"id": id, "name": s.spaces[id].Name, "private": false, "archived": false})
@@ -48,9 +44,6 @@ func (s *Sim) getView(x *exchange) (any, error) {
 
 func (s *Sim) getFolders(x *exchange) (any, error) {
 	space := s.spaces[x.params["space"]]
-	if space == nil {
-		return nil, errNoAccess
-	}
 	folders := []object{}
 	for _, f := range s.folders {
 		if f.Space == space.ID {
@@ -64,17 +57,11 @@ func (s *Sim) getFolders(x *exchange) (any, error) {
 }
 
 func (s *Sim) getSpaceLists(x *exchange) (any, error) {
-	if s.spaces[x.params["space"]] == nil {
-		return nil, errNoAccess
-	}
 	return object{"lists": s.wireLists(x.params["space"], "")}, nil
 }
 
 func (s *Sim) getFolderLists(x *exchange) (any, error) {
 	f := s.folder(x.params["folder"])
-	if f == nil {
-		return nil, errNoAccess
-	}
 	return object{"lists": s.wireLists(f.Space, f.ID)}, nil
 }
 
@@ -97,24 +84,8 @@ func (s *Sim) wireList(l *list) object {
 	}
 }
 
-// pathList returns the list in the request's path, even if it is deleted.
-func (s *Sim) pathList(x *exchange) (*list, error) {
-	id := x.params["list"]
-	l := s.listByID[id]
-	switch {
-	case l == nil && strings.Trim(id, "0123456789") != "":
-		return nil, errListID
-	case l == nil || l.hidden:
-		return nil, errNoAccess
-	}
-	return l, nil
-}
-
 func (s *Sim) getList(x *exchange) (any, error) {
-	l, err := s.pathList(x)
-	if err != nil {
-		return nil, err
-	}
+	l := x.list
 	statuses, group := s.statuses(l)
 	w := s.wireList(l)
 	w["deleted"] = l.deleted

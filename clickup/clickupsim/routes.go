@@ -36,7 +36,8 @@ const (
 	OpDownload      Op = "GET /files/{file}/{name}"
 )
 
-// endpoint returns the value to send as JSON, or a [refusal]. The Sim is locked.
+// endpoint returns the value to send as JSON, or a [refusal]. The Sim is locked,
+// and [Sim.locate] has found what the path names.
 type endpoint func(*Sim, *exchange) (any, error)
 
 var endpoints = map[Op]endpoint{
@@ -49,7 +50,7 @@ var endpoints = map[Op]endpoint{
 	OpAttach: (*Sim).postAttachment, OpMove: (*Sim).putHomeList,
 	OpComments: (*Sim).getComments, OpPost: (*Sim).postComment,
 	OpEdit: (*Sim).putComment, OpDeleteComment: (*Sim).removeComment,
-	OpReplies: (*Sim).getReplies, OpReply: (*Sim).postReply,
+	OpReplies: (*Sim).getReplies, OpReply: (*Sim).postComment,
 }
 
 // route finds the endpoint for a request, and the values of its path's parameters.

@@ -28,6 +28,12 @@ type exchange struct {
 	body     []byte
 	filesURL string
 	dice     *rand.Rand
+
+	// What the path names, once [Sim.locate] has found it.
+	ticket  *ticket
+	state   *Task // of the ticket, as old as the request's Age
+	comment *comment
+	list    *list
 }
 
 type response = simnet.Response
@@ -141,6 +147,9 @@ func (s *Sim) call(x *exchange) response {
 	r := response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"application/json; charset=utf-8"}}}
 	var value any
 	err := s.admit(x, r.Header)
+	if err == nil {
+		err = s.locate(x)
+	}
 	if err == nil {
 		value, err = endpoints[x.Op](s, x)
 	}
