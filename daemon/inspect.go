@@ -10,6 +10,7 @@ import (
 
 	"docket/clickup"
 	"docket/daemon/internal/home"
+	"docket/internal/retry"
 	"docket/playbooks"
 	"docket/playbooks/run"
 	"docket/statebus"
@@ -41,6 +42,7 @@ func look(ctx context.Context, o Options) (*daemon, *home.Home, error) {
 // Inspect verifies and returns the runs of a ticket, given by its id or URL. With
 // no ticket it returns the open runs of all. It writes nothing.
 func Inspect(ctx context.Context, o Options, ticket string) (Report, error) {
+	ctx = retry.Foreground(ctx)
 	d, h, err := look(ctx, o)
 	var report Report
 	switch {
@@ -132,6 +134,7 @@ func (d *daemon) openRuns(ctx context.Context, h *home.Home) (Report, error) {
 // Published returns a playbook as it was published. Of a pre-release version, it
 // returns the latest content.
 func Published(ctx context.Context, o Options, name, version string) (*playbooks.Playbook, error) {
+	ctx = retry.Foreground(ctx)
 	d, h, err := look(ctx, o)
 	if err != nil {
 		return nil, d.explain(err)

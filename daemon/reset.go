@@ -7,6 +7,7 @@ import (
 
 	"docket/clickup"
 	"docket/daemon/internal/home"
+	"docket/internal/retry"
 	"docket/playbooks/run"
 	"docket/statebus"
 	"docket/statebus/card"
@@ -17,6 +18,7 @@ const searchBack = 30 * 24 * time.Hour
 
 // NewHome creates the home ticket of a new install, and returns its id.
 func NewHome(ctx context.Context, o Options) (string, error) {
+	ctx = retry.Foreground(ctx)
 	d := newDaemon(o)
 	if err := d.connectOnce(ctx); err != nil {
 		return "", d.explain(err)
@@ -28,6 +30,7 @@ func NewHome(ctx context.Context, o Options) (string, error) {
 // ResetHome creates a new home ticket and returns its id, with the open runs that
 // no docket will resume. It deletes nothing.
 func ResetHome(ctx context.Context, o Options) (ticket string, abandoned []RunReport, err error) {
+	ctx = retry.Foreground(ctx)
 	d := newDaemon(o)
 	if err := d.connectOnce(ctx); err != nil {
 		return "", nil, d.explain(err)

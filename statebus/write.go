@@ -74,24 +74,16 @@ func (b *Bus) Write(ctx context.Context, ticket string, slot Slot, d Draft) (Slo
 
 // post posts body, which holds rec. Before it repeats a post, it looks for it.
 func (b *Bus) post(ctx context.Context, ticket string, body clickup.Body, rec Record) (Slot, error) {
-	for failures := 1; ; failures++ {
+	log := b.opt.Log.WithLazy(zap.String("ticket", ticket))
+	for again := retry.Background.Again(ctx, LogPassing(log)); ; {
 		c, err := b.opt.Client.Post(ctx, ticket, body)
 		if err == nil {
 			return Slot{c.ID, c.Date}, nil
 		}
-		if !Passing(err) || ctx.Err() != nil {
-			return Slot{}, err
-		}
-		b.opt.Log.Warn("post failed; trying again", zap.String("ticket", ticket), zap.Error(err))
-
 		// A second copy of a record is harmless, and a run should not wait. A
 		// step's own comment is an effect, and worth waiting until it would show.
-		pause := retry.Delay(failures)
-		if rec.Effect != "" {
-			pause += b.opt.Settle
-		}
-		if err := retry.Sleep(ctx, pause); err != nil {
-			return Slot{}, err
+		if !again(err) || rec.Effect != "" && retry.Sleep(ctx, b.opt.Settle) != nil {
+			return Slot{}, errors.Join(err, ctx.Err())
 		}
 		page, err := retry.Get(ctx, retry.Background, LogPassing(b.opt.Log), func() (Page, error) {
 			return b.Read(ctx, ticket, rec.At)

@@ -3,6 +3,7 @@
 // A [Policy] says how long to pause after each failure, and when to give up. A
 // loop that somebody waits for has a bound: [Tries] or [Within]. [Background] has
 // none, and is for work that holds up nothing else, or whose context has a deadline.
+// [Foreground] bounds it where a command shares such code with the daemon.
 //
 // A loop that gives up returns its last failure, even if its context ended, since
 // that failure may be a write whose outcome is unknown. That is one reason why it is
@@ -39,6 +40,17 @@ func Within(d time.Duration) Policy {
 	p := Background
 	p.Within = d
 	return p
+}
+
+type foregroundKey struct{}
+
+// foregroundBound is how long a person is kept waiting for one request.
+const foregroundBound = time.Minute
+
+// Foreground returns a context for work that a person waits for. Under it, a policy
+// without a bound of its own gives up after a minute.
+func Foreground(ctx context.Context) context.Context {
+	return context.WithValue(ctx, foregroundKey{}, true)
 }
 
 // Delay returns the usual pause after the nth failure in a row.
@@ -78,6 +90,9 @@ func Get[T any](ctx context.Context, p Policy, passing func(error) bool, try fun
 // that. One function may serve many requests: the pauses start over when nothing has
 // failed for twice the longest of them.
 func (p Policy) Again(ctx context.Context, passing func(error) bool) func(error) bool {
+	if p.Tries == 0 && p.Within == 0 && ctx.Value(foregroundKey{}) != nil {
+		p.Within = foregroundBound
+	}
 	began := time.Now()
 	tries, inARow, resumed := 0, 0, began
 	return func(err error) bool {

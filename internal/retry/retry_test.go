@@ -72,6 +72,18 @@ func TestPausesStartOverAfterAQuietTimeAndTheBoundDoesNot(t *testing.T) {
 	})
 }
 
+func TestForegroundBoundsOnlyWhatHasNoBound(t *testing.T) {
+	for policy, want := range map[Policy]time.Duration{Background: time.Minute, Within(time.Hour): time.Hour} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			err := policy.Do(Foreground(t.Context()), down, func() error { return errDown })
+			if !errors.Is(err, errDown) || time.Since(began) != want {
+				t.Errorf("%+v ended after %v with %v", policy, time.Since(began), err)
+			}
+		})
+	}
+}
+
 func TestAfter(t *testing.T) {
 	now := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 	const silent = -1

@@ -10,7 +10,8 @@ import (
 	"docket/internal/retry"
 )
 
-// policy paces an operation's requests. The step's timeout bounds them.
+// policy paces an operation's requests. It has no bound: an operation runs in the
+// background, holds up only its own run, and ends when that is cancelled.
 var policy = retry.Policy{First: time.Second, Longest: 30 * time.Second}
 
 var errUnknownOutcome = errors.New("ClickUp did not confirm the change, and looking for it failed")
