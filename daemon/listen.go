@@ -47,7 +47,7 @@ func (d *daemon) listen() (hangUp func(), err error) {
 // standing counts runs from the checkpoint, which also lists the waiting ones
 // that this process has never read.
 func standing(h *home.Home, books *catalog.Catalog) metrics.Term {
-	t := metrics.Term{Paused: h.Settings().Paused, Runs: map[metrics.Runs]int{}}
+	t := metrics.Term{Paused: h.Settings().Paused, Runs: map[metrics.Runs]int{}, Unsaved: h.Unsaved()}
 	for _, p := range books.Current().Playbooks {
 		t.Playbooks = append(t.Playbooks, p.Ref().Name)
 	}

@@ -55,6 +55,14 @@ groups:
           summary: A run of {{ $labels.playbook }} has needed a person for an hour.
           description: docket inspect lists it with its ticket.
 
+      - alert: DocketTicketSetAside
+        expr: max by (job) (docket_tickets_set_aside) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: docket cannot work on {{ $value }} of its tickets, and their runs stand still.
+          description: The home ticket names each one, with the error. docket keeps trying them, and the other tickets go on.
+
       - alert: DocketPaused
         expr: max by (job) (docket_paused) == 1
         for: 4h

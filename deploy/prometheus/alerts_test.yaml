@@ -120,6 +120,22 @@ tests:
               summary: A run of release has needed a person for an hour.
               description: docket inspect lists it with its ticket.
 
+  - name: a ticket that fails for five minutes, and later two that fail for an hour
+    interval: 1m
+    input_series:
+      - { series: 'docket_tickets_set_aside{job="docket"}', values: 1x4 0x14 2x59 0x20 }
+    alert_rule_test:
+      - { eval_time: 4m, alertname: DocketTicketSetAside }
+      - { eval_time: 25m, alertname: DocketTicketSetAside }
+      - eval_time: 35m
+        alertname: DocketTicketSetAside
+        exp_alerts:
+          - exp_labels: { job: docket, severity: warning }
+            exp_annotations:
+              summary: docket cannot work on 2 of its tickets, and their runs stand still.
+              description: The home ticket names each one, with the error. docket keeps trying them, and the other tickets go on.
+      - { eval_time: 85m, alertname: DocketTicketSetAside }
+
   - name: a forgotten pause
     interval: 1m
     input_series:

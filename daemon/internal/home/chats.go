@@ -7,9 +7,6 @@ import (
 	"docket/playbooks/run"
 )
 
-// owedFor is how long an ended run stays listed for a card that Teams does not take.
-const owedFor = 24 * time.Hour
-
 // Cursor is how far a chat has been heard. Its dates are Graph's, but for Since.
 type Cursor struct {
 	Since  time.Time `json:"since"`          // when docket began to listen
@@ -65,15 +62,4 @@ func (e *Entry) PutCard(c Card) {
 // Owes reports whether a chat has yet to show where a run stands.
 func (e Entry) Owes(run string) bool {
 	return slices.ContainsFunc(e.Cards, func(c Card) bool { return c.Run == run && c.Owed })
-}
-
-// pruneRuns forgets the runs that ended before the horizon, with their cards.
-func (e *Entry) pruneRuns(horizon time.Time) {
-	e.Runs = slices.DeleteFunc(e.Runs, func(l Listing) bool {
-		over := l.State.Ended() && l.Written.Before(horizon) && l.Keep.Before(horizon) && (!e.Owes(l.ID) || l.Written.Add(owedFor).Before(horizon))
-		if over {
-			e.Cards = slices.DeleteFunc(e.Cards, func(c Card) bool { return c.Run == l.ID })
-		}
-		return over
-	})
 }

@@ -7,84 +7,8 @@ import (
 	"time"
 
 	"docket/daemon/internal/admit"
-	"docket/daemon/internal/watch"
-	"docket/playbooks/run"
 	"docket/statebus"
 )
-
-// Entry is what the checkpoint holds about one ticket. Most tickets have none.
-type Entry struct {
-	Look    statebus.Look `json:"look,omitzero"`    // as of the last change to a mark
-	Primed  time.Time     `json:"primed,omitzero"`  // date_updated when a new trigger took its mark
-	Created time.Time     `json:"created,omitzero"` // set once the ticket's creation is dealt with
-	Heard   time.Time     `json:"heard,omitzero"`   // the last comment that triggers have dealt with
-	Done    time.Time     `json:"done,omitzero"`    // for a ticket with open runs, the last change that is dealt with
-	Owed    time.Time     `json:"owed,omitzero"`    // the ticket's own watermark, while it lags behind
-	Runs    []Listing     `json:"runs,omitempty"`
-	Cards   []Card        `json:"cards,omitempty"`
-}
-
-// Listing is the checkpoint's word that a run has a record of at least this rank. With
-// no rank, it is the grant of a lock to a run that may never have been recorded.
-type Listing struct {
-	statebus.Rank
-	ID       string    `json:"id"`
-	Number   int       `json:"number"`
-	Playbook string    `json:"playbook"`
-	Version  string    `json:"version"`
-	State    run.State `json:"state"`
-	Written  time.Time `json:"written"`
-	Keep     time.Time `json:"keep,omitzero"` // an ended run stays listed until then, if that is after Written
-
-	Idle     bool      `json:"idle,omitempty"` // nothing happens until the ticket changes or Deadline comes
-	Deadline time.Time `json:"deadline,omitzero"`
-	Lock     string    `json:"lock,omitempty"` // the lock that it holds
-}
-
-// Listing returns the listing of a run.
-func (e Entry) Listing(id string) (Listing, bool) {
-	if i := slices.IndexFunc(e.Runs, func(l Listing) bool { return l.ID == id }); i >= 0 {
-		return e.Runs[i], true
-	}
-	return Listing{}, false
-}
-
-// Open reports whether the ticket has a run that has not ended.
-func (e Entry) Open() bool {
-	return slices.ContainsFunc(e.Runs, func(l Listing) bool { return !l.State.Ended() })
-}
-
-// List adds or replaces the listing of a run.
-func (e *Entry) List(l Listing) {
-	e.Runs = append(slices.DeleteFunc(e.Runs, func(o Listing) bool { return o.ID == l.ID }), l)
-}
-
-// Unlist removes the listing of a run.
-func (e *Entry) Unlist(id string) {
-	e.Runs = slices.DeleteFunc(e.Runs, func(l Listing) bool { return l.ID == id })
-}
-
-// Mark sets what a trigger has seen of the ticket.
-func (e *Entry) Mark(trigger, mark string) {
-	if mark == "" {
-		delete(e.Look.Marks, trigger)
-		return
-	}
-	if e.Look.Marks == nil {
-		e.Look.Marks = map[string]string{}
-	}
-	e.Look.Marks[trigger] = mark
-}
-
-func (e Entry) clone() Entry {
-	e.Look.Marks, e.Runs, e.Cards = maps.Clone(e.Look.Marks), slices.Clone(e.Runs), slices.Clone(e.Cards)
-	return e
-}
-
-func (e Entry) equal(o Entry) bool {
-	return e.Look.Compare(o.Look) == 0 && maps.Equal(e.Look.Marks, o.Look.Marks) && slices.Equal(e.Runs, o.Runs) && slices.Equal(e.Cards, o.Cards) &&
-		e.Primed.Equal(o.Primed) && e.Created.Equal(o.Created) && e.Heard.Equal(o.Heard) && e.Done.Equal(o.Done) && e.Owed.Equal(o.Owed)
-}
 
 // root is the part of the checkpoint that belongs to no ticket.
 type root struct {
@@ -131,14 +55,6 @@ type Checkpoint struct {
 	listed  map[string]bool  // the tickets with listings
 }
 
-// stored is the written form of the root or of a shard.
-type stored struct {
-	rank    statebus.Rank
-	comment string        // where it is
-	slot    statebus.Slot // set if that comment is of this term
-	dirty   bool
-}
-
 // Entry returns the entry of a ticket, which the caller must not change.
 func (c *Checkpoint) Entry(ticket string) Entry {
 	c.mu.Lock()
@@ -155,7 +71,9 @@ func (c *Checkpoint) Update(ticket string, change func(*Entry)) {
 
 func (c *Checkpoint) update(ticket string, change func(*Entry)) {
 	e := c.entries[ticket].clone()
-	if change(&e); !e.equal(c.entries[ticket]) {
+	change(&e)
+	e.capRuns()
+	if !e.equal(c.entries[ticket]) {
 		c.put(ticket, e)
 		c.shards[shardOf(ticket, len(c.shards))].dirty = true
 	}
@@ -247,25 +165,4 @@ func (c *Checkpoint) addAccount(id string) {
 
 func (c *Checkpoint) term(epoch int) statebus.Term {
 	return statebus.Term{Epoch: epoch, Installed: c.root.Installed, Accounts: c.root.Accounts}
-}
-
-// prune forgets what lies behind the horizon. The horizon must be durable first.
-func (c *Checkpoint) prune() {
-	for ticket, e := range c.entries {
-		horizon := c.horizon(e)
-		c.update(ticket, func(e *Entry) {
-			for _, t := range []*time.Time{&e.Primed, &e.Created, &e.Heard, &e.Done} {
-				if t.Before(horizon) {
-					*t = time.Time{}
-				}
-			}
-			e.pruneRuns(horizon)
-			if e.Look.Read.Before(horizon) {
-				maps.DeleteFunc(e.Look.Marks, func(_, mark string) bool { return watch.Fades(mark) })
-				if len(e.Look.Marks) == 0 {
-					e.Look = statebus.Look{}
-				}
-			}
-		})
-	}
 }

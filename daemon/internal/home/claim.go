@@ -111,16 +111,17 @@ func (o Options) dead(l lease) bool {
 // acquire takes the lease, and returns the home's comments as read after that.
 func acquire(ctx context.Context, o Options, task clickup.Task) (*holding, []statebus.Entry, error) {
 	for {
-		entries, err := awaitVacancy(ctx, o, task)
+		vacant, err := awaitVacancy(ctx, o, task)
 		if err != nil {
 			return nil, nil, err
 		}
 		h := &holding{opt: o, ticket: task.ID, spoken: make(chan struct{}, 1), lease: lease{Holder: rand.Text()[:12], Host: o.Process.Host, PID: o.Process.PID, epoch: 1}}
-		for _, s := range sheets(entries) {
+		for _, s := range sheets(vacant.Entries) {
 			h.epoch = max(h.epoch, s.Record.Epoch+1)
 		}
 		o.Claims.add(h.Holder, o.Client.Now())
-		if err := h.extend(ctx, o.Settle+o.Lease); err != nil {
+		// The claim has to outlast a second read, however long the home has become.
+		if err := h.extend(ctx, o.Settle+o.Lease+o.Client.Now().Sub(vacant.Began)); err != nil {
 			return nil, nil, fmt.Errorf("claiming the home ticket %s: %w", task.ID, err)
 		}
 		h.Claimed = h.slot.Date
@@ -165,21 +166,21 @@ func (h *holding) won(page statebus.Page) bool {
 
 // awaitVacancy returns the home's comments once they show no holder. A holder on
 // another host is known to be alive only when it renews.
-func awaitVacancy(ctx context.Context, o Options, task clickup.Task) ([]statebus.Entry, error) {
+func awaitVacancy(ctx context.Context, o Options, task clickup.Task) (statebus.Page, error) {
 	var first lease
 	var since time.Time
 	for {
 		page, err := o.read(ctx, task.ID, time.Time{})
 		if err != nil {
-			return nil, err
+			return page, err
 		}
 		// What is merely missing may be a stale read, and is judged after the claim.
 		if err := verify(task, page.Entries); err != nil && slices.ContainsFunc(page.Entries, func(e statebus.Entry) bool { return e.Err != nil }) {
-			return nil, err
+			return page, err
 		}
 		l, held := o.holder(leases(page.Entries), "")
 		if !held {
-			return page.Entries, nil
+			return page, nil
 		}
 		if l.Holder != first.Holder {
 			first, since = l, page.Began
@@ -187,10 +188,10 @@ func awaitVacancy(ctx context.Context, o Options, task clickup.Task) ([]statebus
 		}
 		renewed := l.seq > first.seq && l.Until.Add(-o.Lease).After(since)
 		if !o.Standby && (renewed || l.Host == o.Process.Host) {
-			return nil, fmt.Errorf("%w: stop it first, or start this one with --standby", l.inUse())
+			return page, fmt.Errorf("%w: stop it first, or start this one with --standby", l.inUse())
 		}
 		if err := retry.Sleep(ctx, min(5*o.Poll, o.Lease/renewals)); err != nil {
-			return nil, err
+			return page, err
 		}
 	}
 }

@@ -56,6 +56,8 @@ type Home struct {
 	outgrown []string      // shards that the stored root may still name
 
 	mu        sync.Mutex
+	unsaved   time.Time // when a save first began that no success has followed
+	saveErr   error     // why the last one failed
 	published []publication
 	raised    map[string]bool // the topics of all notices, posted or due
 	notices   []statebus.Draft
@@ -67,6 +69,7 @@ type page struct {
 	Lease     *lease     `json:"lease,omitempty"`
 	Root      *root      `json:"root,omitempty"`
 	Shard     *shard     `json:"shard,omitempty"`
+	Piece     *piece     `json:"piece,omitempty"`
 	Published *Published `json:"published,omitempty"`
 }
 
@@ -74,21 +77,26 @@ type page struct {
 type sheet struct {
 	page
 	statebus.Entry
+	comments []string // that one's id, or those of all its pieces
 }
 
-func (p page) draft(text string, seq int) statebus.Draft {
+func (p page) json() []byte {
 	data, err := json.Marshal(p)
 	if err != nil {
 		panic(err) // a page holds only strings, numbers and times that ClickUp gave
 	}
-	return statebus.Draft{Text: clickup.Text(text), Record: statebus.Record{Rank: statebus.Rank{Seq: seq}, Home: data}}
+	return data
+}
+
+func (p page) draft(text string, seq int) statebus.Draft {
+	return statebus.Draft{Text: clickup.Text(text), Record: statebus.Record{Rank: statebus.Rank{Seq: seq}, Home: p.json()}}
 }
 
 // sheets returns the pages among some comments.
 func sheets(entries []statebus.Entry) []sheet {
 	var all []sheet
 	for _, e := range entries {
-		s := sheet{Entry: e}
+		s := sheet{Entry: e, comments: []string{e.ID}}
 		if e.Record != nil && e.Record.Home != nil && json.Unmarshal(e.Record.Home, &s.page) == nil {
 			all = append(all, s)
 		}
@@ -127,7 +135,7 @@ func missing(ticket string) error {
 
 // verify checks that the home's records, if it has any, are ours to read.
 func verify(task clickup.Task, entries []statebus.Entry) error {
-	all := sheets(entries)
+	all := joined(sheets(entries))
 	installed := slices.ContainsFunc(all, func(s sheet) bool { return s.Root != nil })
 	for _, e := range entries {
 		ours := e.Author.ID == task.Creator.ID || slices.ContainsFunc(all, func(s sheet) bool { return s.Author.ID == e.Author.ID })
@@ -215,7 +223,7 @@ func load(o Options, task clickup.Task, entries []statebus.Entry, epoch int) *Ho
 	h := &Home{Task: task, opt: o, turn: make(chan struct{}, 1), raised: map[string]bool{}}
 	all := sheets(entries)
 	var lost int
-	h.Checkpoint, lost = loadCheckpoint(all, o.Overlap)
+	h.Checkpoint, lost = loadCheckpoint(joined(all), o.Overlap)
 	for _, e := range entries {
 		if e.Record != nil {
 			h.raised[e.Record.Topic] = true
@@ -233,6 +241,9 @@ func load(o Options, task clickup.Task, entries []statebus.Entry, epoch int) *Ho
 		h.Notify(fmt.Sprintf("%d of the %d parts of the checkpoint were deleted or edited. Drags made while docket was down may be missed, "+
 			"and runs that were waiting on the tickets in those parts are not resumed. Type !status on a ticket to see where it stands. (Found at %s.)",
 			lost, len(h.shards), o.Client.Now().UTC().Format(time.DateTime)))
+	}
+	if len(h.shards) > max(1, len(h.entries)) {
+		h.reshard(1) // every start has to read them all
 	}
 	return h
 }

@@ -31,12 +31,16 @@ type publication struct {
 	fresh       bool // it was attached in this term
 }
 
-// Versions returns every published version, newest first.
-func (h *Home) Versions() []run.Ref {
+// publications returns what is published, newest first.
+func (h *Home) publications() []publication {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	var refs []run.Ref
-	for _, p := range h.published {
+	return slices.Clone(h.published)
+}
+
+// Versions returns every published version, newest first.
+func (h *Home) Versions() (refs []run.Ref) {
+	for _, p := range h.publications() {
 		if !slices.Contains(refs, p.Ref) {
 			refs = append(refs, p.Ref)
 		}
@@ -45,21 +49,17 @@ func (h *Home) Versions() []run.Ref {
 }
 
 func (h *Home) publication(ref run.Ref) (publication, bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	i := slices.IndexFunc(h.published, func(p publication) bool { return p.Digest == ref.Digest })
-	if i < 0 {
-		return publication{}, false
+	all := h.publications()
+	if i := slices.IndexFunc(all, func(p publication) bool { return p.Digest == ref.Digest }); i >= 0 {
+		return all[i], true
 	}
-	return h.published[i], true
+	return publication{}, false
 }
 
 // LastOf returns the version that a file held when it was last good.
 func (h *Home) LastOf(file string) (ref run.Ref, found bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	var last time.Time
-	for _, p := range h.published {
+	for _, p := range h.publications() {
 		if p.File == file && p.Offered.After(last) {
 			ref, last, found = p.Ref, p.Offered, true
 		}

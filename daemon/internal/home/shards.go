@@ -1,6 +1,7 @@
 package home
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,13 @@ import (
 	"docket/statebus"
 )
 
-// maxShards ends the doubling when one ticket alone fills a comment.
-const maxShards = 1024
+// crowded is how many entries the shards must have on average for their number to
+// double. With fewer, a shard is too long for what some ticket holds, which more
+// shards would not mend.
+const crowded = 16
+
+// saveWithin is how long a save may take. A spent quota holds it back for a minute.
+const saveWithin = 2 * time.Minute
 
 // shard is the entries of every ticket whose id hashes to Index. It is complete
 // in itself, so one that is newer than the root is as good as the one it names.
@@ -32,13 +38,14 @@ func loadCheckpoint(all []sheet, overlap time.Duration) (c *Checkpoint, lost int
 	newest := func(match func(sheet) bool) (best sheet, at stored) {
 		for _, s := range all {
 			if match(s) && s.Record.Compare(at.rank) > 0 {
-				best, at = s, stored{rank: s.Record.Rank, comment: s.ID, dirty: s.PreviousKey}
+				best, at = s, stored{rank: s.Record.Rank, comments: s.comments, dirty: s.PreviousKey}
 			}
 		}
 		return best, at
 	}
 	var top sheet
-	if top, c.saved = newest(func(s sheet) bool { return s.Root != nil }); top.Root != nil {
+	top, c.saved = newest(func(s sheet) bool { return s.Root != nil })
+	if top.Root != nil {
 		c.root = *top.Root
 	}
 	if len(c.root.Shards) == 0 {
@@ -47,7 +54,8 @@ func loadCheckpoint(all []sheet, overlap time.Duration) (c *Checkpoint, lost int
 	c.shards = make([]stored, len(c.root.Shards))
 	for i, least := range c.root.Shards {
 		s, at := newest(func(s sheet) bool { return s.Shard != nil && s.Shard.Index == i && s.Shard.Of == len(c.shards) })
-		if c.shards[i] = at; at.rank.Compare(least) < 0 {
+		c.shards[i] = at
+		if at.rank.Compare(least) < 0 {
 			lost++
 			c.shards[i].dirty, c.root.Reprime = true, true
 		}
@@ -62,7 +70,8 @@ func loadCheckpoint(all []sheet, overlap time.Duration) (c *Checkpoint, lost int
 
 // uses reports whether a comment holds the current root or one of its shards.
 func (c *Checkpoint) uses(comment string) bool {
-	return c.saved.comment == comment || slices.ContainsFunc(c.shards, func(s stored) bool { return s.comment == comment })
+	has := func(s stored) bool { return slices.Contains(s.comments, comment) }
+	return has(c.saved) || slices.ContainsFunc(c.shards, has)
 }
 
 // Save writes the shards that changed, and then the root with the watermark, if
@@ -70,11 +79,33 @@ func (c *Checkpoint) uses(comment string) bool {
 // in the entries by now. A crash in between leaves newer shards under an older
 // watermark, and so only more to read again.
 func (h *Home) Save(ctx context.Context, watermark time.Time) error {
-	if err := h.takeTurn(ctx); err != nil {
+	return h.inTurn(ctx, func() error {
+		h.mu.Lock()
+		h.unsaved = cmp.Or(h.unsaved, time.Now())
+		h.mu.Unlock()
+		err := h.save(clickup.WithClass(ctx, clickup.Write), watermark)
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.saveErr = err
+		if err == nil {
+			h.unsaved = time.Time{}
+		}
 		return err
+	})
+}
+
+// Unsaved returns an error if the checkpoint cannot be saved, and that has lasted.
+func (h *Home) Unsaved() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.unsaved.IsZero() || time.Since(h.unsaved) < saveWithin {
+		return nil
 	}
-	defer h.endTurn()
-	ctx = clickup.WithClass(ctx, clickup.Write)
+	why := cmp.Or(h.saveErr, errors.New("ClickUp does not take the write"))
+	return fmt.Errorf("the checkpoint has not been saved for %s: %w", time.Since(h.unsaved).Round(time.Second), why)
+}
+
+func (h *Home) save(ctx context.Context, watermark time.Time) error {
 	c := h.Checkpoint
 
 	// The settings are taken before the entries: a trigger may be on record as
@@ -101,17 +132,17 @@ func (h *Home) Save(ctx context.Context, watermark time.Time) error {
 	return err
 }
 
-// takeTurn waits until nobody else is writing the checkpoint.
-func (h *Home) takeTurn(ctx context.Context) error {
+// inTurn calls f when nobody else is writing the checkpoint. Answers wait for their
+// turn, so f must wait for nothing but its own writes.
+func (h *Home) inTurn(ctx context.Context, f func() error) error {
 	select {
 	case h.turn <- struct{}{}:
-		return nil
+		defer func() { <-h.turn }()
+		return f()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
-
-func (h *Home) endTurn() { <-h.turn }
 
 func (h *Home) saveRoot(ctx context.Context, top root) error {
 	c := h.Checkpoint
@@ -119,25 +150,27 @@ func (h *Home) saveRoot(ctx context.Context, top root) error {
 	if top.Paused {
 		text += " It is paused."
 	}
-	if err := h.store(ctx, &c.saved, text, page{Root: &top}); err != nil {
+	if err := h.store(ctx, &c.saved, text, page{Root: &top}, true); err != nil {
 		return err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.root.Watermark, c.root.Shards = top.Watermark, top.Shards
-	c.prune()
+	for ticket := range c.entries {
+		c.update(ticket, func(e *Entry) { e.prune(c.horizon(*e)) })
+	}
 	h.discard(h.outgrown...)
 	h.outgrown = nil
 	return nil
 }
 
-// saveShards writes the dirty shards, doubling their number until each fits.
+// saveShards writes the dirty shards, and doubles their number if one is too full.
 func (h *Home) saveShards(ctx context.Context) ([]statebus.Rank, error) {
 	c := h.Checkpoint
-	dirty := c.takeDirty()
+	dirty, maySplit := c.takeDirty()
 	for i, s := range dirty {
 		text := fmt.Sprintf("Checkpoint, part %d of %d. Tickets: %d.", s.Index+1, s.Of, len(s.Tickets))
-		err := h.store(ctx, &c.shards[s.Index], text, page{Shard: &s})
+		err := h.store(ctx, &c.shards[s.Index], text, page{Shard: &s}, !maySplit)
 		if err == nil {
 			continue
 		}
@@ -145,9 +178,9 @@ func (h *Home) saveShards(ctx context.Context) ([]statebus.Rank, error) {
 		for _, s := range dirty[i:] {
 			c.shards[s.Index].dirty = true
 		}
-		split := errors.Is(err, statebus.ErrTooLong) && s.Of < maxShards
+		split := maySplit && errors.Is(err, statebus.ErrTooLong)
 		if split {
-			h.split()
+			h.reshard(2 * s.Of)
 		}
 		c.mu.Unlock()
 		if split {
@@ -164,17 +197,17 @@ func (h *Home) saveShards(ctx context.Context) ([]statebus.Rank, error) {
 	return ranks, nil
 }
 
-// split starts over with twice the shards. The old ones count, and are kept,
+// reshard starts over with n shards. The old ones count, and are kept,
 // until a root names the new.
-func (h *Home) split() {
+func (h *Home) reshard(n int) {
 	c := h.Checkpoint
 	for _, s := range c.shards {
-		h.outgrown = append(h.outgrown, s.comment)
+		h.outgrown = append(h.outgrown, s.comments...)
 	}
-	c.shards = slices.Repeat([]stored{{dirty: true}}, 2*len(c.shards))
+	c.shards = slices.Repeat([]stored{{dirty: true}}, n)
 }
 
-func (c *Checkpoint) takeDirty() []shard {
+func (c *Checkpoint) takeDirty() (dirty []shard, maySplit bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	all := make([]shard, len(c.shards))
@@ -189,19 +222,5 @@ func (c *Checkpoint) takeDirty() []shard {
 			s.Tickets[ticket] = e
 		}
 	}
-	return slices.DeleteFunc(all, func(s shard) bool { return s.Tickets == nil })
-}
-
-// store writes a page over its last version. The caller has the turn, and so owns
-// all of at but its dirty flag.
-func (h *Home) store(ctx context.Context, at *stored, text string, p page) (err error) {
-	h.seq++
-	if at.slot, err = h.Bus.Write(ctx, h.Task.ID, at.slot, p.draft(text, h.seq)); err != nil {
-		return err
-	}
-	if at.comment != at.slot.Comment {
-		h.discard(at.comment)
-	}
-	at.comment, at.rank = at.slot.Comment, statebus.Rank{Epoch: h.Bus.Term().Epoch, Seq: h.seq}
-	return nil
+	return slices.DeleteFunc(all, func(s shard) bool { return s.Tickets == nil }), len(c.entries) >= crowded*len(all)
 }

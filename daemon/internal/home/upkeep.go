@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -17,7 +18,10 @@ import (
 
 const (
 	pollsPerSave  = 10
-	savesPerAudit = 60
+	pollsPerAudit = 600
+
+	// noticeWithin is how long one notice may hold up the others.
+	noticeWithin = 5 * time.Minute
 )
 
 // Notify posts trouble that belongs to no run, soon, and only if the very same
@@ -50,72 +54,82 @@ func (h *Home) discard(comments ...string) {
 	}
 }
 
-// Keep writes the checkpoint and notices, and keeps the ticket tidy, until ctx
-// ends. Recorded returns the latest time that can serve as the watermark.
+// Keep writes the checkpoint and notices, and keeps the ticket tidy, until ctx ends.
+// None of these chores waits for another. Recorded returns the latest time that can
+// serve as the watermark.
 func (h *Home) Keep(ctx context.Context, recorded func() time.Time) {
-	for round := 1; ; round++ {
-		err := errors.Join(h.Save(ctx, recorded()), h.postNotices(ctx))
-		h.tidy(ctx)
-		if round%savesPerAudit == 0 {
-			err = errors.Join(err, h.audit(ctx))
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	repeat := func(polls int, chore func() error) {
+		for {
+			if err := chore(); err != nil && ctx.Err() == nil {
+				h.opt.Log.Error("could not write to the home ticket", zap.String("ticket", h.Task.ID), zap.Error(err))
+			}
+			pause := time.Duration(polls) * h.opt.Poll
+			if h.opt.Client.Busy() {
+				pause *= 4 // an older checkpoint only means more to read after a crash
+			}
+			if retry.Sleep(ctx, pause) != nil {
+				return
+			}
 		}
-		if err != nil && ctx.Err() == nil {
-			h.opt.Log.Error("could not write to the home ticket", zap.String("ticket", h.Task.ID), zap.Error(err))
-		}
-		pause := pollsPerSave * h.opt.Poll
-		if h.opt.Client.Busy() {
-			pause *= 4 // an older checkpoint only means more to read after a crash
-		}
-		if retry.Sleep(ctx, pause) != nil {
-			return
-		}
+	}
+	chores.Go(func() { repeat(pollsPerSave, func() error { return h.Save(ctx, recorded()) }) })
+	chores.Go(func() { repeat(pollsPerSave, func() error { return h.postNotices(ctx) }) })
+	chores.Go(func() { repeat(pollsPerSave, func() error { h.tidy(ctx); return nil }) })
+	if retry.Sleep(ctx, pollsPerAudit*h.opt.Poll) == nil {
+		repeat(pollsPerAudit, func() error { return h.audit(ctx) })
 	}
 }
 
+// postNotices posts the notices that are due. One that fails goes to the back of the line.
 func (h *Home) postNotices(ctx context.Context) error {
-	for {
-		h.mu.Lock()
-		due := h.notices
-		h.mu.Unlock()
-		if len(due) == 0 {
-			return nil
-		}
-		if _, err := h.Bus.Say(clickup.WithClass(ctx, clickup.Write), h.Task.ID, statebus.Slot{}, due[0]); err != nil {
+	h.mu.Lock()
+	due := h.notices
+	h.notices = nil
+	h.mu.Unlock()
+	for i, notice := range due {
+		ctx, cancel := context.WithTimeout(clickup.WithClass(ctx, clickup.Write), noticeWithin)
+		_, err := h.Bus.Say(ctx, h.Task.ID, statebus.Slot{}, notice)
+		cancel()
+		if err != nil {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			h.notices = slices.Concat(due[i+1:], h.notices, due[i:i+1])
 			return err
 		}
-		h.mu.Lock()
-		h.notices = h.notices[1:]
-		h.mu.Unlock()
 	}
+	return nil
 }
 
-// tidy deletes a few outranked comments, so that the home stays quick to read.
-// One that stays does no harm, and the next term tries again.
+// tidy deletes outranked comments, so that the home stays quick to read: a few, and
+// more while quota is spare. One that stays does no harm, and the next term tries again.
 func (h *Home) tidy(ctx context.Context) {
-	h.mu.Lock()
-	n := 0
-	for n < min(len(h.litter), 8) && !h.litter[n].due.After(time.Now()) {
-		n++
-	}
-	some := h.litter[:n]
-	h.litter = h.litter[n:]
-	h.mu.Unlock()
-	for _, s := range some {
-		if err := h.opt.Client.DeleteComment(clickup.WithClass(ctx, clickup.Sweep), s.comment); err != nil {
-			h.opt.Log.Debug("could not delete an old comment", zap.String("comment", s.comment), zap.Error(err))
+	for n := 0; ctx.Err() == nil && (n < 8 || h.opt.Client.Spare()); n++ {
+		h.mu.Lock()
+		if len(h.litter) == 0 || h.litter[0].due.After(time.Now()) {
+			h.mu.Unlock()
+			return
+		}
+		comment := h.litter[0].comment
+		h.litter = h.litter[1:]
+		h.mu.Unlock()
+		if err := h.opt.Client.DeleteComment(clickup.WithClass(ctx, clickup.Scan), comment); err != nil {
+			h.opt.Log.Debug("could not delete an old comment", zap.String("comment", comment), zap.Error(err))
 		}
 	}
 }
 
-// audit writes again what somebody has deleted or spoilt, while we still know it.
+// audit writes again what somebody has deleted or spoilt, while we still know it. Saves
+// go on meanwhile, so it judges only the comments that were there when it began.
 func (h *Home) audit(ctx context.Context) error {
-	if err := h.takeTurn(ctx); err != nil {
+	missing := map[string]bool{}
+	if err := h.eachStored(ctx, func(_ *stored, comment string) { missing[comment] = true }); err != nil {
 		return err
 	}
-	defer h.endTurn()
-	h.mu.Lock()
-	published := slices.Clone(h.published)
-	h.mu.Unlock()
+	for _, p := range h.publications() {
+		missing[p.comment] = true
+	}
 	if err := retry.Sleep(ctx, h.opt.Settle); err != nil {
 		return err
 	}
@@ -123,21 +137,32 @@ func (h *Home) audit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	good := map[string]bool{"": true}
 	for _, s := range sheets(page.Entries) {
-		good[s.ID] = true
+		delete(missing, s.ID)
 	}
-	c := h.Checkpoint
-	c.mu.Lock()
-	c.saved.dirty = c.saved.dirty || !good[c.saved.comment]
-	for i, s := range c.shards {
-		c.shards[i].dirty = s.dirty || !good[s.comment]
-	}
-	c.mu.Unlock()
-	for _, p := range published {
-		if !good[p.comment] {
+	err = h.eachStored(ctx, func(at *stored, comment string) { at.dirty = at.dirty || missing[comment] })
+	for _, p := range h.publications() {
+		if missing[p.comment] {
 			err = errors.Join(err, h.announce(ctx, p.Published))
 		}
 	}
 	return err
+}
+
+// eachStored calls f for each comment of the root and of the shards, between two saves.
+func (h *Home) eachStored(ctx context.Context, f func(at *stored, comment string)) error {
+	c := h.Checkpoint
+	return h.inTurn(ctx, func() error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		for _, comment := range c.saved.comments {
+			f(&c.saved, comment)
+		}
+		for i, s := range c.shards {
+			for _, comment := range s.comments {
+				f(&c.shards[i], comment)
+			}
+		}
+		return nil
+	})
 }

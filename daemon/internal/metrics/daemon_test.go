@@ -131,6 +131,27 @@ func (p *probe) has(want map[string]float64) {
 	}
 }
 
+func TestNotReadyWhileTheCheckpointCannotBeSaved(t *testing.T) {
+	simtest.Run(t, simtest.Setup{Playbooks: []string{ship}}, func(w *simtest.World) {
+		d, p := start(w, simtest.Options{})
+		d.AwaitServing()
+		w.Sim.SetFaults(clickupsim.Faults{Choose: func(r clickupsim.Request) clickupsim.Fault {
+			if strings.Contains(r.Body, "Checkpoint") {
+				return clickupsim.ServerError
+			}
+			return ""
+		}})
+		w.Ana.Comment(w.Ticket("Ship"), "!ship")
+		w.Sleep(time.Minute)
+		p.says("ok")
+		w.Sleep(2 * time.Minute)
+		p.says("the checkpoint has not been saved for 2m")
+		w.Sim.SetFaults(clickupsim.Faults{})
+		w.Sleep(time.Minute)
+		p.says("ok")
+	})
+}
+
 func TestReadyOnlyWhileItAnswersCommands(t *testing.T) {
 	simtest.Run(t, simtest.Setup{Playbooks: []string{ship}}, func(w *simtest.World) {
 		w.Sim.SetFaults(clickupsim.Faults{Outage: true})

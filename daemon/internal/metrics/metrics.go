@@ -43,6 +43,7 @@ type Monitor struct {
 	polled  time.Time   // the last good poll, or else the start
 	fresh   bool        // this term has had one
 	refused bool        // ClickUp's last word on the token
+	aside   int         // tickets
 }
 
 // New returns the monitor of a daemon that is starting, and will poll at that interval.

@@ -26,6 +26,7 @@ type Term struct {
 	Paused    bool
 	Playbooks []string
 	Runs      map[Runs]int
+	Unsaved   error // why the checkpoint is not being saved
 }
 
 // Runs is the runs of one playbook in one state.
@@ -35,7 +36,9 @@ type Runs struct {
 }
 
 // Claim notes that the daemon is waiting for the lease.
-func (m *Monitor) Claim() { m.set(func() { m.phase, m.term, m.fresh = Claiming, nil, false }) }
+func (m *Monitor) Claim() {
+	m.set(func() { m.phase, m.term, m.fresh, m.aside = Claiming, nil, false, 0 })
+}
 
 // Serve notes that the daemon has the lease. Each scrape calls term.
 func (m *Monitor) Serve(term func() Term) {
@@ -51,14 +54,28 @@ func (m *Monitor) Drain() { m.set(func() { m.phase = Draining }) }
 // Polled notes a poll that succeeded.
 func (m *Monitor) Polled() { m.set(func() { m.polled, m.fresh = time.Now(), true }) }
 
+// SetAside notes how many tickets keep failing, and are only tried now and then.
+func (m *Monitor) SetAside(tickets int) { m.set(func() { m.aside = tickets }) }
+
 func (m *Monitor) set(change func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	change()
 }
 
+// look returns what the holder of the lease knows, if this daemon is that.
+func (m *Monitor) look() (t Term, held bool) {
+	m.mu.Lock()
+	term := m.term
+	m.mu.Unlock()
+	if term == nil {
+		return t, false
+	}
+	return term(), true
+}
+
 // ready returns why a command would get no answer now, or nil.
-func (m *Monitor) ready() error {
+func (m *Monitor) ready(term Term) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch age := time.Since(m.polled); {
@@ -75,7 +92,7 @@ func (m *Monitor) ready() error {
 	case age > m.stale:
 		return fmt.Errorf("no poll of ClickUp has succeeded for %s", age.Round(time.Second))
 	}
-	return nil
+	return term.Unsaved // locks, schedules and chats all wait for a save
 }
 
 // standing collects the metrics that are looked up and not counted.
@@ -87,11 +104,12 @@ var (
 	pollDesc   = prometheus.NewDesc("docket_poll_age_seconds", "Time since the last good poll of ClickUp, or since the start if there was none.", nil, nil)
 	tokenDesc  = prometheus.NewDesc("docket_clickup_token_refused", "1 while ClickUp does not accept the token.", nil, nil)
 	pausedDesc = prometheus.NewDesc("docket_paused", "1 after !pause on the home ticket.", nil, nil)
+	asideDesc  = prometheus.NewDesc("docket_tickets_set_aside", "Tickets that keep failing, and are only tried now and then.", nil, nil)
 	runsDesc   = prometheus.NewDesc("docket_runs", "Open runs.", []string{"playbook", "state"}, nil)
 )
 
 func (standing) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{readyDesc, phaseDesc, pollDesc, tokenDesc, pausedDesc, runsDesc} {
+	for _, d := range []*prometheus.Desc{readyDesc, phaseDesc, pollDesc, tokenDesc, pausedDesc, asideDesc, runsDesc} {
 		out <- d
 	}
 }
@@ -101,19 +119,20 @@ func (s standing) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, labels...)
 	}
 	s.mu.Lock()
-	phase, look, polled, refused := s.phase, s.term, s.polled, s.refused
+	phase, polled, refused, aside := s.phase, s.polled, s.refused, s.aside
 	s.mu.Unlock()
+	term, held := s.look()
 
-	gauge(readyDesc, one(s.ready() == nil))
+	gauge(readyDesc, one(s.ready(term) == nil))
 	gauge(pollDesc, time.Since(polled).Seconds())
 	gauge(tokenDesc, one(refused))
 	for _, p := range []Phase{Starting, Claiming, Serving, Draining} {
 		gauge(phaseDesc, one(p == phase), string(p))
 	}
-	if look == nil {
+	if !held {
 		return // so that a sum over a holder and its standby is the holder's
 	}
-	term := look()
+	gauge(asideDesc, float64(aside))
 	gauge(pausedDesc, one(term.Paused))
 	for _, playbook := range term.Playbooks {
 		s.expect(playbook)

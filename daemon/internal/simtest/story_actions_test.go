@@ -14,7 +14,7 @@ import (
 var worldVerbs = map[string]verb{
 	"use": {1, func(s *story, a []string) {
 		for _, source := range playbooks(s.T, a...) {
-			s.Offer(source)
+			s.Offer(strings.ReplaceAll(source, "$FIXED", s.vars["FIXED"]))
 		}
 	}},
 	"withdraw": {1, func(s *story, a []string) { s.Withdraw(a[0]) }},
@@ -49,6 +49,9 @@ var worldVerbs = map[string]verb{
 		s.Sim.SetFaults(s.faults)
 	}},
 	"fail": {1, (*story).fail},
+	"block": {1, func(s *story, a []string) {
+		s.strike(clickupsim.Intercepted, func(r clickupsim.Request) bool { return strings.Contains(r.Body, a[0]) })
+	}},
 	"once": {2, func(s *story, a []string) { s.Sim.Once(s.ops(a[0])[0], clickupsim.Fault(a[1])) }},
 	"heal": {0, func(s *story, _ []string) {
 		s.faults = clickupsim.Faults{}
@@ -161,10 +164,17 @@ func (s *story) ops(name string) []clickupsim.Op {
 // fail makes every request of a kind fail, on one ticket or on all.
 func (s *story) fail(a []string) {
 	ops, ticket, fault := s.ops(a[0]), arg(a, 1, ""), clickupsim.Fault(arg(a, 2, string(clickupsim.ServerError)))
+	s.strike(fault, func(r clickupsim.Request) bool {
+		return slices.Contains(ops, r.Op) && (ticket == "" || r.Task == ticket)
+	})
+}
+
+// strike lets the requests that match suffer a fault, until the story heals.
+func (s *story) strike(fault clickupsim.Fault, match func(clickupsim.Request) bool) {
 	earlier := s.faults.Choose
 	s.faults.Choose = func(r clickupsim.Request) clickupsim.Fault {
 		switch {
-		case slices.Contains(ops, r.Op) && (ticket == "" || r.Task == ticket):
+		case match(r):
 			return fault
 		case earlier != nil:
 			return earlier(r)

@@ -2,8 +2,10 @@ package simtest_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"flag"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -38,7 +40,7 @@ func TestHistories(t *testing.T) {
 	}
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".json")
-		t.Run(name, func(t *testing.T) { tell(t, "testdata/resume.txtar", "restore", name) })
+		t.Run(name, func(t *testing.T) { tell(t, "testdata/resume.txtar", "restore", file) })
 	}
 }
 
@@ -75,10 +77,15 @@ func (s *story) record([]string) {
 // restore fills the workspace from a history, and sets the clock to its end. The
 // checker cannot judge what it has not seen begin, so the story must.
 func (s *story) restore(a []string) {
-	data, err := os.ReadFile(historyFile(a[0]))
+	data, err := os.ReadFile(a[0])
 	s.must(err)
+	var content io.Reader = bytes.NewReader(data)
+	if filepath.Ext(a[0]) == ".gz" {
+		content, err = gzip.NewReader(content)
+		s.must(err)
+	}
 	var h history
-	s.must(json.Unmarshal(data, &h))
+	s.must(json.NewDecoder(content).Decode(&h))
 	s.Sim.SetOffset(time.Until(h.At))
 	for _, t := range h.Tickets {
 		s.must(s.Sim.Restore(t.Task, t.Comments))

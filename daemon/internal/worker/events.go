@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -206,6 +207,12 @@ func (w *worker) onChange(ctx context.Context, c change, look statebus.Look) err
 	}
 	c.event.At = c.event.At.UTC()
 	why := causeOf(c.Trigger, id, c.event)
+	look.Marks = maps.Clone(look.Marks)
+	for _, t := range w.Catalog.Current().Triggers {
+		if t.Name() != c.Name() {
+			delete(look.Marks, t.Key) // the marks of all playbooks may not fit into a record
+		}
+	}
 	why.occasion.Seen = &statebus.Sighting{Playbook: c.Name(), Look: look}
 	return unlessBusy(w.fire(ctx, why, c.known))
 }
