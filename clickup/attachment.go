@@ -29,31 +29,20 @@ type form struct {
 	body        []byte
 }
 
-func fileForm(name string, data []byte) (*form, error) {
+func fileForm(name string, data []byte) *form {
 	var body bytes.Buffer
 	w := multipart.NewWriter(&body)
-	part, err := w.CreateFormFile("attachment", name)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := part.Write(data); err != nil {
-		return nil, err
-	}
-	if err := w.Close(); err != nil {
-		return nil, err
-	}
-	return &form{w.FormDataContentType(), body.Bytes()}, nil
+	part, _ := w.CreateFormFile("attachment", name) // writing to a buffer does not fail
+	_, _ = part.Write(data)
+	_ = w.Close()
+	return &form{w.FormDataContentType(), body.Bytes()}
 }
 
 // Attach uploads a file to a task. The API cannot delete it again, and by
 // default anyone who has its URL can read it.
 func (c *Client) Attach(ctx context.Context, task, name string, data []byte) (Attachment, error) {
-	form, err := fileForm(name, data)
-	if err != nil {
-		return Attachment{}, err
-	}
 	k := c.onTask(http.MethodPost, task, "attachment")
-	k.form, k.timeout = form, fileTimeout
+	k.form, k.timeout = fileForm(name, data), fileTimeout
 	var reply wireAttachment
 	if err := c.do(ctx, k, &reply); err != nil {
 		return Attachment{}, err

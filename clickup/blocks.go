@@ -117,12 +117,10 @@ func (a wireAttributes) set(l *Line) {
 }
 
 func (a wireAttributes) list() text {
-	var bare text
-	var nested struct{ List text }
-	if a.List == nil || decode(a.List, &bare) != nil || decode(a.List, &nested) != nil {
+	if a.List == nil {
 		return ""
 	}
-	return cmp.Or(bare, nested.List)
+	return cmp.Or(as[text](a.List), as[struct{ List text }](a.List).List)
 }
 
 // block is what the client writes.

@@ -27,17 +27,10 @@ type Place struct {
 
 // Spaces returns the spaces that the token can see.
 func (c *Client) Spaces(ctx context.Context) ([]Place, error) {
-	k := get("v2", "team", c.workspace, "space")
-	var reply struct{ Spaces []wireName }
-	if err := c.do(ctx, k, &reply); err != nil {
-		return nil, err
-	}
-	if reply.Spaces == nil {
-		return nil, k.unreadable("spaces")
-	}
-	return each(reply.Spaces, func(s wireName) Place {
+	spaces, err := listing[wireName](ctx, c, get("v2", "team", c.workspace, "space"), "spaces")
+	return each(spaces, func(s wireName) Place {
 		return Place{Level: LevelSpace, ID: string(s.ID), Name: string(s.Name)}
-	}), nil
+	}), err
 }
 
 // Contents returns what is in a space: the lists outside its folders, and then

@@ -3,6 +3,7 @@ package clickup
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 )
@@ -18,6 +19,18 @@ func (c *Client) Me(ctx context.Context) (User, error) {
 		return User{}, k.unreadable("user")
 	}
 	return reply.User.user(), nil
+}
+
+// listing sends a call, and returns the list that its reply must have under key.
+func listing[T any](ctx context.Context, c *Client, k call, key string) ([]T, error) {
+	var reply map[string]json.RawMessage
+	if err := c.do(ctx, k, &reply); err != nil {
+		return nil, err
+	}
+	if rows := as[[]T](reply[key]); rows != nil {
+		return rows, nil
+	}
+	return nil, k.unreadable(key)
 }
 
 type wireMember struct {
@@ -46,15 +59,8 @@ func (t wireTeam) workspace() Workspace {
 
 // Workspaces returns the workspaces that the token can see.
 func (c *Client) Workspaces(ctx context.Context) ([]Workspace, error) {
-	k := get("v2", "team")
-	var reply struct{ Teams []wireTeam }
-	if err := c.do(ctx, k, &reply); err != nil {
-		return nil, err
-	}
-	if reply.Teams == nil {
-		return nil, k.unreadable("workspaces")
-	}
-	return each(reply.Teams, wireTeam.workspace), nil
+	teams, err := listing[wireTeam](ctx, c, get("v2", "team"), "teams")
+	return each(teams, wireTeam.workspace), err
 }
 
 type wireList struct {
@@ -113,26 +119,16 @@ func (c *Client) space(ctx context.Context, id string) ([]List, []wireFolder, er
 	if err != nil {
 		return nil, nil, err
 	}
-	k := get("v2", "space", id, "folder")
-	var reply struct{ Folders []wireFolder }
-	if err := c.do(ctx, k, &reply); err != nil {
+	folders, err := listing[wireFolder](ctx, c, get("v2", "space", id, "folder"), "folders")
+	if err != nil {
 		return nil, nil, err
 	}
-	if reply.Folders == nil {
-		return nil, nil, k.unreadable("folders")
-	}
-	return lists, reply.Folders, nil
+	return lists, folders, nil
 }
 
 func (c *Client) lists(ctx context.Context, k call) ([]List, error) {
-	var reply struct{ Lists []wireList }
-	if err := c.do(ctx, k, &reply); err != nil {
-		return nil, err
-	}
-	if reply.Lists == nil {
-		return nil, k.unreadable("lists")
-	}
-	return liveLists(reply.Lists), nil
+	lists, err := listing[wireList](ctx, c, k, "lists")
+	return liveLists(lists), err
 }
 
 func liveLists(lists []wireList) []List {

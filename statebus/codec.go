@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
 	"golang.org/x/text/unicode/norm"
 
 	"docket/clickup"
+	"docket/internal/text"
 	"docket/playbooks/run"
 	"docket/statebus/internal/seal"
 )
@@ -147,13 +147,7 @@ func fingerprint(text string) string {
 }
 
 // length counts a body's characters as JavaScript does.
-func length(body clickup.Body) int {
-	n := 0
-	for _, r := range body.String() {
-		n += utf16.RuneLen(r)
-	}
-	return n
-}
+func length(body clickup.Body) int { return text.UTF16.Len(body.String()) }
 
 // sameSentinel reports whether two comments hold the very same record.
 func sameSentinel(a, b clickup.Body) bool {

@@ -10,6 +10,7 @@ import (
 
 	"docket/clickup"
 	"docket/internal/retry"
+	"docket/internal/text"
 )
 
 // minLimit is the size below which a refusal is not blamed on a comment's size.
@@ -132,16 +133,15 @@ func (b *Bus) Say(ctx context.Context, ticket string, slot Slot, d Draft) (Slot,
 	}
 }
 
-// shorten cuts text to about n characters, and says that it did.
-func shorten(text clickup.Body, n int) clickup.Body {
+// shorten cuts body to about n characters, and says that it did.
+func shorten(body clickup.Body, n int) clickup.Body {
 	const notice = "[cut: too long for a comment]"
 	n -= len(notice) + 1
 	var kept clickup.Body
-	for _, line := range text {
+	for _, line := range body {
 		size := length(clickup.Body{line}) + 1
 		if size > n {
-			runes := []rune(line.String())
-			line.Spans = []clickup.Span{{Text: string(runes[:len(runes)*max(n, 0)/size])}}
+			line.Spans = []clickup.Span{{Text: text.UTF16.Start(line.String(), n-1)}}
 			kept = append(kept, line)
 			break
 		}

@@ -117,10 +117,7 @@ type reply struct {
 func (c *Client) exchange(ctx context.Context, k call, token string) (reply, error) {
 	var body []byte
 	if k.body != nil {
-		var err error
-		if body, err = json.Marshal(k.body); err != nil {
-			return reply{}, err
-		}
+		body, _ = json.Marshal(k.body) // strings and numbers always encode
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no reply within %s", timeout))
 	defer cancel()

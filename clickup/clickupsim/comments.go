@@ -68,10 +68,10 @@ func (s *Sim) body(blocks Blocks) (Blocks, error) {
 }
 
 // post adds a comment to a ticket, or a reply if there is a parent.
-func (s *Sim) post(a actor, t *ticket, parent *comment, blocks Blocks) (*Comment, error) {
+func (s *Sim) post(a actor, t *ticket, parent *comment, blocks Blocks) (Comment, error) {
 	blocks, err := s.body(blocks)
 	if err != nil {
-		return nil, err
+		return Comment{}, err
 	}
 	state := &Comment{ID: s.commentID(), Task: t.latest().ID, Author: a.user, Date: s.stamp(a, t), Text: blocks.String(), Blocks: blocks}
 	c := &comment{ticket: t, posted: s.since(a)}
@@ -93,7 +93,7 @@ func (s *Sim) post(a actor, t *ticket, parent *comment, blocks Blocks) (*Comment
 		s.store(a, t, next)
 	}
 	s.record(a, Change{Kind: kind, Task: t.latest(), Comment: state, Notified: true})
-	return state, nil
+	return *state, nil
 }
 
 // inserted puts c among comments by date.

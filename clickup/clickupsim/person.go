@@ -227,9 +227,7 @@ func (p Person) Comment(task, text string) string { return p.CommentRich(task, T
 func (p Person) CommentRich(task string, parts ...Blocks) (id string) {
 	p.onTask(task, func(a actor, t *ticket) error {
 		c, err := p.sim.post(a, t, nil, composed(parts))
-		if err == nil {
-			id = c.ID
-		}
+		id = c.ID
 		return err
 	})
 	return id
@@ -242,9 +240,7 @@ func (p Person) Reply(comment, text string) string { return p.ReplyRich(comment,
 func (p Person) ReplyRich(to string, parts ...Blocks) (id string) {
 	p.onComment(to, func(a actor, parent *comment) error {
 		c, err := p.sim.post(a, parent.ticket, parent, composed(parts))
-		if err == nil {
-			id = c.ID
-		}
+		id = c.ID
 		return err
 	})
 	return id
