@@ -36,22 +36,21 @@ its sign-in, and none of the other secrets.`,
 	return cmd
 }
 
-func openBus(cmd *cobra.Command) (*daemon.Teams, *config.Teams, error) {
-	cfg, err := config.LoadTeams(configPath(cmd))
-	if err != nil {
-		return nil, nil, err
-	}
-	return daemon.OpenTeams(daemon.Options{Config: cfg, Log: zap.NewNop()}), cfg.Teams, nil
+// onBus returns the RunE of a command that needs the bus.
+func onBus(run func(*cobra.Command, *daemon.Teams, *config.Teams) error) func(*cobra.Command, []string) error {
+	return interruptible(func(cmd *cobra.Command, _ []string) error {
+		cfg, err := config.LoadTeams(configPath(cmd))
+		if err != nil {
+			return err
+		}
+		return run(cmd, daemon.OpenTeams(daemon.Options{Config: cfg, Log: zap.NewNop()}), cfg.Teams)
+	})
 }
 
 func busWhoCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "who", Short: "List the agents, their hosts and what they offer", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = interruptible(func(cmd *cobra.Command, _ []string) error {
-		bus, _, err := openBus(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = onBus(func(cmd *cobra.Command, bus *daemon.Teams, _ *config.Teams) error {
 		agents, err := bus.Agents(cmd.Context())
 		switch {
 		case err != nil:
@@ -79,11 +78,7 @@ func busReadCommand() *cobra.Command {
 	since := durationFlag(cmd, "since", 24*time.Hour, "how far back to read")
 	to := cmd.Flags().String("to", "", "only what is for the agent with this `name`, or for all")
 	cmd.Args = cobra.NoArgs
-	cmd.RunE = interruptible(func(cmd *cobra.Command, _ []string) error {
-		bus, _, err := openBus(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = onBus(func(cmd *cobra.Command, bus *daemon.Teams, _ *config.Teams) error {
 		messages, err := bus.Read(cmd.Context(), *since, agentName(*to))
 		if err != nil {
 			return err
@@ -133,11 +128,7 @@ the task failed, or none comes.`,
 		}
 		return checkSay(m, *offers, *wait)
 	}
-	cmd.RunE = interruptible(func(cmd *cobra.Command, _ []string) error {
-		bus, cfg, err := openBus(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = onBus(func(cmd *cobra.Command, bus *daemon.Teams, cfg *config.Teams) error {
 		if *wait > 0 && cfg.Poll == 0 {
 			return fmt.Errorf("--wait needs teams.poll, which has no default: %s", daemon.TeamsTerms)
 		}

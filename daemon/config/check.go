@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -153,7 +152,7 @@ func baseURL(address, example string) (string, error) {
 	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		return "", fmt.Errorf("url must be an address such as %s, with no user, password or query", example)
 	}
-	if ip, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !ip.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost") {
+	if u.Scheme == "http" && !loopback(u) {
 		return "", errors.New("http:// would send the token over the network unencrypted; use https://")
 	}
 	return strings.TrimRight(u.String(), "/"), nil

@@ -116,9 +116,6 @@ func (p Policy) Again(ctx context.Context, passing func(error) bool) func(error)
 	}
 }
 
-// Always accepts every failure as one that may pass.
-func Always(error) bool { return true }
-
 // Sleep waits for d, or until ctx ends. It returns the error of ctx.
 func Sleep(ctx context.Context, d time.Duration) error {
 	select {

@@ -58,7 +58,7 @@ func TestWhenALoopTriesAndEnds(t *testing.T) {
 
 func TestPausesStartOverAfterAQuietTimeAndTheBoundDoesNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		again := Tries(4).Again(t.Context(), Always)
+		again := Tries(4).Again(t.Context(), down)
 		again(errDown)
 		again(errDown)
 		time.Sleep(time.Hour)

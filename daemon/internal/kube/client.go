@@ -32,6 +32,8 @@ const (
 	outage = 2 * time.Minute
 )
 
+var policy = retry.Policy{First: shortestLook, Longest: longestLook, Within: outage}
+
 // client speaks to an API server about one namespace.
 type client struct {
 	server, namespace string
@@ -66,14 +68,9 @@ func passing(err error) bool {
 	return err != nil && (!answered || r.status == http.StatusTooManyRequests || r.status >= http.StatusInternalServerError)
 }
 
-// insist repeats a request for as long as it fails in passing: for an outage's
-// length, or with forever until ctx ends.
-func (c *client) insist(ctx context.Context, forever bool, request func() error) error {
-	policy := retry.Policy{First: shortestLook, Longest: longestLook, Within: outage}
-	if forever {
-		policy.Within = 0
-	}
-	return policy.Do(ctx, passing, request)
+// patiently repeats a request for as long as it fails in passing, up to an outage's length.
+func (c *client) patiently(ctx context.Context, method, path string, in object, out any) error {
+	return policy.Do(ctx, passing, func() error { return c.call(ctx, method, path, in, out) })
 }
 
 func (c *client) get(ctx context.Context, path string, out any) error {

@@ -137,7 +137,7 @@ func (x *errand) start(ctx context.Context, pack func() ([]byte, error)) error {
 // find reads the Job. One that may be running is worth any wait, whatever the error.
 func (x *errand) find(ctx context.Context) error {
 	for {
-		err := x.api.insist(ctx, false, func() error { return x.api.get(ctx, jobs+x.name, &x.job) })
+		err := x.api.patiently(ctx, http.MethodGet, jobs+x.name, nil, &x.job)
 		if err == nil || is(err, http.StatusNotFound) || !x.effect.Rejoin || ctx.Err() != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func (r *Runner) erase(ctx context.Context, j job) error {
 func (r *Runner) remove(ctx context.Context, j job) (started bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, dying)
 	defer cancel()
-	if err := r.api.insist(ctx, false, func() error { return r.erase(ctx, j) }); err != nil {
+	if err := policy.Do(ctx, passing, func() error { return r.erase(ctx, j) }); err != nil {
 		return false, err
 	}
 	for {

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/daemon/config"
+	"docket/internal/retry"
 )
 
 const (
@@ -50,7 +51,7 @@ func (x *errand) submit(ctx context.Context, parcel []byte) error {
 			"have the script fetch what is large, or give the step runner: local", len(parts), maxParts)
 	}
 	manifest := x.manifest(pod, id, len(parts))
-	err := x.api.insist(ctx, false, func() error { return x.api.call(ctx, http.MethodPost, jobs, manifest, &x.job) })
+	err := x.api.patiently(ctx, http.MethodPost, jobs, manifest, &x.job)
 	if is(err, http.StatusConflict) { // it is ours if only the reply was lost
 		var found job
 		if x.api.get(ctx, jobs+x.name, &found) == nil && found.Metadata.Annotations[nonce] == id {
@@ -66,7 +67,7 @@ func (x *errand) submit(ctx context.Context, parcel []byte) error {
 			"name": x.secretName(id, i), "labels": x.labels(),
 			"ownerReferences": []object{{"apiVersion": "batch/v1", "kind": "Job", "name": x.name, "uid": x.job.Metadata.UID}},
 		}}
-		err := x.api.insist(ctx, false, func() error { return x.api.call(ctx, http.MethodPost, secrets, secret, nil) })
+		err := x.api.patiently(ctx, http.MethodPost, secrets, secret, nil)
 		if err != nil && !is(err, http.StatusConflict) {
 			return err
 		}
@@ -75,7 +76,11 @@ func (x *errand) submit(ctx context.Context, parcel []byte) error {
 	// Once this has been sent the step may be running, so from here on only a
 	// refusal of the first try is a failure.
 	loose, tries := object{"metadata": object{"annotations": object{undelivered: nil}}, "spec": object{"suspend": false}}, 0
-	err = x.api.insist(ctx, true, func() error { tries++; return x.api.call(ctx, http.MethodPatch, jobs+x.name, loose, nil) })
+	unbounded := retry.Policy{First: policy.First, Longest: policy.Longest}
+	err = unbounded.Do(ctx, passing, func() error {
+		tries++
+		return x.api.call(ctx, http.MethodPatch, jobs+x.name, loose, nil)
+	})
 	if err != nil && tries == 1 && ctx.Err() == nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"docket/clickup/clickupsim"
 	"docket/daemon/internal/simtest/check"
+	"docket/internal/retry"
 	"docket/playbooks/run"
 )
 
@@ -91,11 +92,11 @@ func (p performer) Do(ctx context.Context, e run.Effect) run.Result {
 	return p.perform(ctx, e, func(call int, act Act, _ bool) run.Result {
 		takes := cmp.Or(act.Takes, 10*time.Second)
 		limit := cmp.Or(e.Timeout, takes)
-		if pass(ctx, min(takes/2, limit)) && takes/2 <= limit && act.Fail == "" {
+		if retry.Sleep(ctx, min(takes/2, limit)) == nil && takes/2 <= limit && act.Fail == "" {
 			p.happen(e.Key)
 			p.note(check.Note{Kind: check.Happened, Call: call})
 		}
-		pass(ctx, min(takes, limit)-takes/2)
+		_ = retry.Sleep(ctx, min(takes, limit)-takes/2)
 		if takes > limit {
 			act.Fail = fmt.Sprint("timed out after ", limit)
 		}
@@ -110,7 +111,7 @@ func (p performer) Do(ctx context.Context, e run.Effect) run.Result {
 func (p performer) Probe(ctx context.Context, e run.Effect) run.Result {
 	e.Probe = true
 	return p.perform(ctx, e, func(_ int, act Act, happened bool) run.Result {
-		pass(ctx, time.Second)
+		_ = retry.Sleep(ctx, time.Second)
 		switch {
 		case act.Unsure:
 			return run.Result{Outcome: run.Uncertain, Error: "exit status 2"}
@@ -154,15 +155,4 @@ func describe(e run.Effect) *check.Effect {
 		d.Action, d.Input = r.URL, fmt.Sprint(r.Header, string(r.Body))
 	}
 	return d
-}
-
-// pass waits for d, and reports whether ctx lasted that long.
-func pass(ctx context.Context, d time.Duration) bool {
-	t := time.NewTimer(d)
-	defer t.Stop()
-	select {
-	case <-t.C:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

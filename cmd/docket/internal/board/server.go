@@ -1,6 +1,7 @@
 package board
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"embed"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"mime"
 	"net/http"
+	"time"
 )
 
 //go:embed web
@@ -40,13 +42,9 @@ func sendState(out http.ResponseWriter, r *http.Request, s state) {
 		http.Error(out, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	tag := fmt.Sprintf(`"%.12x"`, sha256.Sum256(data))
-	if out.Header().Set("ETag", tag); r.Header.Get("If-None-Match") == tag {
-		out.WriteHeader(http.StatusNotModified)
-		return
-	}
+	out.Header().Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(data)))
 	out.Header().Set("Content-Type", "application/json")
-	_, _ = out.Write(data) // the page asks again
+	http.ServeContent(out, r, "", time.Time{}, bytes.NewReader(data))
 }
 
 // handle answers an action with the id of what it created, or with a sentence

@@ -114,7 +114,7 @@ func (e *exam) changes(ctx context.Context) {
 		if e.failed(retry.Sleep(ctx, 10*time.Millisecond)) {
 			return
 		}
-		if err := persist(ctx, func() error { return c.do(e, ctx, own) }); err != nil {
+		if err := briefly.Do(ctx, clickup.Transient, func() error { return c.do(e, ctx, own) }); err != nil {
 			e.refused(c, err)
 			continue
 		}

@@ -29,7 +29,7 @@ func (e *exam) probe(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
 	defer cancel()
 	unsure := false // an attempt may have worked
-	err := persist(ctx, func() error {
+	err := briefly.Do(ctx, clickup.Transient, func() error {
 		err := e.survey.Client.DeleteTask(ctx, e.scratch.ID)
 		if unsure && errors.Is(err, clickup.ErrNotFound) {
 			return nil
@@ -44,18 +44,11 @@ func (e *exam) probe(ctx context.Context) {
 	e.ok("the scratch ticket is deleted")
 }
 
-// persist repeats a request a few times while it gets no usable answer.
-func persist(ctx context.Context, request func() error) error {
-	return retry.Tries(5).Do(ctx, clickup.Transient, request)
-}
+// briefly is how a probe repeats a request that gets no usable answer.
+var briefly = retry.Tries(5)
 
-// fetch is [persist] for a request with a result.
-func fetch[T any](ctx context.Context, request func() (T, error)) (v T, err error) {
-	err = persist(ctx, func() (err error) {
-		v, err = request()
-		return err
-	})
-	return v, err
+func fetch[T any](ctx context.Context, request func() (T, error)) (T, error) {
+	return retry.Get(ctx, briefly, clickup.Transient, request)
 }
 
 func (e *exam) createScratch(ctx context.Context) {
