@@ -50,7 +50,8 @@ func TestCommandsGiveUpOnAHomeTicketThatAlwaysFails(t *testing.T) {
 
 			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 			defer cancel()
-			err := command(ctx, daemon.Options{Config: &cfg, Log: zap.NewNop(), Transport: sim.Connect(clickupsim.Link{})})
+			conn := sim.Connect(clickupsim.Link{})
+			err := command(ctx, daemon.Options{Config: &cfg, Log: zap.NewNop(), Transport: conn})
 			if ctx.Err() != nil || err == nil || !strings.Contains(err.Error(), "ClickUp answered 5") {
 				t.Errorf("%s: got %v, and its context says %v", name, err, ctx.Err())
 			}

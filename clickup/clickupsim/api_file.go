@@ -81,5 +81,5 @@ func (s *Sim) download(x *exchange) response {
 	case !exists:
 		return plainText(http.StatusNotFound, "The specified key does not exist")
 	}
-	return response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"application/octet-stream"}}, Body: file.Data}
+	return simnet.Reply(http.StatusOK, "application/octet-stream", file.Data)
 }

@@ -55,9 +55,10 @@ func (s *Sim) receive(r *http.Request, l Link, filesURL string) (simnet.Exchange
 	}
 	op, params := route(r.Method, r.URL.EscapedPath())
 	x := &exchange{
-		Request: &Request{Conn: l.Label, Op: op, Method: r.Method, URL: r.URL.RequestURI(), Task: params["task"], Comment: params["comment"]},
+		Request: &Request{Conn: l.Label, Op: op, Method: r.Method, URL: r.URL.RequestURI()},
 		header:  r.Header.Clone(), params: params, query: r.URL.Query(), body: body, filesURL: filesURL,
 	}
+	x.Task, x.Comment = params["task"], params["comment"]
 	if op != OpAttach {
 		x.Body = string(body)
 	}
@@ -124,7 +125,7 @@ func gatewayError(status int, delay time.Duration) response {
 }
 
 func plainText(status int, text string) response {
-	return response{Status: status, Header: http.Header{"Content-Type": {"text/plain"}}, Body: []byte(text)}
+	return simnet.Reply(status, "text/plain", []byte(text))
 }
 
 // handle is ClickUp at work.
@@ -144,7 +145,7 @@ func (s *Sim) handle(x *exchange) response {
 }
 
 func (s *Sim) call(x *exchange) response {
-	r := response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"application/json; charset=utf-8"}}}
+	r := simnet.Reply(http.StatusOK, "application/json; charset=utf-8", nil)
 	var value any
 	err := s.admit(x, r.Header)
 	if err == nil {

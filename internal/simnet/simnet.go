@@ -24,6 +24,11 @@ type Response struct {
 	Delay  time.Duration // until it leaves the server
 }
 
+// Reply returns a response with a body of that type.
+func Reply(status int, contentType string, body []byte) Response {
+	return Response{Status: status, Header: http.Header{"Content-Type": {contentType}}, Body: body}
+}
+
 // Exchange is a request that a simulator has logged as sent.
 type Exchange struct {
 	Handle func() Response  // is called when the request arrives

@@ -43,6 +43,8 @@ func (c *Conn) RoundTrip(r *http.Request) (*http.Response, error) {
 		return c.ours.RoundTrip(r)
 	case c.others != nil:
 		return c.others.RoundTrip(r)
+	case r.Body != nil:
+		r.Body.Close()
 	}
 	return nil, simnet.ErrUnreachable
 }

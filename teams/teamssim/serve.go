@@ -56,11 +56,7 @@ type exchange struct {
 type response = simnet.Response
 
 func jsonResponse(status int, o object) response {
-	return typedResponse(status, "application/json", embedded(o))
-}
-
-func typedResponse(status int, contentType, body string) response {
-	return response{Status: status, Header: http.Header{"Content-Type": {contentType}}, Body: []byte(body)}
+	return simnet.Reply(status, "application/json", []byte(embedded(o)))
 }
 
 // receive reads a request and logs it.
@@ -113,7 +109,7 @@ func (s *Sim) serve(x *exchange) response {
 	case LateWrite:
 		time.AfterFunc(time.Duration(x.dice.Int64N(int64(LateBy))), func() { s.locked(func() { s.handle(x) }) })
 	case ServerError:
-		return typedResponse(http.StatusServiceUnavailable, "text/html", "<h1>Service Unavailable</h1>")
+		return simnet.Reply(http.StatusServiceUnavailable, "text/html", []byte("<h1>Service Unavailable</h1>"))
 	default:
 		return s.handle(x)
 	}
