@@ -44,13 +44,13 @@ func TestPerform(t *testing.T) {
 		"panic in a POST":    {broken, run.Effect{HTTP: &run.Request{Method: "POST"}}, run.Uncertain, "bug"},
 		"panic in a GET":     {broken, run.Effect{HTTP: &run.Request{Method: "GET"}}, run.Errored, "bug"},
 		"panic in a search":  {broken, run.Effect{Ticket: &run.TicketOp{Find: &run.Search{}}}, run.Errored, "bug"},
-		"panic in any probe": {broken, run.Effect{Script: &run.Script{ReadOnly: true}, Probe: true}, run.Uncertain, "bug"},
+		"panic in any probe": {broken, run.Effect{HTTP: &run.Request{}, Probe: true}, run.Uncertain, "bug"},
 	} {
 		c.effect.Key = "key"
 		r := c.by.Perform(t.Context(), c.effect)
 		said := string(r.Output) + r.Error
 		if r.Key != "key" || r.Outcome != c.outcome || !strings.Contains(said, c.says) {
-			t.Errorf("%s: key %q, outcome %d, %q; want outcome %d and %q", name, r.Key, r.Outcome, said, c.outcome, c.says)
+			t.Errorf("%s: %+v; want the key, outcome %d and %q", name, r, c.outcome, c.says)
 		}
 	}
 

@@ -1,6 +1,8 @@
 // Package standin is a front for [memory], under its former name.
 //
 // Deprecated: Use docket/playbooks/host/memory.
+//
+//nolint:revive // Each name is documented where it now lives.
 package standin
 
 import (

@@ -156,6 +156,7 @@ func stepsOf(seed uint64) func(run.Effect) simtest.Act {
 	s := &schedule{Rand: rand.New(rand.NewPCG(seed, 1))}
 	return func(e run.Effect) simtest.Act {
 		act := simtest.Act{Takes: time.Millisecond + s.upTo(pick(s, time.Second, 15*time.Second, 15*time.Second, 3*time.Minute)), Unsure: s.chance(10)}
+		act.Panics = s.chance(25)
 		secret := pick(s, simtest.Secret, url.QueryEscape(simtest.Secret), base64.StdEncoding.EncodeToString([]byte(simtest.Secret)), simtest.Token)
 		switch roll := s.IntN(20); {
 		case roll < 2:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"sync"
 	"time"
 
@@ -20,6 +21,7 @@ type Act struct {
 	Output string        // if empty, "{}" for a script and a 200 for a request
 	Log    string
 	Fail   string // why it fails
+	Panics bool   // its performer does, at the end
 	Unsure bool   // a probe cannot tell whether it happened
 }
 
@@ -132,6 +134,13 @@ func (p performer) perform(ctx context.Context, e run.Effect, work func(call int
 	outcome := [...]string{run.Done: check.Done, run.Errored: check.Failed, run.NotDone: check.NotDone, run.Uncertain: check.Unsure}[result.Outcome]
 	if ctx.Err() != nil {
 		result, outcome = run.Result{Outcome: run.Uncertain}, check.Killed
+	}
+	if act.Panics && !e.Probe && ctx.Err() == nil {
+		outcome = check.Unsure
+		if e.Script != nil && e.Script.ReadOnly || e.HTTP != nil && e.HTTP.Method == http.MethodGet {
+			outcome = check.Failed // It cannot have acted.
+		}
+		defer panic("the act says so")
 	}
 	p.note(check.Note{Kind: check.Ended, Call: call, Text: outcome})
 	result.Key = e.Key

@@ -65,7 +65,8 @@ func TestOperationsComeToTheSameInMemory(t *testing.T) {
 				other, board, posts := w.twin()
 				data, _ := json.Marshal(op)
 				var op run.TicketOp
-				if err := json.Unmarshal([]byte(strings.ReplaceAll(string(data), "OTHER", other.URL)), &op); err != nil {
+				data = []byte(strings.ReplaceAll(string(data), "OTHER", other.URL))
+				if err := json.Unmarshal(data, &op); err != nil {
 					w.Fatal(err)
 				}
 				want, got := w.do(op), board.Do(w.Context(), w.effect(op))
@@ -84,8 +85,9 @@ func TestOperationsComeToTheSameInMemory(t *testing.T) {
 				}
 				w.Logf("%s", data)
 				w.equal("outcome", []any{got.Outcome, got.Error}, []any{want.Outcome, want.Error})
-				w.equal("output", w.shared(got.Output, board.Tickets()), w.shared(want.Output, tickets))
-				w.equal("tickets", w.shared(encode(board.Tickets()), board.Tickets()), w.shared(encode(tickets), tickets))
+				inMemory := board.Tickets()
+				w.equal("output", w.shared(got.Output, inMemory), w.shared(want.Output, tickets))
+				w.equal("tickets", w.shared(encode(inMemory), inMemory), w.shared(encode(tickets), tickets))
 				w.equal("tickets with a new comment or file", *posts, posted)
 			})
 		})
@@ -114,7 +116,9 @@ func (w *world) twin() (other clickup.Task, _ *memory.Host, posts *[]string) {
 			ID: w.own.ID, Title: w.own.Name, List: memory.List{Name: "Releases"}, Tags: w.own.Tags,
 			Fields: map[string]any{"Service": nil, "Cost": 1, "Owners": convert(w.own).Fields["Owners"]},
 		},
-		Tickets: []memory.Ticket{{ID: id, Title: "Other", List: memory.List{Name: "Inbox"}, Assignees: []string{w.ben.Email}}},
+		Tickets: []memory.Ticket{
+			{ID: id, Title: "Other", List: memory.List{Name: "Inbox"}, Assignees: []string{w.ben.Email}},
+		},
 	}}
 	posts = new([]string)
 	none := func(string) (run.Command, bool) { return run.Command{}, false }
@@ -130,7 +134,8 @@ func (w *world) twin() (other clickup.Task, _ *memory.Host, posts *[]string) {
 func (w *world) shared(data []byte, tickets []run.Ticket) (v any) {
 	text := string(data)
 	for i, t := range tickets {
-		text = strings.NewReplacer(`"`+t.URL+`"`, fmt.Sprintf(`"url %d"`, i), `"`+t.ID+`"`, fmt.Sprintf(`"id %d"`, i)).Replace(text)
+		text = strings.ReplaceAll(text, `"`+t.URL+`"`, fmt.Sprintf(`"url %d"`, i))
+		text = strings.ReplaceAll(text, `"`+t.ID+`"`, fmt.Sprintf(`"id %d"`, i))
 	}
 	if err := json.Unmarshal([]byte(text), &v); err != nil && text != "" {
 		w.Fatal(err)

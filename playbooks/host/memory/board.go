@@ -102,7 +102,7 @@ func (b *Board) ticket(name string) *run.Ticket {
 // TypeOf returns the type of a simulated status for which none is given.
 func TypeOf(status string) string { return tickets.TypeOf(status) }
 
-func (b *Board) apply(change Ticket) *run.Ticket {
+func (b *Board) apply(change Ticket) {
 	t := b.ticket(change.ID)
 	t.Title, t.Description = cmp.Or(change.Title, t.Title), cmp.Or(change.Description, t.Description)
 	t.Parent, t.Priority, t.Updated = cmp.Or(change.Parent, t.Parent), cmp.Or(change.Priority, t.Priority), b.now
@@ -125,7 +125,6 @@ func (b *Board) apply(change Ticket) *run.Ticket {
 		fields[name], _ = json.Marshal(value) // it was read as JSON's types
 	}
 	_, _ = b.operate(&run.TicketOp{ID: t.ID, Field: fields})
-	return t
 }
 
 // Among reports whether the name of a status, list, tag or field is one of the

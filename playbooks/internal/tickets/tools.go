@@ -98,7 +98,9 @@ func Describe(name string, usable func(argument string) bool) (talk.Tool, bool) 
 			ok = false
 		}
 	}
-	schema := map[string]any{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+	schema := map[string]any{
+		"type": "object", "properties": properties, "required": required, "additionalProperties": false,
+	}
 	return talk.Tool{Name: name, Description: t.help, Schema: eval.Encode(schema)}, ok
 }
 
@@ -134,7 +136,8 @@ func (t tool) read(args run.JSON) (a arguments, _ error) {
 		return a, err
 	}
 	for _, key := range keys {
-		if object[key] == nil || slices.Contains([]string{"", "[]", "{}"}, strings.TrimSpace(eval.Text(object[key]))) && key != "content" {
+		empty := slices.Contains([]string{"", "[]", "{}"}, strings.TrimSpace(eval.Text(object[key])))
+		if object[key] == nil || empty && key != "content" {
 			delete(object, key)
 		} else if json.Unmarshal(eval.Encode(map[string]any{key: object[key]}), &a) != nil {
 			_, schema := argument(key)
