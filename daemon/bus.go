@@ -9,10 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"docket/daemon/config"
 	"docket/daemon/internal/chat"
+	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/chat/bus"
-	"docket/daemon/internal/chat/voice"
 	"docket/internal/retry"
 	"docket/teams"
 )
@@ -29,40 +28,40 @@ type (
 
 // Teams is Microsoft Teams for a command that does not serve. It needs nothing of ClickUp.
 type Teams struct {
-	cfg   *config.Teams
-	voice *voice.Voice
-	bus   *bus.Bus
+	account *account.Account
+	bus     *bus.Bus
 }
 
 // OpenTeams returns the Teams of a config that has one. It sends nothing.
 func OpenTeams(o Options) *Teams {
 	d := newDaemon(o)
-	v := voice.New(voice.Options{Client: d.teams, Config: o.Config.Teams, Settle: o.Config.ClickUp.Settle, Redact: d.redact})
-	return &Teams{o.Config.Teams, v, bus.New(v)}
+	a := account.New(d.teams, o.Config, d.redact)
+	return &Teams{a, bus.New(a)}
 }
 
 // Me returns the account that docket is signed in with.
-func (t *Teams) Me(ctx context.Context) (teams.User, error) { return t.voice.Me(ctx) }
+func (t *Teams) Me(ctx context.Context) (teams.User, error) { return t.account.Me(ctx) }
 
 // Members returns the people in a configured chat, once it has shown that its
 // messages can be read. Each Email is the address by which docket knows them, if any.
 func (t *Teams) Members(ctx context.Context, chat string) ([]teams.User, error) {
-	if _, err := t.voice.Client.Messages(ctx, t.cfg.Chats[chat], t.voice.Client.Now()); err != nil {
+	in := t.account.Config.Chats[chat]
+	if _, err := t.account.Client.Messages(ctx, in, t.account.Client.Now()); err != nil {
 		return nil, err
 	}
-	return t.voice.Members(ctx, t.cfg.Chats[chat])
+	return t.account.Members(ctx, in, time.Minute)
 }
 
 // sync reads the bus, and rides out a few failures.
 func (t *Teams) sync(ctx context.Context, since time.Duration) error {
-	if t.cfg.Bus.Chat == "" {
+	if t.account.Config.Bus.Chat == "" {
 		return errors.New("the config has no teams.bus; docs/teams.md says how to set one up")
 	}
 	return retry.Tries(5).Do(ctx, teams.Transient, func() error {
-		_, err := t.voice.Me(ctx)
+		_, err := t.account.Me(ctx)
 		var from time.Time
 		if since > 0 {
-			from = t.voice.Client.Now().Add(-since)
+			from = t.account.Client.Now().Add(-since)
 		}
 		if err == nil {
 			_, err = t.bus.Sync(ctx, from)
@@ -82,7 +81,7 @@ func (t *Teams) Agents(ctx context.Context) ([]Agent, error) {
 func (t *Teams) Read(ctx context.Context, since time.Duration, to string) ([]BusMessage, error) {
 	err := t.sync(ctx, since)
 	return t.bus.Messages(func(m BusMessage) bool {
-		return t.voice.Client.Now().Sub(m.At) <= since && (to == "" || m.To == to || m.To == "" && m.From != to)
+		return t.account.Client.Now().Sub(m.At) <= since && (to == "" || m.To == to || m.To == "" && m.From != to)
 	}), err
 }
 
@@ -99,23 +98,26 @@ func (t *Teams) Say(ctx context.Context, m BusMessage, offers []string) (BusMess
 		}
 		m.To, m.Hop = task.From, task.Hop
 	}
-	if err := t.join(ctx, m.From, offers); err != nil {
-		return m, err
-	}
-	return t.bus.Send(ctx, m, voice.Post{Body: teams.Text(m.Text), Mark: voice.Named(voice.RefOf(rand.Text())), Since: time.Now()})
+	p := account.Post{Body: teams.Text(m.Text), Footer: account.Named(account.RefOf(rand.Text())), Since: time.Now()}
+	return retry.Get(ctx, retry.Background, teams.Transient, func() (BusMessage, error) {
+		if err := t.join(ctx, m.From, offers); err != nil {
+			return m, err
+		}
+		return t.bus.Send(ctx, m, p)
+	})
 }
 
 func (t *Teams) join(ctx context.Context, name string, offers []string) error {
-	if name == t.bus.Name {
+	if name == t.bus.Config.Name {
 		return nil
 	}
-	ref := voice.RefOf("outside", name, strings.ToLower(t.bus.Host))
+	ref := account.RefOf("outside", name, strings.ToLower(t.bus.Config.Host))
 	if known, err := t.bus.Agent(name); err == nil && !known.Is(ref) {
 		return fmt.Errorf("%s is the name of an agent that %s hosts; choose another with --as", name, known.Host)
 	} else if offers == nil {
 		offers = slices.Clone(known.Offers)
 	}
-	return t.bus.Register(ctx, ref, Agent{Name: name, Host: t.bus.Host, Offers: offers})
+	return t.bus.Register(ctx, ref, Agent{Name: name, Host: t.bus.Config.Host, Offers: offers})
 }
 
 // Await returns the reply to a task. It asks as often as teams.poll allows.
@@ -124,7 +126,7 @@ func (t *Teams) Await(ctx context.Context, task BusMessage) (BusMessage, error) 
 		if reply, ok := t.bus.Reply(task.ID, task.To); ok {
 			return reply, nil
 		}
-		if err := retry.Sleep(ctx, t.cfg.Poll); err != nil {
+		if err := retry.Sleep(ctx, t.account.Config.Poll); err != nil {
 			return BusMessage{}, err
 		}
 		if err := t.sync(ctx, 0); err != nil && !teams.Transient(err) {

@@ -8,7 +8,9 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/chat"
+	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/worker"
 	"docket/internal/retry"
@@ -27,14 +29,18 @@ func (d *daemon) teamsClient() *teams.Client {
 }
 
 // openChats connects a pool that has not started to Teams, and returns the loop to run.
-func (d *daemon) openChats(pool *worker.Pool) func(context.Context) {
+func (d *daemon) openChats(h *home.Home, books *catalog.Catalog, pool *worker.Pool) func(context.Context) {
 	if d.teams != nil {
-		chats := chat.New(pool, d.teams)
+		chats := chat.New(chat.Options{
+			Config: d.Config, Log: d.Log, Account: account.New(d.teams, d.Config, d.redact), ClickUp: d.client,
+			Home: h, Catalog: books, Scope: d.scope, People: d.people,
+			Workers: pool, Creator: pool.TicketOps().On(clickup.Task{}),
+		})
 		pool.Chats = chats
 		return chats.Run
 	}
-	if len(pool.Home.Settings().Chats) > 0 { // or they would be heard from there when Teams is back
-		pool.Home.Set(func(s *home.Settings) { clear(s.Chats) })
+	if len(h.Settings().Chats) > 0 { // or they would be heard from there when Teams is back
+		h.Set(func(s *home.Settings) { clear(s.Chats) })
 	}
 	return func(context.Context) {}
 }
@@ -56,7 +62,7 @@ func (d *daemon) watchToken(ctx context.Context) (stop func(error)) {
 		return func(error) {}
 	}
 	report := func(ctx context.Context) bool {
-		err := chat.ReportToken(ctx, d.Config, d.teams, d.Process.Host)
+		err := chat.ReportToken(ctx, d.Config, account.New(d.teams, d.Config, d.redact), d.Process.Host)
 		if err != nil && ctx.Err() == nil {
 			d.Log.Warn("could not report the ClickUp token in Teams", zap.Error(err))
 		}

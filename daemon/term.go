@@ -75,7 +75,7 @@ func (d *daemon) work(term context.Context, depose func(error), h *home.Home) er
 		Redact: d.redact, Performer: d.Performer, Forget: d.forget, Depose: depose, Monitor: d.monitor,
 	})
 	var loops sync.WaitGroup
-	chats := d.openChats(pool)
+	chats := d.openChats(h, books, pool)
 	err := d.untilDrain(ctx, func(ctx context.Context) error {
 		if err := h.Save(ctx, time.Time{}); err != nil { // since when each chat is listened to
 			return err

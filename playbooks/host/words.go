@@ -31,13 +31,27 @@ type Word struct {
 	steer  machine.Action
 
 	// Any other word is for the ticket as a whole.
-	do func(*Host, context.Context, Command) (Answer, error)
+	do       func(*Host, context.Context, Command) (Answer, error)
+	Overview Overview // what a chat lists for it, if it names no ticket
 }
+
+// Overview is a list that answers a word for a chat as a whole. Such a word changes nothing.
+type Overview int
+
+// The overviews.
+const (
+	NoOverview Overview = iota
+	OfRuns
+	OfPlaybooks
+)
+
+// ByName is the word that starts a playbook by its name.
+const ByName = "run"
 
 // Words returns the table of control words, in the order in which they are offered.
 func Words() []Word {
 	return []Word{{
-		Name: "run", Args: "<playbook> [args]", Help: "starts a playbook by its name",
+		Name: ByName, Args: "<playbook> [args]", Help: "starts a playbook by its name",
 		Reserved: true, do: (*Host).runByName,
 	}, {
 		Name: "approve", Help: "approves what a waiting run shows",
@@ -73,10 +87,10 @@ func Words() []Word {
 		when: open, who: steerers, steer: machine.End,
 	}, {
 		Name: "status", Help: "says where this ticket's runs stand",
-		Reserved: true, do: (*Host).status,
+		Reserved: true, do: (*Host).status, Overview: OfRuns,
 	}, {
 		Name: "help", Help: "lists what you can do here",
-		Reserved: true, do: (*Host).help,
+		Reserved: true, do: (*Host).help, Overview: OfPlaybooks,
 	}}
 }
 

@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	"docket/clickup"
-	"docket/daemon/internal/chat/voice"
-	"docket/daemon/internal/home"
+	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/watch"
 	"docket/playbooks/run"
 	"docket/statebus/card"
@@ -21,62 +19,12 @@ import (
 // cardLimit is how many characters a card may have. Teams takes that many in any script.
 const cardLimit = 5000
 
-// view is a state of a run that its cards are to show.
-type view struct {
-	run.Run
-	ticket string
-	digest string
-	card   home.Card // as it was then, in case the checkpoint drops it
-}
-
-// shown is a card in a room, and where its run stands.
-type shown struct {
-	home.Card
-	ticket string
-	run    home.Listing
-}
-
-// cards returns the runs that the room shows, or is about to.
-func (r *room) cards() []shown {
-	var all []shown
-	listed := r.Home.Listed()
-	for _, ticket := range slices.Sorted(maps.Keys(listed)) {
-		for _, c := range listed[ticket].Cards {
-			if l, ok := listed[ticket].Listing(c.Run); ok && c.Chat == r.name && c.Origin+c.Message != "" {
-				all = append(all, shown{c, ticket, l})
-			}
-		}
-	}
-	return all
-}
-
-// Show implements [worker.Chats]. A card that differs is owed from then on, also
-// to the next docket.
-func (s *Service) Show(ticket string, state run.Run) {
-	v := view{Run: state, ticket: ticket}
-	v.digest = string(voice.RefOf(s.render(state).String(), occasion(state)))
-	for _, r := range s.rooms {
-		c := home.Card{Run: state.ID, Chat: r.name}
-		_, carded := s.Home.Entry(ticket).Card(c.Run, c.Chat) // a run whose records are lost does not say
-		if origin := state.Event.Chat; origin.Name == r.name {
-			c.Origin, c.Thread = origin.Message, origin.Thread
-		} else if !carded && !slices.Contains(state.Announce, r.name) {
-			continue
-		}
-		r.showing.Lock()
-		s.Home.Update(ticket, func(e *home.Entry) {
-			if known, ok := e.Card(c.Run, c.Chat); ok {
-				c = known
-			}
-			c.Owed = c.Owed || c.Shown != v.digest
-			e.PutCard(c)
-		})
-		if v.card = c; c.Owed {
-			r.owed[state.ID] = v
-			r.rouse()
-		}
-		r.showing.Unlock()
-	}
+// cardWriter posts and edits the cards in one chat.
+type cardWriter struct {
+	chat    *conversation
+	style   card.Style
+	save    func(context.Context, time.Time) error // saves the checkpoint
+	horizon time.Time                              // what that did not know at the start happened later
 }
 
 // occasion names the reason, if there is one, why a run needs a person now.
@@ -90,160 +38,146 @@ func occasion(r run.Run) string {
 	return ""
 }
 
-// showOwed brings the room's cards up to date. States that have come and gone in
-// the meantime are never shown.
-func (r *room) showOwed(ctx context.Context) error {
-	r.showing.Lock()
-	views := slices.SortedFunc(maps.Values(r.owed), func(a, b view) int { return a.Started.Compare(b.Started) })
-	r.showing.Unlock()
-	for _, v := range views {
-		c, listed := r.Home.Entry(v.ticket).Card(v.ID, r.name)
-		if !listed {
-			c = v.card
-		}
-		err := r.unlessHopeless(r.show(ctx, v, &c))
-		r.showing.Lock()
-		if c.Owed = err != nil || r.owed[v.ID].digest != v.digest; !c.Owed {
-			delete(r.owed, v.ID)
-		}
-		r.Home.Update(v.ticket, func(e *home.Entry) {
-			if _, listed := e.Card(c.Run, c.Chat); listed {
-				e.PutCard(c)
-			}
-		})
-		r.showing.Unlock()
-		if err != nil {
-			return err
-		}
+// write makes a card say what its view does, and notes there how far it got. In the chat
+// that started the run, the card is the answer. In one that is only to be told, it
+// appears when the run first needs a person.
+func (w cardWriter) write(ctx context.Context, v *view) (err error) {
+	c := &v.card
+	var call account.Ref
+	if why := occasion(v.run); why != "" {
+		call = w.chat.refs.of("call", w.chat.in.ID(), v.run.ID, why)
+	}
+	if c.Message == "" {
+		err = w.open(ctx, v, call)
+	}
+	if err == nil && c.Message != "" {
+		err = w.call(ctx, v, call)
+	}
+	if err == nil && v.run.State.Ended() && v.run.Event.Chat.Hop > 0 && c.Origin != "" && w.chat.bus != nil {
+		err = w.conclude(ctx, v)
+	}
+	if err == nil && c.Message != "" && c.Shown != v.digest {
+		c.Shown = "" // an edit that fails may land all the same
+		err = w.edit(ctx, v)
+	}
+	if err == nil {
+		c.Shown = v.digest
+	}
+	return err
+}
+
+// post returns a card with no mentions, since nobody knows whom an edit notifies.
+func (w cardWriter) post(v *view) account.Post {
+	chat, c := w.chat, v.card
+	// An answer may take the place of a post that is as old as its command.
+	p := chat.replyTo(run.Origin{Message: c.Origin, Thread: c.Thread}, chat.clock.localOfTicket(v.run.Event.At))
+	if c.Origin == "" {
+		p.Since = chat.clock.localOfTicket(watch.Later(v.run.Event.At, w.horizon))
+		p.Footer = account.Named(chat.refs.of("card", chat.in.ID(), v.run.ID))
+	}
+	p.Link = chat.links.to(v.ticket)
+	p.Body = append(chatText(card.Render(v.run, w.style), nil), ticketLine(p.Link))
+	return p
+}
+
+// open posts a card, or finds it. A new one is its own call. The checkpoint is saved first, so
+// that after a crash the chat shows no run that docket does not know of.
+func (w cardWriter) open(ctx context.Context, v *view, call account.Ref) error {
+	p := w.post(v)
+	sent, found, err := w.chat.account.Find(ctx, p)
+	if err != nil || !found && call == "" && v.card.Origin == "" {
+		return err
+	}
+	err = w.save(ctx, time.Time{})
+	if err == nil && !found && call != "" {
+		p.Footer.Refs = append(p.Footer.Refs, call)
+		p.Body, err = w.calling(ctx, v.run, p.Link)
+	}
+	fresh := false
+	if err == nil && !found {
+		sent, fresh, err = w.chat.account.Send(ctx, p)
+	}
+	if err != nil {
+		return err
+	}
+	v.card.Message, v.card.Thread, v.card.Shown = sent.Message.ID, w.chat.threadOf(sent.Message), ""
+	if fresh {
+		v.card.Shown = v.digest
 	}
 	return nil
 }
 
-// show makes one card say what v does, and notes in c how far it got. In the chat
-// that started the run, the card is the answer. In one that is only to be told, it
-// appears when the run first needs a person.
-func (r *room) show(ctx context.Context, v view, c *home.Card) error {
-	p := r.cardPost(v, *c)
-	var call voice.Ref
-	if why := occasion(v.Run); why != "" {
-		call = r.ref("call", r.in.ID(), v.ID, why)
-	}
-	if c.Message == "" {
-		if err := r.open(ctx, v, c, p, call); err != nil {
-			return err
-		}
-	}
-	if c.Message == "" {
-		c.Shown = v.digest
-		return nil
-	}
-	if err := r.call(ctx, v, c, call); err != nil {
+// edit changes a card in place, or posts it again if it is deleted or under another account.
+func (w cardWriter) edit(ctx context.Context, v *view) error {
+	p := w.post(v)
+	if err := w.chat.account.Edit(ctx, v.card.Thread, v.card.Message, p); !errors.Is(err, teams.ErrNoAccess) {
 		return err
 	}
-	if v.State.Ended() && v.Event.Chat.Hop > 0 && c.Origin != "" && r.isBus() {
-		if err := r.conclude(ctx, v); err != nil {
-			return err
-		}
-	}
-	if c.Shown == v.digest {
-		return nil
-	}
-	err := r.voice.Edit(ctx, c.Thread, c.Message, p)
-	if errors.Is(err, teams.ErrNoAccess) { // it is deleted, or was posted under another account
-		r.voice.Forget(p.Mark.Refs[0])
-		p.Mark.Refs = append([]voice.Ref{r.ref("again", c.Message)}, p.Mark.Refs...)
-		var said voice.Said
-		if said, _, err = r.voice.Say(ctx, p); err == nil {
-			c.Message, c.Thread = said.ID, r.threadOf(said.Message)
-		}
-	}
-	if err == nil {
-		c.Shown = v.digest
-	}
-	return err
-}
-
-// cardPost returns a card with no mentions, since nobody knows whom an edit notifies.
-func (r *room) cardPost(v view, c home.Card) voice.Post {
-	link := r.Home.Link(v.ticket)
-	// A post that the checkpoint does not know is from after its horizon.
-	since := r.localOfTicket(watch.Later(v.Event.At, r.horizon))
-	body := append(chatText(r.render(v.Run), nil), ticketLine(link))
-	p := voice.Post{In: r.in, ReplyTo: c.Thread, Body: body, Since: since, Mark: voice.Named(r.ref("card", r.in.ID(), v.ID))}
-	if c.Origin != "" {
-		p = r.replyTo(run.Origin{Message: c.Origin, Thread: c.Thread}, since, body)
-	}
-	p.Link = link
-	return p
-}
-
-func (s *Service) render(r run.Run) clickup.Body {
-	return card.Render(r, card.Style{Prefix: s.prefixes()[0], Zone: s.Config.Timezone, Mention: s.People.Named, Limit: cardLimit})
-}
-
-// open posts a card, or finds it. A new one is its own call.
-func (r *room) open(ctx context.Context, v view, c *home.Card, p voice.Post, call voice.Ref) error {
-	said, found, err := r.voice.Find(ctx, p)
-	if err != nil || !found && call == "" && c.Origin == "" {
+	w.chat.account.Forget(p.Footer.Refs[0])
+	p.Footer.Refs = append([]account.Ref{w.chat.refs.of("again", v.card.Message)}, p.Footer.Refs...)
+	sent, fresh, err := w.chat.account.Send(ctx, p)
+	if err != nil {
 		return err
 	}
-	if !found && call != "" {
-		p.Mark.Refs = append(slices.Clip(p.Mark.Refs), call)
-		p.Body, err = r.calling(ctx, v.Run, p.Link)
+	v.card.Message, v.card.Thread = sent.Message.ID, w.chat.threadOf(sent.Message)
+	if fresh {
+		return nil
 	}
-	if !found && err == nil {
-		said, found, err = r.voice.Say(ctx, p)
-		if found {
-			c.Shown = v.digest
-		}
-	}
-	if err == nil {
-		c.Message, c.Thread = said.ID, r.threadOf(said.Message)
-	}
-	return err
+	return w.chat.account.Edit(ctx, v.card.Thread, v.card.Message, p)
 }
 
 // call posts that a run needs a person, since an edit notifies nobody. Its date is
 // when the chat put the question: an approval counts only if it is later.
-func (r *room) call(ctx context.Context, v view, c *home.Card, call voice.Ref) error {
-	q := v.Question()
+func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err error) {
+	c, q := &v.card, v.run.Question()
 	if !c.Asked.IsZero() && c.Closed.IsZero() && q == nil {
-		c.Closed = r.voice.Client.Now().Truncate(time.Millisecond)
+		c.Closed = w.chat.clock.teams().Truncate(time.Millisecond)
 	}
 	if call == "" || string(call) == c.Called {
 		return nil
 	}
-	p := r.cardPost(v, *c)
-	p.Mark, p.ReplyTo = voice.Named(call), cmp.Or(c.Thread, c.Origin, c.Message)
-	brief := v.Run
-	brief.Steps = slices.DeleteFunc(slices.Clone(v.Steps), func(s run.Step) bool { return s.Wait == nil || !s.Wait.Asks() })
-	var err error
-	if p.Body, err = r.calling(ctx, brief, p.Link); err != nil {
+	p := w.post(v)
+	p.Footer, p.ReplyTo = account.Named(call), cmp.Or(c.Thread, c.Origin, c.Message)
+	p.Since = w.chat.clock.localOfTicket(watch.Later(v.run.Event.At, w.horizon))
+	brief := v.run
+	brief.Steps = slices.DeleteFunc(slices.Clone(brief.Steps), func(s run.Step) bool { return s.Wait == nil || !s.Wait.Asks() })
+	if p.Body, err = w.calling(ctx, brief, p.Link); err != nil {
 		return err
 	}
-	said, _, err := r.voice.Say(ctx, p)
+	sent, _, err := w.chat.account.Send(ctx, p)
 	if err != nil {
 		return err
 	}
-	if c.Called = string(call); q != nil && !q.Asked.Equal(c.Asked) {
-		c.Asked, c.For, c.Put, c.Closed = q.Asked, q.For, said.Created, time.Time{}
+	c.Called = string(call)
+	if q != nil && !q.Asked.Equal(c.Asked) {
+		c.Asked, c.For, c.Put, c.Closed = q.Asked, q.For, sent.Message.Created, time.Time{}
 	}
 	return nil
 }
 
 // calling returns a card that notifies those whom it names.
-func (r *room) calling(ctx context.Context, state run.Run, link string) (teams.Body, error) {
-	text, users := r.render(state), map[string]teams.User{}
-	for _, line := range text {
+func (w cardWriter) calling(ctx context.Context, r run.Run, link string) (_ teams.Body, err error) {
+	body, users := card.Render(r, w.style), map[string]teams.User{}
+	for _, line := range body {
 		for _, span := range line.Spans {
-			for _, p := range r.People.Named([]string{span.Mention}) {
-				u, err := r.voice.Member(ctx, r.in, p.Email)
-				if err != nil {
+			for _, p := range w.style.Mention([]string{span.Mention}) {
+				if users[p.ID], err = w.chat.account.Member(ctx, w.chat.in, p.Email); err != nil {
 					return nil, err
 				}
-				users[p.ID] = u
 			}
 		}
 	}
-	return append(chatText(text, users), ticketLine(link)), nil
+	return append(chatText(body, users), ticketLine(link)), nil
+}
+
+// conclude tells an agent how the run of its task has ended, unless a step has replied.
+func (w cardWriter) conclude(ctx context.Context, v *view) error {
+	how := card.Headline(v.run)
+	if h := v.run.Halt; h != nil && h.Reason != "" {
+		how += "\n" + strings.TrimPrefix(h.Step+": "+h.Reason, ": ")
+	}
+	p := w.post(v)
+	p.Body, p.Footer = append(teams.Text(how), ticketLine(p.Link)), account.Footer{}
+	_, _, err := w.chat.account.Send(ctx, replyToTask(w.chat.bus, w.chat.refs, v.run, p))
+	return err
 }

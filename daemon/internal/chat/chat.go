@@ -2,16 +2,18 @@
 // and never for state: whatever is said there becomes a command on a ticket, and
 // all that the chat shows is drawn from that ticket's records.
 //
-// Each configured chat is a room with a goroutine of its own, so that trouble in
-// one slows no other. A room does two things in turn:
+// Each configured chat has its own parts, so that trouble in one slows no other:
 //
-//	poll → command → route → save the route → ticket worker → answer
-//	ticket worker → a run's new state → card, edited in place
+//	listener → router → sender → ticket's worker → answer
+//	ticket's worker → a run's new state → board → card, edited in place
 //
 // A command acts once because its route, the ticket that it is for, is in the
 // checkpoint before the worker hears of it, and the worker's record names the
-// message. It is answered once because package voice knows its own posts. So after
-// a crash a room simply hears the last few minutes again.
+// message. It is answered once because package account knows its own posts. So after
+// a crash a listener simply hears the last few minutes again.
+//
+// No ticket holds up a chat. A command that takes long keeps an open route while the
+// cursor moves on, and only later commands for the same ticket wait behind it.
 //
 // Nothing waits for Teams but a chat step and, briefly, a deadline that an answer in
 // a chat may have met. While it is down, cards are owed, and the checkpoint says so.
@@ -19,139 +21,205 @@ package chat
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
+	"docket/clickup"
+	"docket/daemon/config"
+	"docket/daemon/internal/catalog"
+	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/chat/bus"
-	"docket/daemon/internal/chat/voice"
 	"docket/daemon/internal/home"
+	"docket/daemon/internal/people"
+	"docket/daemon/internal/scope"
 	"docket/daemon/internal/worker"
 	"docket/internal/retry"
-	"docket/teams"
+	"docket/playbooks/run"
+	"docket/statebus/card"
 )
 
 // Terms is what Microsoft says about polling.
-const Terms = "Microsoft's terms allow polling Teams for changes once a day, and name throttling or suspension as consequences of more"
+const Terms = "Microsoft's terms allow polling Teams for changes once a day, " +
+	"and name throttling or suspension as consequences of more"
 
-// Service is Teams during one term. It is the pool's [worker.Chats].
-type Service struct {
-	*worker.Pool
-	voice *voice.Voice
-	bus   *bus.Bus // nil if there is none
-	rooms map[string]*room
-
-	began   time.Time // when the term did, on the local clock
-	horizon time.Time // what the checkpoint did not know then happened after this
-
-	mu      sync.Mutex
-	waiters map[string]waiter // by the bus message whose reply they wait for
-	private map[string]teams.Conversation
+// Workers are the workers of all tickets.
+type Workers interface {
+	Tell(ctx context.Context, ticket string, m *worker.Remark) error
+	Look(ctx context.Context, ticket string) error
+	Wake(ticket string)
 }
 
-// New returns the service for a pool that has not started. It sends nothing, and
+// Options are what [New] shares out among the parts. None of them keeps the whole.
+type Options struct {
+	Config  *config.Config
+	Log     *zap.Logger
+	Account *account.Account
+	ClickUp *clickup.Client
+	Home    *home.Home
+	Catalog *catalog.Catalog
+	Scope   *scope.Scope
+	People  *people.Directory
+	Workers Workers
+	Creator run.Performer // creates tickets
+}
+
+// Service is Teams during one term, as workers see it.
+type Service struct {
+	account   *account.Account
+	trouble   reporter
+	boards    []*board
+	listeners []*listener // none without teams.poll
+	replies   *replies
+	steps     performer
+}
+
+// New returns the service for workers that have not started. It sends nothing, and
 // enters in the checkpoint since when each chat is listened to.
-func New(pool *worker.Pool, client *teams.Client) *Service {
-	cfg := pool.Config.Teams
-	s := &Service{
-		Pool: pool, rooms: map[string]*room{}, began: time.Now(), horizon: pool.Home.Horizon(home.Entry{}),
-		voice:   voice.New(voice.Options{Client: client, Config: cfg, Settle: pool.Config.ClickUp.Settle, Redact: pool.Redact}),
-		waiters: map[string]waiter{}, private: map[string]teams.Conversation{},
+func New(o Options) *Service {
+	cfg, chats := o.Config.Teams, map[string]*conversation{}
+	// People talk in a chat, so a bare word is never a command.
+	prefixes := slices.DeleteFunc(slices.Clone(o.Config.CommandPrefixes), func(p string) bool { return p == "" })
+	if len(prefixes) == 0 {
+		prefixes = []string{"!"}
 	}
+	style := card.Style{Prefix: prefixes[0], Zone: o.Config.Timezone, Mention: o.People.Named, Limit: cardLimit}
+	refs, urls := refs(o.Home.Task.ID), links{o.Home.Task.URL, o.Home.Link}
+	clock := clocks{o.ClickUp.Now, o.Account.Client.Now}
+	var agents *bus.Bus
 	if cfg.Bus.Chat != "" {
-		s.bus = bus.New(s.voice)
+		agents = bus.New(o.Account)
 	}
-	was, cursors := pool.Home.Settings().Chats, map[string]home.Cursor{}
+	s := &Service{
+		account: o.Account, trouble: reporter{o.Log, cfg, o.Home.Notify},
+		replies: &replies{bus: agents, home: o.Home, wake: o.Workers.Wake, waiters: map[string]waiter{}},
+	}
+	s.steps = performer{
+		poster: &poster{
+			account: o.Account, bus: agents, chats: chats, refs: refs, links: urls, clock: clock, named: o.People.Named,
+		},
+		reader: reader{o.Account, chats, urls, prefixes, o.People.Named}, trouble: s.trouble,
+	}
+	cursors := map[string]home.Cursor{}
 	for name, in := range cfg.Chats {
-		cursor, known := was[in.ID()]
+		chat := &conversation{name: name, in: in, account: o.Account, refs: refs, links: urls, clock: clock}
+		if name == cfg.Bus.Chat {
+			chat.bus = agents
+		}
+		b := &board{
+			chat: chat, home: o.Home, look: o.Workers.Look, changed: sync.NewCond(new(sync.Mutex)),
+			writer: cardWriter{chat, style, o.Home.Save, o.Home.Horizon(home.Entry{})}, views: map[string]*view{},
+		}
+		chats[name], s.boards = chat, append(s.boards, b)
+		if cfg.Poll == 0 {
+			continue
+		}
+		at, known := o.Home.Settings().Chats[in.ID()]
 		if !known {
-			cursor.Since = pool.Home.Claimed.UTC()
+			at.Since = o.Home.Claimed.UTC()
 		}
-		if s.rooms[name] = newRoom(s, name, in, cursor); cfg.Poll > 0 {
-			cursors[in.ID()] = cursor
-		}
+		cursors[in.ID()] = at
+		s.listeners = append(s.listeners, s.newListener(o, b, at, prefixes))
 	}
-	pool.Home.Set(func(to *home.Settings) { to.Chats = cursors })
+	o.Home.Set(func(to *home.Settings) { to.Chats = cursors })
 	return s
+}
+
+func (s *Service) newListener(o Options, b *board, at home.Cursor, prefixes []string) *listener {
+	chat, cur := b.chat, &cursor{id: b.chat.in.ID(), home: o.Home, at: at}
+	waiting := &queues{changed: sync.NewCond(new(sync.Mutex))}
+	p := parser{chat, o.Catalog.Current, o.Home.Settings, prefixes, time.Now()}
+	find := &finder{
+		chat: chat, home: o.Home, clickup: o.ClickUp, scope: o.Scope, creator: o.Creator, cfg: o.Config,
+		created: map[string][]time.Time{},
+	}
+	return &listener{
+		chat: chat, cursor: cur, threads: b.threads, replies: s.replies, trouble: s.trouble,
+		router: router{chat, p, b, waiting, o.People, o.Config},
+		sender: &sender{
+			chat: chat, cursor: cur, queues: waiting, finder: find, people: o.People, workers: o.Workers,
+			seen: b.seen, trouble: s.trouble, maxAge: o.Config.CommandMaxAge,
+		},
+		deadlines: &deadlines{wake: o.Workers.Wake, added: make(chan struct{}, 1), awaited: map[string]time.Time{}},
+		left:      at, heard: map[string]time.Time{}, failures: map[string]int{},
+	}
 }
 
 // Run listens and shows until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	if cfg := s.Config.Teams; cfg.Poll > 0 {
-		s.Log.Warn("polling Teams. "+Terms, zap.Duration("poll", cfg.Poll), zap.Strings("chats", slices.Sorted(maps.Keys(cfg.Chats))))
-	}
-	for ticket, e := range s.Home.Listed() {
-		if slices.ContainsFunc(e.Cards, func(c home.Card) bool { return c.Owed }) {
-			_ = s.Look(ctx, ticket) // its worker goes on trying
-		}
+	if cfg := s.account.Config; cfg.Poll > 0 {
+		s.trouble.log.Warn("polling Teams. "+Terms,
+			zap.Duration("poll", cfg.Poll), zap.Strings("chats", slices.Sorted(maps.Keys(cfg.Chats))))
 	}
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	for _, r := range s.rooms {
-		wg.Go(func() { r.run(ctx) })
+	for _, b := range s.boards {
+		// A worker that fails goes on trying by itself.
+		wg.Go(func() { _ = b.catchUp(ctx, patience, func(l listedCard) bool { return l.card.Owed }) })
+		wg.Go(func() { b.run(ctx, s.trouble) })
+	}
+	for _, l := range s.listeners {
+		wg.Go(func() { l.run(ctx, s.account.Config.Poll) })
 	}
 	// A sign-in that is not used expires, and one that has is best known early.
 	for pause := time.Duration(0); retry.Sleep(ctx, pause) == nil; {
-		_, err := s.voice.Client.Me(ctx)
-		if pause = 24 * time.Hour; err != nil {
-			s.report(ctx, "", err)
+		pause = 24 * time.Hour
+		if _, err := s.account.Client.Me(ctx); err != nil {
+			s.trouble.report(ctx, "", err)
 			pause = time.Hour
 		}
 	}
 }
 
-// report logs an error, and says on the home ticket, once, what only a person can
-// put right. The chat is a room's name, what else a step addresses, or empty.
-func (s *Service) report(ctx context.Context, chat string, err error) {
-	if ctx.Err() != nil {
-		return
+// Show implements [worker.Chats].
+func (s *Service) Show(ticket string, r run.Run) {
+	for _, b := range s.boards {
+		b.update(ticket, r)
 	}
-	log := s.Log
-	if chat != "" {
-		log = log.With(zap.String("chat", chat))
-	}
-	log.Warn("a request to Teams failed", zap.Error(err))
-	switch {
-	case errors.Is(err, teams.ErrSignIn):
-		// The date tells this expiry from the next.
-		since := ""
-		if file, err := os.Stat(s.Config.Teams.TokenFile); err == nil {
-			since = " (last renewed " + file.ModTime().UTC().Format(time.DateTime) + " UTC)"
+}
+
+// Reply implements [worker.Chats].
+func (s *Service) Reply(ticket string, w run.Wait) (run.Replied, bool) {
+	return s.replies.find(ticket, w)
+}
+
+// Behind implements [worker.Chats].
+func (s *Service) Behind(ticket string, r run.Run, w run.Wait) (behind bool) {
+	for _, l := range s.listeners {
+		shows := r.Event.Chat.Name == l.chat.name || slices.Contains(r.Announce, l.chat.name)
+		if w.Asks() && shows || w.For == run.ForReply && l.chat.bus != nil {
+			unheard := l.deadlines.await(ticket, l.chat.clock.localOfTicket(w.Until))
+			behind = behind || unheard || l.sender.queues.any(func(_ *command, queue string) bool { return queue == ticket })
 		}
-		why := err.Error()
-		if _, refused := errors.AsType[*teams.Error](err); refused {
-			why = "Microsoft does not accept the sign-in; run docket login teams"
-		}
-		s.Home.Notify(fmt.Sprintf("docket cannot use Teams%s: %s. Tickets work as before, and docket needs no restart afterwards.", since, why))
-	case errors.Is(err, teams.ErrNoAccess) && s.rooms[chat] != nil:
-		s.Home.Notify(fmt.Sprintf("docket cannot use the Teams chat %s: %s. It keeps trying. Check teams.chats.%[1]s, and that the app has its permissions.", chat, teams.ErrNoAccess))
 	}
+	return behind
 }
 
-// ref names a post of this docket, and of no other under the same account.
-func (s *Service) ref(cause ...string) voice.Ref {
-	return voice.RefOf(append([]string{s.Home.Task.ID}, cause...)...)
+// Performer implements [worker.Chats].
+func (s *Service) Performer(ticket string, r run.Run) run.Performer {
+	p := s.steps
+	p.ticket, p.run = ticket, r
+	return p
 }
 
-// ClickUp, Graph and this machine each have a clock. A date passes from one to
-// another by its age.
-
-func (s *Service) localOfTicket(t time.Time) time.Time { return time.Now().Add(t.Sub(s.Client.Now())) }
-
-func (s *Service) localOfChat(t time.Time) time.Time {
-	return time.Now().Add(t.Sub(s.voice.Client.Now()))
+// waitFor waits until a condition holds, under the lock of changed, or ctx ends.
+func waitFor(ctx context.Context, changed *sync.Cond, holds func() bool) error {
+	defer context.AfterFunc(ctx, func() { announce(changed, func() {}) })()
+	changed.L.Lock()
+	defer changed.L.Unlock()
+	for ctx.Err() == nil && !holds() {
+		changed.Wait()
+	}
+	return ctx.Err()
 }
 
-func (s *Service) chatOfTicket(t time.Time) time.Time {
-	return s.voice.Client.Now().Add(t.Sub(s.Client.Now())).Truncate(time.Millisecond)
-}
-
-func (s *Service) ticketOfChat(t time.Time) time.Time {
-	return s.Client.Now().Add(min(t.Sub(s.voice.Client.Now()), 0)).UTC().Truncate(time.Millisecond)
+// announce makes a change under the lock of changed, and wakes those who wait for one.
+func announce(changed *sync.Cond, change func()) {
+	changed.L.Lock()
+	defer changed.L.Unlock()
+	change()
+	changed.Broadcast()
 }

@@ -1,71 +1,66 @@
 package chat
 
 import (
-	"slices"
+	"context"
 	"sync"
 	"time"
-
-	"docket/playbooks/run"
 )
 
-// backlog is how far a room has been heard, and who waits for more. Its dates are
-// on the local clock. It is safe for concurrent use.
-type backlog struct {
+// deadlines is how far a chat has been heard, and which tickets wait for more. Its dates
+// are on the local clock. It is safe for concurrent use.
+type deadlines struct {
+	wake  func(ticket string)
+	added chan struct{}
+
 	mu      sync.Mutex
 	heard   time.Time
 	awaited map[string]time.Time // by ticket, a deadline after heard
 }
 
-// Behind implements [worker.Chats].
-func (s *Service) Behind(ticket string, state run.Run, w run.Wait) (behind bool) {
-	if s.Config.Teams.Poll == 0 {
-		return false
-	}
-	for _, r := range s.rooms {
-		shows := state.Event.Chat.Name == r.name || slices.Contains(state.Announce, r.name)
-		if (w.Asks() && shows || w.For == run.ForReply && r.isBus()) && r.backlog.await(ticket, s.localOfTicket(w.Until)) {
-			behind = true
-			r.rouse()
-		}
-	}
-	return behind
-}
-
 // await reports whether a deadline has yet to be reached, and if so notes it.
-func (b *backlog) await(ticket string, deadline time.Time) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !b.heard.Before(deadline) {
+func (d *deadlines) await(ticket string, deadline time.Time) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.heard.Before(deadline) {
 		return false
 	}
-	if known, ok := b.awaited[ticket]; !ok || deadline.Before(known) {
-		b.awaited[ticket] = deadline
+	if known, ok := d.awaited[ticket]; !ok || deadline.Before(known) {
+		d.awaited[ticket] = deadline
+	}
+	select {
+	case d.added <- struct{}{}:
+	default:
 	}
 	return true
 }
 
-// first returns the earliest deadline that is awaited.
-func (b *backlog) first() (first time.Time, ok bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, deadline := range b.awaited {
-		if !ok || deadline.Before(first) {
-			first, ok = deadline, true
+// sleep waits for the next poll, which may be a day away, or only until lag after a deadline.
+func (d *deadlines) sleep(ctx context.Context, next time.Time, lag time.Duration) {
+	for ctx.Err() == nil && time.Now().Before(next) {
+		d.mu.Lock()
+		for _, deadline := range d.awaited {
+			if deadline.Add(lag).Before(next) {
+				next = deadline.Add(lag)
+			}
+		}
+		d.mu.Unlock()
+		select {
+		case <-ctx.Done():
+		case <-d.added:
+		case <-time.After(time.Until(next)):
 		}
 	}
-	return first, ok
 }
 
-// reach notes that all before t is heard, and returns the tickets that waited for it.
-func (b *backlog) reach(t time.Time) (tickets []string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.heard = t
-	for ticket, deadline := range b.awaited {
+// reach notes that all before t is heard, and wakes the tickets that waited for it.
+func (d *deadlines) reach(t time.Time) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.heard = t
+	for ticket, deadline := range d.awaited {
 		if !t.Before(deadline) {
-			tickets = append(tickets, ticket)
-			delete(b.awaited, ticket)
+			d.wake(ticket)
+			delete(d.awaited, ticket)
 		}
 	}
-	return tickets
 }

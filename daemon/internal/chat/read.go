@@ -10,11 +10,13 @@ import (
 	"strings"
 	"sync"
 
-	"docket/daemon/internal/chat/voice"
+	"golang.org/x/sync/errgroup"
+
+	"docket/daemon/internal/chat/account"
 	"docket/internal/retry"
 	"docket/internal/text"
 	"docket/playbooks/run"
-	"docket/statebus/command"
+	syntax "docket/statebus/command"
 	"docket/teams"
 )
 
@@ -25,6 +27,15 @@ const (
 	readTries   = 4
 )
 
+// reader reads chats for chat steps.
+type reader struct {
+	account  *account.Account
+	chats    map[string]*conversation
+	links    links
+	prefixes []string
+	named    func(names []string) []run.Person
+}
+
 // source is a chat to read.
 type source struct {
 	name   string
@@ -33,74 +44,61 @@ type source struct {
 	found  bool // no step has named it
 }
 
-// read returns what has been said lately. A chat that cannot be read is named, and
-// does not fail the rest.
-func (p performer) read(ctx context.Context, op *run.ChatOp) (run.Reading, error) {
-	out := run.Reading{Messages: []run.ChatMessage{}, Unreachable: []string{}}
-	if named := p.People.Named([]string{op.For}); len(named) == 1 {
+// read returns what has been said lately. A chat that cannot be read in a few tries is
+// named, since a digest that lacks it is better than none.
+func (r reader) read(ctx context.Context, op *run.ChatOp) (run.Reading, error) {
+	out, briefly := run.Reading{Messages: []run.ChatMessage{}, Unreachable: []string{}}, retry.Tries(readTries)
+	if named := r.named([]string{op.For}); len(named) == 1 {
 		op.For = named[0].Email
 	}
-	var sources []source
-	err := briefly(ctx, func() (err error) {
-		sources, err = p.sources(ctx, op)
-		return err
-	})
+	sources, err := retry.Get(ctx, briefly, teams.Transient, func() ([]source, error) { return r.sources(ctx, op) })
 	if err != nil {
 		return out, err
 	}
-	var (
-		mu    sync.Mutex
-		wg    sync.WaitGroup
-		slots = make(chan struct{}, 4)
-	)
+	var mu sync.Mutex
+	var reads errgroup.Group
+	reads.SetLimit(4)
 	for _, src := range sources {
-		slots <- struct{}{}
-		wg.Go(func() {
-			defer func() { <-slots }()
-			var messages []run.ChatMessage
-			err := briefly(ctx, func() (err error) {
-				messages, err = p.readChat(ctx, src, op)
-				return err
+		reads.Go(func() error {
+			messages, err := retry.Get(ctx, briefly, teams.Transient, func() ([]run.ChatMessage, error) {
+				return r.readChat(ctx, src, op)
 			})
 			mu.Lock()
 			defer mu.Unlock()
+			out.Messages = append(out.Messages, messages...)
 			if errors.Is(err, errNoMembers) && src.found {
 				src.name = "" // the person may not be in it, so its topic is none of their business
 			}
-			if out.Messages = append(out.Messages, messages...); err != nil {
+			if err != nil {
 				out.Unreachable = append(out.Unreachable, cmp.Or(src.name, "(unnamed)"))
 			}
+			return nil
 		})
 	}
-	wg.Wait()
+	err = reads.Wait()
 	slices.Sort(out.Unreachable)
 	slices.SortFunc(out.Messages, func(a, b run.ChatMessage) int {
 		return cmp.Or(rank(b.Unanswered)-rank(a.Unanswered), b.At.Compare(a.At))
 	})
 	out.Truncated, out.Messages = len(out.Messages) > maxRead, out.Messages[:min(len(out.Messages), maxRead)]
 	slices.SortFunc(out.Messages, func(a, b run.ChatMessage) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Chat, b.Chat)) })
-	return out, nil
+	return out, err
 }
 
-// briefly tries a few times: a digest that lacks a chat is better than none.
-func briefly(ctx context.Context, f func() error) error {
-	return retry.Tries(readTries).Do(ctx, teams.Transient, f)
-}
-
-func (p performer) sources(ctx context.Context, op *run.ChatOp) ([]source, error) {
-	if _, err := p.voice.Me(ctx); err != nil {
+func (r reader) sources(ctx context.Context, op *run.ChatOp) ([]source, error) {
+	if _, err := r.account.Me(ctx); err != nil {
 		return nil, err
 	}
 	var sources []source
 	all := slices.Contains(op.Read, run.AllChats)
 	for _, name := range op.Read {
-		if p.rooms[name] == nil && name != run.AllChats {
-			return nil, p.noSuchChat(name)
+		if r.chats[name] == nil && name != run.AllChats {
+			return nil, noSuchChat(name, r.chats)
 		}
 	}
-	for name, r := range p.rooms {
+	for name, chat := range r.chats {
 		if all || slices.Contains(op.Read, name) {
-			sources = append(sources, source{name: name, in: r.in})
+			sources = append(sources, source{name: name, in: chat.in})
 		}
 	}
 	if !all {
@@ -109,7 +107,7 @@ func (p performer) sources(ctx context.Context, op *run.ChatOp) ([]source, error
 	if op.For == "" {
 		return nil, fmt.Errorf("%q includes private chats, so it needs for, the mail address of the person whose chats they are", run.AllChats)
 	}
-	chats, err := p.voice.Client.Chats(ctx, p.voice.Client.Now().Add(-op.Since))
+	chats, err := r.account.Client.Chats(ctx, r.account.Client.Now().Add(-op.Since))
 	for _, chat := range chats {
 		if i := slices.IndexFunc(sources, func(s source) bool { return s.in == chat.Conversation }); i >= 0 {
 			sources[i].direct = chat.Direct
@@ -123,10 +121,10 @@ func (p performer) sources(ctx context.Context, op *run.ChatOp) ([]source, error
 var errNoMembers = errors.New("the chat's members cannot be read")
 
 // readChat returns the messages of one chat, or none if op is for somebody who is not in it.
-func (p performer) readChat(ctx context.Context, src source, op *run.ChatOp) ([]run.ChatMessage, error) {
+func (r reader) readChat(ctx context.Context, src source, op *run.ChatOp) ([]run.ChatMessage, error) {
 	var person teams.User
 	if op.For != "" {
-		members, err := p.voice.MembersNow(ctx, src.in)
+		members, err := r.account.Members(ctx, src.in, 0)
 		i := slices.IndexFunc(members, func(u teams.User) bool { return strings.EqualFold(u.Email, op.For) })
 		if err != nil {
 			return nil, errors.Join(errNoMembers, err)
@@ -135,28 +133,28 @@ func (p performer) readChat(ctx context.Context, src source, op *run.ChatOp) ([]
 		}
 		person = members[i]
 	}
-	since := p.voice.Client.Now().Add(-op.Since)
-	messages, err := p.voice.Client.Messages(ctx, src.in, since)
+	since := r.account.Client.Now().Add(-op.Since)
+	messages, err := r.account.Client.Messages(ctx, src.in, since)
 	if err != nil {
 		return nil, err
 	}
 	messages = slices.DeleteFunc(messages, func(m teams.Message) bool {
-		mark, posted := voice.MarkOf(m)
-		_, onBus := mark.Note("hop")
+		footer, posted := account.FooterOf(m)
+		_, onBus := footer.Note("hop")
 		return m.Created.Before(since) || m.From.ID == "" || m.Deleted || posted && !onBus
 	})
 	var out []run.ChatMessage
 	for i, m := range messages {
 		said := run.ChatMessage{ID: m.ID, URL: src.in.Link(m), Chat: cmp.Or(src.name, "a private chat"), From: m.From.Name, At: m.Created, Tickets: []string{}}
 		body := m.Body
-		if _, posted := voice.MarkOf(m); posted {
+		if _, posted := account.FooterOf(m); posted {
 			body = body[:len(body)-1]
 		} else {
-			said.Unanswered = person.ID != "" && p.awaits(src, person.ID, messages, i)
+			said.Unanswered = person.ID != "" && r.awaits(src, person.ID, messages, i)
 		}
 		said.Text = text.Bytes.Head(body.String(), maxReadText)
 		for _, line := range body {
-			for link, rest := p.cutLink(teams.Body{line}); link != ""; link, rest = p.cutLink(rest) {
+			for link, rest := r.links.cut(teams.Body{line}); link != ""; link, rest = r.links.cut(rest) {
 				if !slices.Contains(said.Tickets, idOf(link)) {
 					said.Tickets = append(said.Tickets, idOf(link))
 				}
@@ -171,13 +169,13 @@ func (p performer) readChat(ctx context.Context, src source, op *run.ChatOp) ([]
 // and they have not written there since. A question is theirs if the chat is
 // between two, or it replies to them. A command is no answer, least of all the one
 // that asks for this read.
-func (p performer) awaits(src source, person string, messages []teams.Message, i int) bool {
+func (r reader) awaits(src source, person string, messages []teams.Message, i int) bool {
 	m, direct := messages[i], src.direct
 	for j, other := range messages {
-		if _, posted := voice.MarkOf(other); posted || other.From.ID != person {
+		if _, posted := account.FooterOf(other); posted || other.From.ID != person {
 			continue
 		}
-		if _, order := command.Parse(ticketText(other.Body), p.prefixes()); order {
+		if _, ok := syntax.Parse(ticketText(other.Body), r.prefixes); ok {
 			continue
 		}
 		if j >= i && (!src.in.Threaded() || cmp.Or(other.Root, other.ID) == cmp.Or(m.Root, m.ID)) {

@@ -3,254 +3,257 @@ package chat
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"docket/daemon/internal/chat/voice"
+	"docket/clickup"
+	"docket/daemon/config"
+	"docket/daemon/internal/chat/account"
+	"docket/internal/retry"
+	"docket/playbooks/host"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
-	"docket/statebus/card"
-	"docket/statebus/command"
+	"docket/statebus"
 	"docket/teams"
 )
 
-// afterglow is how long people may go on answering a question that is settled.
+// afterglow is how long people may go on as if a run stood where it did before.
 const afterglow = 5 * time.Minute
 
-// route returns the ticket that an order is for, by id or address, or "" for a new
-// one. Its error may be the answer.
-func (r *room) route(ctx context.Context, o *order) (string, error) {
-	near, foreign, err := r.thread(ctx, o.message)
+// router chooses the ticket that a command is for. What a word means, and for which run
+// there, is for the ticket's host to say.
+type router struct {
+	chat   *conversation
+	parser parser
+	board  interface {
+		cards() []listedCard
+		catchUp(context.Context, time.Duration, func(listedCard) bool) error
+		hasRuns(ticket string) bool
+	}
+	queues *queues
+	people directory
+	cfg    *config.Config
+}
+
+// route returns the ticket that a command is for, by id or address, or "" for a new one.
+// It may answer the command instead, or return a refusal.
+func (r router) route(ctx context.Context, c *command) (string, error) {
+	if c.words.Word == "" {
+		return "", errNotOurs
+	}
+	if err := r.identify(ctx, c); err != nil {
+		return "", err
+	}
+	near, foreign, err := r.thread(ctx, c.message)
 	if err != nil {
 		return "", err
 	}
-	word, builtIn := builtInWord(o.Command.Word)
-	var own string // the ticket that its trigger names
-	if len(o.Triggers) > 0 {
-		own = o.Triggers[0].Trigger.Ticket
+	var own, list string // what its trigger names
+	if len(c.triggers) > 0 {
+		own, list = c.triggers[0].Trigger.Ticket, c.triggers[0].Trigger.List
 	}
-	// In a run's thread, a link after !answer or !reject is part of what is said.
-	link, rest := r.cutLink(o.body)
-	if link != "" && own == "" && (near == "" || !word.Steers) {
+	// In a run's thread, a link after a word that steers is part of what is said.
+	link, rest := r.chat.links.cut(c.body)
+	if link != "" && own == "" && (near == "" || !c.word.Steers()) {
 		near, foreign = link, false
-		r.parse(o, rest)
-	}
-	known := builtIn || len(o.Triggers) > 0 || r.isCommand(o.Command.Word)
-	switch routed := r.routed(o.message); {
-	case routed != "":
-		return routed, nil
-	case foreign && !o.named && len(o.Triggers) == 0:
-		return "", errNotOurs
-	case !known && (near == "" || near == link):
-		return "", r.unknown(o)
-	}
-	if err := r.admit(o); err != nil {
-		return "", err
+		r.parser.parse(c, rest)
 	}
 	switch {
+	case c.ticket != "":
+		return c.ticket, nil
+	case foreign && !c.named && len(c.triggers) == 0:
+		return "", errNotOurs
+	case c.word.Name == "" && !r.parser.starts(c) && (near == "" || near == link):
+		return "", r.unknown(c)
+	}
+	switch err := r.admit(c); {
+	case err != nil:
+		return "", err
 	case own != "":
 		return own, nil
-	case near != "":
+	case near != "" || list != "":
 		return near, nil
-	case len(o.Triggers) > 0 && o.Triggers[0].Trigger.List != "":
-		return "", nil
-	case word.Steers:
-		return r.only(o)
-	case o.Command.Word == "help" || o.Command.Word == "status":
-		return "", r.overview(ctx, o)
-	case len(o.Triggers) == 0 && r.isBus() && !o.named:
+	case c.word.Steers():
+		return r.only(ctx, c)
+	case c.word.Overview != host.NoOverview:
+		return "", r.overview(ctx, c)
+	case len(c.triggers) == 0 && r.chat.bus != nil && !c.named:
 		return "", errNotOurs
 	}
-	return "", refuse("%s needs a ticket. Write it again with the ticket's link.", o.typed())
+	return "", refuse("%s needs a ticket. Write it again with the ticket's link.", c.typed())
 }
 
-func builtInWord(name string) (command.Word, bool) {
-	if i := slices.IndexFunc(command.Words(), func(w command.Word) bool { return w.Name == name }); i >= 0 {
-		return command.Words()[i], true
+// identify finds out who has written a command, as far as Teams knows.
+func (r router) identify(ctx context.Context, c *command) error {
+	if c.agent.From != "" {
+		c.by = r.people.Agent(c.agent.From)
+		return nil
 	}
-	return command.Word{}, false
+	author, err := r.chat.account.Author(ctx, r.chat.in, c.message)
+	c.by = run.Person{ID: "teams:" + author.ID, Name: author.Name, Email: author.Email, Role: run.Unknown}
+	return err
 }
 
-// isCommand reports whether a word starts a playbook on tickets.
-func (r *room) isCommand(word string) bool {
-	for _, t := range r.Catalog.Current().Triggers {
-		if t.Trigger.Type == run.OnCommand && t.Trigger.Word == word {
-			return true
-		}
-	}
-	return false
-}
-
-// admit returns why an order is not to be carried out, wherever it would go.
-func (r *room) admit(o *order) error {
+// admit returns why a command is not to be carried out, wherever it would go.
+func (r router) admit(c *command) error {
 	var names []string
-	for _, t := range o.Triggers {
-		if !slices.Contains(names, t.Name()) {
-			names = append(names, t.Name())
-		}
+	for _, t := range c.triggers {
+		names = append(names, t.Name())
 	}
-	switch {
-	case o.message.Edited:
+	switch names = slices.Compact(names); {
+	case c.message.Edited:
 		return refuse("This message was edited, so docket has not acted on it. Write it again as a new one.")
-	case r.Client.Now().Sub(o.At) > r.Config.CommandMaxAge:
-		return refuse("%s from %s is too late, so docket has not run it. Write it again if it still applies.", o.typed(), o.At.In(r.Config.Timezone).Format("Mon 2 Jan 15:04 MST"))
+	case r.chat.clock.clickup().Sub(c.at) > r.cfg.CommandMaxAge:
+		return refuse("%s from %s is too late, so docket has not run it. Write it again if it still applies.",
+			c.typed(), c.at.In(r.cfg.Timezone).Format("Mon 2 Jan 15:04 MST"))
 	case len(names) > 1:
-		return refuse("%s could mean the playbook %s. Write %srun, the one that you want, and a ticket's link.", o.typed(), strict.Or(names), o.Command.Prefix)
-	case o.agent.From != "":
-		return r.admitTask(o.agent)
+		return refuse("%s could mean the playbook %s. Write %s, the one that you want, and a ticket's link.",
+			c.typed(), strict.Or(names), c.words.Prefix+host.ByName)
+	case c.agent.From != "":
+		return admitTask(r.chat.bus, c.agent)
 	}
 	return nil
 }
 
-// unknown answers a word that docket does not know, if it looks meant for docket.
-func (r *room) unknown(o *order) error {
+// unknown answers a word that docket does not know, if it is close to one that would do something.
+func (r router) unknown(c *command) error {
 	var words []string
-	for _, t := range r.triggers() {
+	for _, t := range r.parser.triggers() {
 		words = append(words, t.Trigger.Word)
 	}
-	if len(r.cards()) > 0 {
-		words = append(words, "approve", "reject", "answer", "retry", "cancel")
+	cards := r.board.cards()
+	for _, w := range host.Words() {
+		if slices.ContainsFunc(cards, func(l listedCard) bool { return l.takes(w) }) {
+			words = append(words, w.Name)
+		}
 	}
-	near, ok := strict.Nearest(o.Command.Word, words)
-	switch {
-	case o.named:
-		return refuse("%s does not take that. %s", r.bus.Name, r.offer())
-	case !ok || near == o.Command.Word || o.message.Edited || r.isBus():
+	switch near, ok := strict.Nearest(c.words.Word, words); {
+	case c.named:
+		return refuse("%s does not take that. %s", r.chat.bus.Config.Name, r.offer(nil))
+	case !ok || near == c.words.Word || c.message.Edited || r.chat.bus != nil:
 		return errNotOurs
+	default:
+		return refuse("There is no %s. Did you mean %s%s?", c.typed(), c.words.Prefix, near)
 	}
-	return refuse("There is no %s. Did you mean %s%s?", o.typed(), o.Command.Prefix, near)
 }
 
 // thread returns the ticket of the run in whose thread a message stands, or whose
 // post it quotes. Foreign says that it replies to another docket.
-func (r *room) thread(ctx context.Context, m teams.Message) (ticket string, foreign bool, err error) {
+func (r router) thread(ctx context.Context, m teams.Message) (ticket string, foreign bool, err error) {
 	parent := m.Root
-	if len(m.Quotes) > 0 && !r.in.Threaded() {
+	if len(m.Quotes) > 0 && !r.chat.in.Threaded() {
 		parent = m.Quotes[0]
 	}
 	if parent == "" {
 		return "", false, nil
 	}
-	var tickets []string
-	for _, c := range r.cards() {
-		if (parent == c.Origin || parent == c.Message || parent == c.Thread) && !slices.Contains(tickets, c.ticket) {
-			tickets = append(tickets, c.ticket)
+	for _, l := range r.board.cards() {
+		switch c := l.card; {
+		case parent != c.Origin && parent != c.Message && parent != c.Thread:
+		case ticket != "" && ticket != l.ticket:
+			return "", false, nil
+		default:
+			ticket = l.ticket
 		}
 	}
-	if len(tickets) == 1 {
-		return tickets[0], false, nil
-	} else if len(tickets) > 1 {
-		return "", false, nil
+	if ticket != "" {
+		return ticket, false, nil
 	}
-	quoted, err := r.voice.Client.Message(ctx, r.in, "", parent)
-	if errors.Is(err, teams.ErrNoAccess) {
-		return "", false, nil
-	} else if err != nil {
+	quoted, err := r.chat.account.Client.Message(ctx, r.chat.in, "", parent)
+	if err != nil && !errors.Is(err, teams.ErrNoAccess) {
 		return "", false, err
 	}
-	link, _ := r.cutLink(quoted.Body)
-	if _, posted := voice.MarkOf(quoted); !posted {
+	if _, posted := account.FooterOf(quoted); !posted {
+		link, _ := r.chat.links.cut(quoted.Body)
 		return link, false, nil
 	}
 	// A post's own ticket is in its last lines, after any that its text mentions.
-	link, _ = r.cutLink(quoted.Body[max(len(quoted.Body)-2, 0):])
-	if id := idOf(link); len(r.Home.Entry(id).Runs) > 0 || link != "" && !r.isBus() {
-		return id, false, nil
+	link, _ := r.chat.links.cut(quoted.Body[max(len(quoted.Body)-2, 0):])
+	if r.chat.bus == nil || r.board.hasRuns(idOf(link)) {
+		return idOf(link), false, nil
 	}
-	return "", r.isBus(), nil
+	return "", true, nil
 }
 
 // only returns the one ticket whose run a control word can mean, when nothing in
 // its message says. It asks rather than guesses.
-func (r *room) only(o *order) (string, error) {
-	var tickets, choices []string
-	var put time.Time
-	cards := meantBy(o.Command, r.cards())
-	for _, c := range cards {
-		if c.takes(o.Command.Word) && !slices.Contains(tickets, c.ticket) {
-			tickets, choices, put = append(tickets, c.ticket), append(choices, c.line(r.Home.Link(c.ticket))), c.Put
+func (r router) only(ctx context.Context, c *command) (string, error) {
+	_ = r.board.catchUp(ctx, patience, func(listedCard) bool { return true }) // what is not read stays unsure
+	cards := meantBy(c, r.board.cards())
+	var chosen listedCard
+	var choices []string
+	for _, l := range cards {
+		if l.takes(c.word) {
+			chosen = l
+		}
+		if l.takes(c.word) || l.unsure {
+			choices = append(choices, l.line(r.chat.links))
 		}
 	}
 	// Whoever was too slow for one question must not answer the other.
-	rival := !put.IsZero() && answers(o.Command.Word) && slices.ContainsFunc(cards, func(c shown) bool {
-		return c.ticket != tickets[0] && c.Closed.After(put) && o.message.Created.Sub(c.Closed) < afterglow
+	rival := slices.ContainsFunc(cards, func(l listedCard) bool {
+		settled := chosen.ticket != "" && l.card.Closed.After(chosen.card.Put) && c.message.Created.Sub(l.card.Closed) < afterglow
+		return l.ticket != chosen.ticket && (l.takes(c.word) || l.unsure || c.word.Answers && settled)
 	})
-	// Every docket on the bus would take it for its own.
-	shared := r.isBus() && !o.named
-	switch elsewhere := o.message.Root != "" || len(o.message.Quotes) > 0; {
-	case len(tickets) == 0 && shared:
+	// A command that is under way may give a run that takes the word, but no question that was shown.
+	rival = rival || !c.word.Answers && r.queues.any(func(o *command, queue string) bool {
+		return queue != chosen.ticket && o.word.Overview == host.NoOverview && c.at.Sub(o.at) < afterglow
+	})
+	shared := r.chat.bus != nil && !c.named // every docket on the bus would take it for its own
+	switch elsewhere := c.message.Root != "" || len(c.message.Quotes) > 0; {
+	case chosen.ticket == "" && shared:
 		return "", errNotOurs
-	case len(tickets) == 0:
-		return "", refuse("No run in this chat takes %s now. For another, write it again with the link of its ticket.", o.typed())
-	case len(tickets) > 1 || rival || shared || elsewhere:
-		return "", refuse("Which run do you mean? Write %s again as a reply to its card, or with the link of its ticket.\n%s", o.typed(), strings.Join(choices, "\n"))
+	case chosen.ticket == "" && !rival:
+		return "", refuse("No run in this chat takes %s now. For another, write it again with the link of its ticket.", c.typed())
+	case rival || shared || elsewhere:
+		return "", refuse("Which run do you mean? Write %s again as a reply to its card, or with the link of its ticket.\n%s",
+			c.typed(), strings.Join(choices, "\n"))
 	}
-	return tickets[0], nil
+	return chosen.ticket, nil
 }
 
 // meantBy returns the cards of the playbook that a control word names, or else all.
-// What follows !answer may be the answer.
-func meantBy(cmd run.Command, cards []shown) []shown {
-	if len(cmd.Args) == 0 || cmd.Args[0].Key != "" || cmd.Word == "answer" {
-		return cards
+func meantBy(c *command, cards []listedCard) []listedCard {
+	args := c.words.Args
+	other := func(l listedCard) bool { return !strings.EqualFold(l.run.Playbook.Name, args[0].Value) }
+	if len(args) > 0 && args[0].Key == "" && !c.word.Value {
+		if named := slices.DeleteFunc(slices.Clone(cards), other); len(named) > 0 {
+			return named
+		}
 	}
-	named := slices.DeleteFunc(slices.Clone(cards), func(c shown) bool { return !strings.EqualFold(c.run.Playbook, cmd.Args[0].Value) })
-	if len(named) == 0 {
-		return cards
-	}
-	return named
+	return cards
 }
 
-func answers(word string) bool { return word == "approve" || word == "reject" || word == "answer" }
-
-// takes reports whether the card's run may take a control word.
-func (c shown) takes(word string) bool {
-	switch state := c.run.State; {
-	case word == "approve" && c.For == run.ForAnswer, word == "answer" && c.For == run.ForApproval:
-		return false
-	case answers(word):
-		return !c.Asked.IsZero() && c.Closed.IsZero() && !state.Ended()
-	case word == "retry" || word == "skip":
-		return state == run.Failed || state == run.Escalated
-	case word == "resume":
-		return state == run.Paused
-	}
-	return !c.run.State.Ended()
-}
-
-func (c shown) line(link string) string { return card.Headline(c.run.Outline()) + " · " + link }
-
-// overview returns the answer to !help or !status for the chat as a whole.
-func (r *room) overview(ctx context.Context, o *order) error {
-	if err := r.recognise(ctx, o); err != nil {
+// overview answers a word that is about the chat as a whole.
+func (r router) overview(ctx context.Context, c *command) error {
+	if err := retry.Background.Do(ctx, statebus.Passing, func() error { return c.recognise(ctx, r.people) }); err != nil {
 		return err
 	}
-	if !o.By.In(nil) && !slices.ContainsFunc(r.triggers(), allowing(o.By)) {
-		return refuse("Only members of the ClickUp workspace, and whoever a playbook allows by name, may use %s.", o.typed())
+	if !c.by.In(nil) && len(r.parser.offers(&c.by)) == 0 {
+		return refuse("Only members of the ClickUp workspace, and whoever a playbook allows by name, may use %s.", c.typed())
 	}
-	if o.Command.Word == "help" {
-		text := fmt.Sprintf("%s\nAll control words work here as on a ticket: reply to a run's card, or add the ticket's link, as in %sstatus LINK.",
-			r.offer(allowing(o.By)), o.Command.Prefix)
-		if r.Catalog.Current().Refused > 0 { // its word gets no answer here, like another bot's
-			text += "\nIf one is missing: a playbook file has faults, which docket's home ticket and log list."
-		}
-		return note(text)
-	}
-	lines := []string{"The open runs that this chat shows:"}
-	for _, c := range r.cards() {
-		if !c.run.State.Ended() {
-			lines = append(lines, c.line(r.Home.Link(c.ticket)))
+	answer, open := "No run that this chat shows is open.", ""
+	for _, l := range r.board.cards() {
+		if l.visible() && !l.run.State.Ended() {
+			open += "\n" + l.line(r.chat.links)
+			answer = "The open runs that this chat shows:" + open
 		}
 	}
-	if len(lines) == 1 {
-		return note("No run that this chat shows is open.")
+	if c.word.Overview == host.OfPlaybooks {
+		answer = r.offer(&c.by) + "\nAll control words work here as on a ticket: " +
+			"reply to a run's card, or add the ticket's link, as in " + c.typed() + " LINK."
+		if r.parser.offered().Refused > 0 { // its word gets no answer here, like another bot's
+			answer += "\nIf one is missing: a playbook file has faults, which docket's home ticket and log list."
+		}
 	}
-	return note(strings.Join(lines, "\n"))
+	c.answer = clickup.Text(answer)
+	return nil
 }
 
-// note is an answer that needs no ticket, and is no refusal.
-type note string
-
-func (n note) Error() string { return string(n) }
+func (r router) offer(who *run.Person) string {
+	if lines := r.parser.offers(who); len(lines) > 0 {
+		return "You can start:\n" + strings.Join(lines, "\n")
+	}
+	return "There is no playbook that you can start in this chat."
+}

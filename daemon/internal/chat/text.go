@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"docket/clickup"
-	"docket/daemon/internal/chat/voice"
+	"docket/daemon/internal/chat/account"
 	"docket/teams"
 )
 
@@ -51,7 +51,7 @@ func chatText(b clickup.Body, users map[string]teams.User) teams.Body {
 		for _, s := range line.Spans {
 			span := teams.Span{Text: s.Text, Bold: s.Bold || line.Kind == clickup.Heading, Italic: s.Italic, Strike: s.Strike, Code: s.Code, Link: s.Link}
 			if u := users[s.Mention]; u.ID != "" {
-				span = voice.Mention(u)
+				span = account.Mention(u)
 			}
 			body[i].Spans = append(body[i].Spans, span)
 		}
@@ -112,12 +112,18 @@ func prepend(text string, b teams.Body) teams.Body {
 	return append(teams.Body{{Spans: append([]teams.Span{{Text: text}}, b[0].Spans...)}}, b[1:]...)
 }
 
-// cutLink returns the first link to a ticket in b, and b without it, if it stood
+// links are the addresses of tickets.
+type links struct {
+	home string // the home ticket's
+	to   func(ticket string) string
+}
+
+// cut returns the first link to a ticket in b, and b without it, if it stood
 // among the arguments.
-func (s *Service) cutLink(b teams.Body) (link string, rest teams.Body) {
+func (l links) cut(b teams.Body) (link string, rest teams.Body) {
 	for i, line := range b {
 		for j, span := range line.Spans {
-			link, left := s.linkIn(span)
+			link, left := l.linkIn(span)
 			switch {
 			case link == "" || line.Kind == teams.Quote || line.Kind == teams.CodeBlock:
 			case i > 0:
@@ -131,21 +137,21 @@ func (s *Service) cutLink(b teams.Body) (link string, rest teams.Body) {
 }
 
 // linkIn returns the first link to a ticket in a span, and the text around it.
-func (s *Service) linkIn(span teams.Span) (link, left string) {
-	if s.isTicket(span.Link) { // Teams shows the ticket's title in its place
+func (l links) linkIn(span teams.Span) (link, left string) {
+	if l.isTicket(span.Link) { // Teams shows the ticket's title in its place
 		return span.Link, ""
 	}
 	for _, at := range address.FindAllStringSubmatchIndex(span.Text, -1) {
-		if link := span.Text[at[2]:at[3]]; s.isTicket(link) && !span.Code {
+		if link := span.Text[at[2]:at[3]]; l.isTicket(link) && !span.Code {
 			return link, span.Text[:at[0]] + span.Text[at[1]:]
 		}
 	}
 	return "", ""
 }
 
-func (s *Service) isTicket(link string) bool {
+func (l links) isTicket(link string) bool {
 	u, err := url.Parse(link)
-	home, _ := url.Parse(s.Home.Task.URL) // nil if it is no address
+	home, _ := url.Parse(l.home) // nil if it is no address
 	return err == nil && home != nil && u.Host != "" && strings.EqualFold(u.Host, home.Host) && idOf(link) != link
 }
 

@@ -1,15 +1,20 @@
 package chat
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"docket/clickup"
+	"docket/daemon/config"
 	"docket/daemon/internal/catalog"
+	"docket/daemon/internal/home"
+	"docket/daemon/internal/scope"
+	"docket/daemon/internal/ticketop"
 	"docket/internal/retry"
 	"docket/internal/text"
 	"docket/playbooks"
@@ -20,113 +25,117 @@ import (
 // maxTitle is how long the title of a new ticket may be, in bytes.
 const maxTitle = 200
 
-// ticket returns the id of the ticket that route has named, or creates one.
-func (r *room) ticket(ctx context.Context, o *order, name string) (string, error) {
-	id := idOf(name)
-	switch {
-	case name == "":
-		return r.create(ctx, o)
-	case id == r.routed(o.message), id == r.Home.Task.ID, len(r.Home.Entry(id).Runs) > 0:
-		return id, nil
+// finder finds or creates the tickets for a chat's commands. It is safe for concurrent use.
+type finder struct {
+	chat    *conversation
+	home    interface{ Entry(string) home.Entry }
+	clickup interface {
+		Task(ctx context.Context, id string) (clickup.Task, error)
 	}
-	ctx = clickup.WithClass(ctx, clickup.Answer)
-	read := func() (clickup.Task, error) { return r.Client.Task(ctx, id) }
-	t, err := retry.Get(ctx, retry.Background, statebus.LogPassing(r.log), read)
-	// A stale read may not know a ticket that was made just before the message.
-	if errors.Is(err, clickup.ErrNotFound) && retry.Sleep(ctx, o.At.Add(r.voice.Settle).Sub(r.Client.Now())) == nil {
-		t, err = retry.Get(ctx, retry.Background, statebus.LogPassing(r.log), read)
-	}
-	own := len(o.Triggers) > 0 && o.Triggers[0].Trigger.Ticket != ""
-	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case err == nil && (own || len(r.Scope.Of(t)) > 0 || len(r.Home.Entry(t.ID).Runs) > 0):
-		return t.ID, nil
-	case r.isBus() && !o.named && len(o.Triggers) == 0:
-		return "", errNotOurs
-	}
-	return "", refuse("docket watches no ticket %s. Check the link, and that the ticket is in one of docket's lists.", name)
+	scope   *scope.Scope
+	creator run.Performer
+	cfg     *config.Config
+
+	mu      sync.Mutex
+	created map[string][]time.Time // when each person had a ticket created, lately
 }
 
-// create makes the ticket of an order, unless that has been done, or the order
+// knows reports whether a ticket is docket's business without a look at it.
+func (f *finder) knows(id string) bool {
+	return id == string(f.chat.refs) || len(f.home.Entry(id).Runs) > 0
+}
+
+// find returns the id of the ticket that a command names, or creates one if it names none.
+func (f *finder) find(ctx context.Context, c *command, id string) (string, error) {
+	if id == "" {
+		return f.create(ctx, c)
+	}
+	ctx = clickup.WithClass(ctx, clickup.Answer)
+	t, err := f.clickup.Task(ctx, id)
+	if errors.Is(err, clickup.ErrNotFound) { // a stale read may not know a ticket that was made just before
+		_ = retry.Sleep(ctx, c.at.Add(f.cfg.ClickUp.Settle).Sub(f.chat.clock.clickup())) // the read looks at ctx
+		t, err = f.clickup.Task(ctx, id)
+	}
+	own := len(c.triggers) > 0 && c.triggers[0].Trigger.Ticket != ""
+	switch {
+	case err == nil && (own || len(f.scope.Of(t)) > 0 || f.knows(t.ID)):
+		return t.ID, nil
+	case ctx.Err() != nil || statebus.Passing(err):
+		return "", cmp.Or(ctx.Err(), err)
+	case f.chat.bus != nil && !c.named && len(c.triggers) == 0:
+		return "", errNotOurs
+	}
+	return "", refuse("docket watches no ticket %s. Check the link, and that the ticket is in one of docket's lists.", id)
+}
+
+// create makes the ticket of a command, unless that has been done, or the command
 // would not start a run on it.
-func (r *room) create(ctx context.Context, o *order) (string, error) {
-	t, ticket, err := r.draft(o)
+func (f *finder) create(ctx context.Context, c *command) (string, error) {
+	t, ticket, err := f.draft(c)
 	if err != nil {
 		return "", err
 	}
-	e := run.Effect{Run: r.Home.Task.ID, Key: o.ID, Started: o.At, Ticket: &run.TicketOp{Create: &ticket}}
-	performer := r.TicketOps().On(clickup.Task{})
-	res := run.Result{Outcome: run.NotDone}
-	if r.tried[o.ID] || r.predates(o.message) {
-		res = performer.Probe(ctx, e)
+	e := run.Effect{Run: string(f.chat.refs), Key: c.id, Started: c.at, Ticket: &run.TicketOp{Create: &ticket}}
+	var capped error
+	id, err := ticketop.CreateOnce(ctx, f.creator, e, c.old, func() error {
+		c.old, capped = true, f.count(c.by)
+		return capped
+	})
+	if why, refused := errors.AsType[run.Refusal](err); refused && capped == nil {
+		err = refuse("docket could not create a ticket for %s: %s.", t.Name(), why)
 	}
-	if res.Outcome == run.NotDone {
-		if err := r.spend(o.By); err != nil {
-			return "", err
-		}
-		r.tried[o.ID] = true
-		res = performer.Do(ctx, e)
-	}
-	var created struct{ ID string }
-	switch res.Outcome {
-	case run.Done:
-		err = json.Unmarshal(res.Output, &created)
-	case run.Errored:
-		err = refuse("docket could not create a ticket for %s: %s.", t.Name(), res.Error)
-	default:
-		return "", errors.New(res.Error)
-	}
-	delete(r.tried, o.ID)
-	return created.ID, err
+	return id, err
 }
 
-// draft returns the first of an order's triggers that would start a run, and its ticket.
-func (r *room) draft(o *order) (catalog.Trigger, run.NewTicket, error) {
-	var first error
-	for _, t := range o.Triggers {
+// draft returns the first of a command's triggers that would start a run, and its ticket.
+func (f *finder) draft(c *command) (_ catalog.Trigger, _ run.NewTicket, first error) {
+	event, redact := c.remark().Event(run.OnChat), f.chat.account.Redact
+	for _, t := range c.triggers {
 		if t.Trigger.List == "" {
 			continue
 		}
-		event := o.Event(run.OnChat)
-		ticket := run.NewTicket{List: t.Trigger.List, Title: text.Bytes.Head(r.Redact(t.Playbook.TitleFor(t.Trigger, event)), maxTitle)}
-		list, _ := r.Scope.Find(t.Trigger.List)
-		known, _ := r.Scope.Known(list)
+		title := text.Bytes.Head(redact(t.Playbook.TitleFor(t.Trigger, event)), maxTitle)
+		id, _ := f.scope.Find(t.Trigger.List)
+		list, _ := f.scope.Known(id)
 		scene := run.Scene{
-			Now: o.At, Secrets: r.Config.Secrets, Services: r.Config.Services, Redact: r.Redact,
-			Ticket: run.Ticket{Title: ticket.Title, List: run.List{ID: known.ID, Name: known.Name}, Tags: []string{}, Assignees: []run.Person{}},
+			Now: c.at, Secrets: f.cfg.Secrets, Services: f.cfg.Services, Redact: redact,
+			Ticket: run.Ticket{Title: title, List: run.List{ID: id, Name: list.Name}, Tags: []string{}, Assignees: []run.Person{}},
 		}
-		trial, err := t.Playbook.Start(playbooks.Cause{ID: o.ID, Number: 1, Trigger: t.Trigger, Event: event, Command: o.Command}, scene)
+		cause := playbooks.Cause{ID: c.id, Number: 1, Trigger: t.Trigger, Event: event, Command: c.words}
+		trial, err := t.Playbook.Start(cause, scene)
 		if errors.Is(err, playbooks.ErrNotMatched) {
-			err = refuse("Not started: the condition of %s does not hold. It is the trigger's \"when\" in the playbook %s.", o.typed(), t.Name())
+			err = refuse("Not started: the condition of %s does not hold. "+
+				"It is the trigger's \"when\" in the playbook %s.", c.typed(), t.Name())
 		}
 		if err == nil {
-			ticket.Description = r.description(o, trial.Confidential)
-			return t, ticket, nil
-		} else if first == nil {
-			first = err
+			return t, run.NewTicket{List: t.Trigger.List, Title: title, Description: f.describe(c, trial.Confidential)}, nil
 		}
+		first = cmp.Or(first, err)
 	}
 	return catalog.Trigger{}, run.NewTicket{}, first
 }
 
-// description returns the Markdown that says where a ticket came from.
-func (r *room) description(o *order, confidential bool) string {
-	source := "From [a message in Teams](" + o.Origin.URL + "), in the chat " + r.name + "."
+// describe returns the Markdown that says where a ticket came from.
+func (f *finder) describe(c *command, confidential bool) string {
+	source := "From [a message in Teams](" + c.origin.URL + "), in the chat " + f.chat.name + "."
 	if confidential {
 		return source
 	}
-	said := text.Bytes.Head(r.Redact(o.By.String()+": "+o.Command.Line+"\n"+o.Command.Note), 8000)
+	said := text.Bytes.Head(f.chat.account.Redact(c.by.String()+": "+c.words.Line+"\n"+c.words.Note), 8000)
 	return source + "\n\n    " + strings.ReplaceAll(strings.TrimSpace(said), "\n", "\n    ") // as code, it stays text
 }
 
-// spend counts a new ticket against its author. A ticket's cap on runs cannot stop
+// count holds a new ticket against its author. A ticket's cap on runs cannot stop
 // a loop that makes a ticket each time.
-func (r *room) spend(by run.Person) error {
-	recent := slices.DeleteFunc(r.created[by.ID], func(t time.Time) bool { return time.Since(t) >= time.Hour })
-	if r.created[by.ID] = recent; len(recent) >= r.Config.MaxRunsPerHour && by.Role != run.Agent { // the bus has its own limit
-		return refuse("Not started: you have had %d tickets created from this chat in an hour. Try again later, or raise maxRunsPerHour.", len(recent))
+func (f *finder) count(by run.Person) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	recent := slices.DeleteFunc(f.created[by.ID], func(t time.Time) bool { return time.Since(t) >= time.Hour })
+	f.created[by.ID] = recent
+	if len(recent) >= f.cfg.MaxRunsPerHour && by.Role != run.Agent { // the bus has its own limit
+		return refuse("Not started: you have had %d tickets created from this chat in an hour. "+
+			"Try again later, or raise maxRunsPerHour.", len(recent))
 	}
-	r.created[by.ID] = append(recent, time.Now())
+	f.created[by.ID] = append(recent, time.Now())
 	return nil
 }

@@ -10,16 +10,23 @@ import (
 // Cursor is how far a chat has been heard. Its dates are Graph's, but for Since.
 type Cursor struct {
 	Since  time.Time `json:"since"`          // when docket began to listen
-	Heard  time.Time `json:"heard,omitzero"` // every older message is dealt with
+	Heard  time.Time `json:"heard,omitzero"` // every older message is dealt with, or has an open route
 	Routes []Route   `json:"routes,omitempty"`
 }
 
-// Route says which ticket a message after the cursor is for. It is saved before
-// the ticket hears of the message.
+// Open returns the routes of the commands that have no answer yet.
+func (c Cursor) Open() []Route {
+	return slices.DeleteFunc(slices.Clone(c.Routes), func(r Route) bool { return !r.Open })
+}
+
+// Route says which ticket a command in a chat is for. It is saved before the ticket hears of
+// the command, and kept until the command is answered and the cursor has passed it.
 type Route struct {
 	Message string    `json:"message"`
+	Root    string    `json:"root,omitempty"` // of a reply in a channel
 	At      time.Time `json:"at"`
-	Ticket  string    `json:"ticket"`
+	Ticket  string    `json:"ticket"`         // empty until it is found or created
+	Open    bool      `json:"open,omitempty"` // the command has no answer yet
 }
 
 // Card is a run's card in a chat. It lasts as long as the run's listing.

@@ -28,7 +28,7 @@ import (
 	"time"
 
 	"docket/daemon/config"
-	"docket/daemon/internal/chat/voice"
+	"docket/daemon/internal/chat/account"
 	"docket/playbooks/strict"
 	"docket/teams"
 )
@@ -42,9 +42,9 @@ const (
 
 // Bus is what one process has read of the bus. It is safe for concurrent use.
 type Bus struct {
-	config.Bus
-	In    teams.Conversation
-	voice *voice.Voice
+	Config  config.Bus
+	In      teams.Conversation
+	account *account.Account
 
 	mu       sync.Mutex
 	synced   time.Time // all that changed before then has been read
@@ -52,24 +52,27 @@ type Bus struct {
 	agents   map[string]Agent // by the id of their post
 }
 
-// New returns the bus that the voice's config names. It reads nothing.
-func New(v *voice.Voice) *Bus {
-	return &Bus{Bus: v.Config.Bus, In: v.Config.Chats[v.Config.Bus.Chat], voice: v, messages: map[string]Message{}, agents: map[string]Agent{}}
+// New returns the bus that the account's config names. It reads nothing.
+func New(a *account.Account) *Bus {
+	return &Bus{
+		Config: a.Config.Bus, In: a.Config.Chats[a.Config.Bus.Chat], account: a,
+		messages: map[string]Message{}, agents: map[string]Agent{},
+	}
 }
 
 // Sync reads what is new, and all that has changed since a time if that is earlier.
 // It returns those posts, the agents' and others alike.
 func (b *Bus) Sync(ctx context.Context, since time.Time) ([]teams.Message, error) {
-	if _, err := b.voice.Me(ctx); err != nil {
+	if _, err := b.account.Me(ctx); err != nil {
 		return nil, err
 	}
-	began := b.voice.Client.Now()
+	began := b.account.Client.Now()
 	b.mu.Lock()
 	if from := cmp.Or(b.synced, began.Add(-Window)); since.IsZero() || from.Before(since) {
 		since = from
 	}
 	b.mu.Unlock()
-	posts, err := b.voice.Client.Messages(ctx, b.In, since)
+	posts, err := b.account.Client.Messages(ctx, b.In, since)
 	for _, post := range posts {
 		if err == nil {
 			err = b.take(ctx, post)
@@ -80,7 +83,7 @@ func (b *Bus) Sync(ctx context.Context, since time.Time) ([]teams.Message, error
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.synced = began.Add(-b.voice.Lag())
+	b.synced = began.Add(-b.account.Lag())
 	if old := began.Add(-Window); old.Before(since) {
 		maps.DeleteFunc(b.messages, func(_ string, m Message) bool { return m.At.Before(old.Add(-Window)) })
 		maps.DeleteFunc(b.agents, func(_ string, a Agent) bool { return a.Seen.Before(old) })
@@ -89,22 +92,23 @@ func (b *Bus) Sync(ctx context.Context, since time.Time) ([]teams.Message, error
 }
 
 func (b *Bus) take(ctx context.Context, post teams.Message) error {
-	mark, believed := voice.MarkOf(post)
-	if me, _ := b.voice.Me(ctx); believed && post.From.ID != me.ID && len(mark.Notes) > 0 {
-		author, err := b.voice.Author(ctx, b.In, post)
+	footer, believed := account.FooterOf(post)
+	if me, _ := b.account.Me(ctx); believed && post.From.ID != me.ID && len(footer.Notes) > 0 {
+		author, err := b.account.Author(ctx, b.In, post)
 		if err != nil {
 			return err
 		}
-		believed = slices.ContainsFunc(b.Accounts, func(mail string) bool { return strings.EqualFold(mail, author.Email) })
+		believed = slices.ContainsFunc(b.Config.Accounts, func(mail string) bool { return strings.EqualFold(mail, author.Email) })
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if delete(b.agents, post.ID); !believed {
+	delete(b.agents, post.ID)
+	if !believed {
 		return nil
 	}
-	if a, ok := readAgent(post, mark); ok {
+	if a, ok := readAgent(post, footer); ok {
 		b.agents[post.ID] = a
-	} else if m, ok := readMessage(b.In, post, mark); ok {
+	} else if m, ok := readMessage(b.In, post, footer); ok {
 		b.messages[m.ID] = m
 	}
 	return nil
@@ -146,7 +150,7 @@ func (b *Bus) Excess(from string, at time.Time) int {
 	before := b.Messages(func(m Message) bool {
 		return m.From == from && m.Re == "" && m.At.Before(at) && at.Sub(m.At) < time.Hour
 	})
-	return len(before) + 1 - b.MaxPerHour
+	return len(before) + 1 - b.Config.MaxPerHour
 }
 
 // Agents returns the registry, by name. Of two with one name, the later counts.
@@ -181,27 +185,27 @@ var ErrRival = errors.New("another agent has registered under the same name")
 
 // Register enters an agent in the registry, or renews its entry if that is due or
 // differs. The ref is the same whenever that agent registers. The bus must be synced.
-func (b *Bus) Register(ctx context.Context, ref voice.Ref, a Agent) (err error) {
+func (b *Bus) Register(ctx context.Context, ref account.Ref, a Agent) (err error) {
 	all := b.registrations()
 	var old Agent
 	if i := slices.IndexFunc(all, func(o Agent) bool { return o.ref == ref }); i >= 0 {
 		old = all[i]
 	}
-	if a.Seen = b.voice.Client.Now(); a.Seen.Sub(old.Seen) < renewal && old.Host == a.Host && slices.Equal(old.Offers, a.Offers) {
+	if a.Seen = b.account.Client.Now(); a.Seen.Sub(old.Seen) < renewal && old.Host == a.Host && slices.Equal(old.Offers, a.Offers) {
 		return nil
 	}
-	if a.host, err = b.voice.Member(ctx, b.In, a.Host); err != nil {
+	if a.host, err = b.account.Member(ctx, b.In, a.Host); err != nil {
 		return err
 	}
-	p := voice.Post{In: b.In, Body: a.body(), Mark: voice.Mark{Refs: []voice.Ref{ref}, Notes: []string{"agent"}}, Since: time.Now()}
+	p := account.Post{In: b.In, Body: a.body(), Footer: account.Footer{Refs: []account.Ref{ref}, Notes: []string{"agent"}}, Since: time.Now()}
 	if a.message, a.ref = old.message, ref; a.message != "" {
-		err = b.voice.Edit(ctx, "", a.message, p)
+		err = b.account.Edit(ctx, "", a.message, p)
 	}
 	if a.message == "" || errors.Is(err, teams.ErrNoAccess) {
-		var said voice.Said
-		b.voice.Forget(ref)
-		said, _, err = b.voice.Say(ctx, p)
-		a.message = said.ID
+		var sent account.Sent
+		b.account.Forget(ref)
+		sent, _, err = b.account.Send(ctx, p)
+		a.message = sent.Message.ID
 	}
 	if err != nil {
 		return err
@@ -218,21 +222,21 @@ func (b *Bus) Register(ctx context.Context, ref voice.Ref, a Agent) (err error) 
 
 // Send says m once, in the words of p, and returns it as it was posted. The error
 // says so if a task has no such agent to go to, or is over a limit.
-func (b *Bus) Send(ctx context.Context, m Message, p voice.Post) (Message, error) {
+func (b *Bus) Send(ctx context.Context, m Message, p account.Post) (Message, error) {
 	p = b.Wrap(m, p)
-	said, found, err := b.voice.Find(ctx, p)
+	sent, found, err := b.account.Find(ctx, p)
 	if err == nil && !found && m.Re == "" {
 		var to Agent
 		to, err = b.admit(ctx, m)
 		p.Body[0] = m.head(to.host)
 	}
 	if err == nil && !found {
-		said, _, err = b.voice.Say(ctx, p)
+		sent, _, err = b.account.Send(ctx, p)
 	}
 	if err != nil {
 		return m, err
 	}
-	m.ID, m.URL, m.At, m.Text = said.ID, b.In.Link(said.Message), said.Created, p.Body[1:].String()
+	m.ID, m.URL, m.At, m.Text = sent.Message.ID, b.In.Link(sent.Message), sent.Message.Created, p.Body[1:].String()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if _, listed := b.messages[m.ID]; !listed {
@@ -242,8 +246,8 @@ func (b *Bus) Send(ctx context.Context, m Message, p voice.Post) (Message, error
 }
 
 // Wrap returns the post that says m in the words of p, and mentions nobody.
-func (b *Bus) Wrap(m Message, p voice.Post) voice.Post {
-	p.In, p.ReplyTo, p.Mark.Notes = b.In, m.Re, m.notes()
+func (b *Bus) Wrap(m Message, p account.Post) account.Post {
+	p.In, p.ReplyTo, p.Footer.Notes = b.In, m.Re, m.notes()
 	p.Body = append(teams.Body{m.head(teams.User{})}, p.Body...)
 	return p
 }
@@ -254,9 +258,9 @@ func (b *Bus) admit(ctx context.Context, m Message) (Agent, error) {
 		return Agent{}, err
 	}
 	switch {
-	case m.Hop > b.MaxHops:
+	case m.Hop > b.Config.MaxHops:
 		return Agent{}, b.TooFar()
-	case b.Excess(m.From, b.voice.Client.Now().Add(time.Second)) > 0:
+	case b.Excess(m.From, b.account.Client.Now().Add(time.Second)) > 0:
 		return Agent{}, b.TooMany(m.From)
 	case m.To == "":
 		return Agent{}, nil
@@ -266,10 +270,10 @@ func (b *Bus) admit(ctx context.Context, m Message) (Agent, error) {
 
 // TooFar is the error for a task that is over the limit of hops.
 func (b *Bus) TooFar() error {
-	return fmt.Errorf("agents have passed this task on %d times, which is the limit; break the loop, or raise teams.bus.maxHops", b.MaxHops)
+	return fmt.Errorf("agents have passed this task on %d times, which is the limit; break the loop, or raise teams.bus.maxHops", b.Config.MaxHops)
 }
 
 // TooMany is the error for an agent that is over its limit of messages.
 func (b *Bus) TooMany(agent string) error {
-	return fmt.Errorf("%s has sent %d messages in an hour, which is the limit; break the loop, or raise teams.bus.maxPerHour", agent, b.MaxPerHour)
+	return fmt.Errorf("%s has sent %d messages in an hour, which is the limit; break the loop, or raise teams.bus.maxPerHour", agent, b.Config.MaxPerHour)
 }

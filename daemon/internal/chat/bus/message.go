@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"docket/daemon/internal/chat/voice"
+	"docket/daemon/internal/chat/account"
 	"docket/teams"
 )
 
@@ -38,7 +38,7 @@ type Agent struct {
 
 	host    teams.User
 	message string
-	ref     voice.Ref
+	ref     account.Ref
 }
 
 var (
@@ -50,7 +50,7 @@ var (
 func (m Message) head(host teams.User) teams.Line {
 	line := teams.Line{Spans: []teams.Span{{Text: "[" + strings.TrimSuffix(m.From+" → "+m.To, " → ") + "]", Bold: true}}}
 	if host.ID != "" {
-		line.Spans = append(line.Spans, teams.Span{Text: " "}, voice.Mention(host))
+		line.Spans = append(line.Spans, teams.Span{Text: " "}, account.Mention(host))
 	}
 	return line
 }
@@ -66,10 +66,10 @@ func (m Message) notes() []string {
 	return notes
 }
 
-// readMessage reads a post as a message. Only the mark says that it is one, and a
-// step's text cannot reach the mark, so no playbook can pose as another agent.
-func readMessage(in teams.Conversation, post teams.Message, mark voice.Mark) (Message, bool) {
-	hop, _ := mark.Note("hop")
+// readMessage reads a post as a message. Only the footer says that it is one, and a
+// step's text cannot reach the footer, so no playbook can pose as another agent.
+func readMessage(in teams.Conversation, post teams.Message, footer account.Footer) (Message, bool) {
+	hop, _ := footer.Note("hop")
 	n, err := strconv.Atoi(hop)
 	names := address.FindStringSubmatch(post.Body[0].String())
 	if err != nil || names == nil || post.Edited {
@@ -77,15 +77,15 @@ func readMessage(in teams.Conversation, post teams.Message, mark voice.Mark) (Me
 	}
 	m := Message{ID: post.ID, URL: in.Link(post), At: post.Created, From: names[1], To: names[2], Hop: max(n, 1), Body: post.Body[1 : len(post.Body)-1]}
 	m.Text = m.Body.String()
-	m.Re, _ = mark.Note("re")
-	_, m.Failed = mark.Note("failed")
+	m.Re, _ = footer.Note("re")
+	_, m.Failed = footer.Note("failed")
 	return m, true
 }
 
 func (a Agent) body() teams.Body {
 	host := teams.Span{Text: "somebody outside this chat"}
 	if a.host.ID != "" {
-		host = voice.Mention(a.host)
+		host = account.Mention(a.host)
 	}
 	body := teams.Body{{Spans: []teams.Span{{Text: "[" + a.Name + "]", Bold: true}, {Text: " is on the bus, hosted by "}, host, {Text: " (" + a.Host + ")."}}}}
 	for _, offer := range a.Offers {
@@ -94,13 +94,13 @@ func (a Agent) body() teams.Body {
 	return body
 }
 
-func readAgent(post teams.Message, mark voice.Mark) (Agent, bool) {
+func readAgent(post teams.Message, footer account.Footer) (Agent, bool) {
 	head := post.Body[0]
 	names, mail := address.FindStringSubmatch(head.String()), hosted.FindStringSubmatch(head.String())
-	if _, ok := mark.Note("agent"); !ok || names == nil || mail == nil {
+	if _, ok := footer.Note("agent"); !ok || names == nil || mail == nil {
 		return Agent{}, false
 	}
-	a := Agent{Name: names[1], Host: mail[1], Offers: []string{}, Seen: cmp.Or(post.Modified, post.Created), message: post.ID, ref: mark.Refs[0]}
+	a := Agent{Name: names[1], Host: mail[1], Offers: []string{}, Seen: cmp.Or(post.Modified, post.Created), message: post.ID, ref: footer.Refs[0]}
 	if i := slices.IndexFunc(head.Spans, func(s teams.Span) bool { return s.Mention != "" }); i >= 0 {
 		a.host = teams.User{ID: head.Spans[i].Mention, Name: strings.TrimPrefix(head.Spans[i].Text, "@")}
 	}
@@ -111,4 +111,4 @@ func readAgent(post teams.Message, mark voice.Mark) (Agent, bool) {
 }
 
 // Is reports whether the agent has registered under a ref.
-func (a Agent) Is(ref voice.Ref) bool { return a.ref == ref }
+func (a Agent) Is(ref account.Ref) bool { return a.ref == ref }

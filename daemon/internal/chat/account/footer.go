@@ -1,4 +1,4 @@
-package voice
+package account
 
 import (
 	"crypto/sha256"
@@ -19,44 +19,44 @@ func RefOf(cause ...string) Ref {
 	return Ref(fmt.Sprintf("%x", sum[:5]))
 }
 
-// Mark is the last line of every post. Other dockets read it, so it never changes:
+// Footer is the last line of every post. Other dockets read it, so it never changes:
 //
 //	docket ref 3f9a01c2b7 · hop 2
 //
 // It is plain text, because nobody knows which markup survives a post.
-type Mark struct {
+type Footer struct {
 	Refs  []Ref    // one for each thing that the post does
 	Notes []string // the bus's own
 }
 
 const between = " · "
 
-var markLine = regexp.MustCompile(`^docket ref((?: [0-9a-f]{10})+)(?: · (.*))?$`)
+var footerLine = regexp.MustCompile(`^docket ref((?: [0-9a-f]{10})+)(?: · (.*))?$`)
 
-// Named returns the mark with these refs.
-func Named(refs ...Ref) Mark { return Mark{Refs: refs} }
+// Named returns the footer with these refs.
+func Named(refs ...Ref) Footer { return Footer{Refs: refs} }
 
-// MarkOf returns the mark of a message, if a docket has posted it.
-func MarkOf(m teams.Message) (mark Mark, ok bool) {
+// FooterOf returns the footer of a message, if a docket has posted it.
+func FooterOf(m teams.Message) (footer Footer, ok bool) {
 	if len(m.Body) == 0 {
-		return mark, false
+		return footer, false
 	}
-	parts := markLine.FindStringSubmatch(strings.TrimSpace(m.Body[len(m.Body)-1].String()))
+	parts := footerLine.FindStringSubmatch(strings.TrimSpace(m.Body[len(m.Body)-1].String()))
 	if parts == nil {
-		return mark, false
+		return footer, false
 	}
 	for ref := range strings.FieldsSeq(parts[1]) {
-		mark.Refs = append(mark.Refs, Ref(ref))
+		footer.Refs = append(footer.Refs, Ref(ref))
 	}
 	if parts[2] != "" {
-		mark.Notes = strings.Split(parts[2], between)
+		footer.Notes = strings.Split(parts[2], between)
 	}
-	return mark, true
+	return footer, true
 }
 
 // Note returns the rest of the note that starts with a word.
-func (m Mark) Note(word string) (string, bool) {
-	for _, note := range m.Notes {
+func (f Footer) Note(word string) (string, bool) {
+	for _, note := range f.Notes {
 		if first, rest, _ := strings.Cut(note, " "); first == word {
 			return rest, true
 		}
@@ -64,11 +64,8 @@ func (m Mark) Note(word string) (string, bool) {
 	return "", false
 }
 
-func (m Mark) line() teams.Line {
-	words := []string{"docket ref"}
-	for _, ref := range m.Refs {
-		words = append(words, string(ref))
-	}
-	text := strings.Join(append([]string{strings.Join(words, " ")}, m.Notes...), between)
+func (f Footer) line() teams.Line {
+	refs := strings.Trim(fmt.Sprint(f.Refs), "[]")
+	text := strings.Join(append([]string{"docket ref " + refs}, f.Notes...), between)
 	return teams.Line{Spans: []teams.Span{{Text: text, Italic: true}}}
 }

@@ -1,0 +1,175 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"docket/clickup"
+	"docket/daemon/internal/catalog"
+	"docket/daemon/internal/chat/account"
+	"docket/daemon/internal/chat/bus"
+	"docket/daemon/internal/home"
+	"docket/daemon/internal/worker"
+	"docket/internal/text"
+	"docket/playbooks/host"
+	"docket/playbooks/run"
+	syntax "docket/statebus/command"
+	"docket/teams"
+)
+
+// errNotOurs is for a command that may be meant for another bot or docket.
+var errNotOurs = errors.New("not for this docket")
+
+// command is a command in a chat, from its message to its answer.
+type command struct {
+	message   teams.Message
+	id        string // records name it by this
+	at        time.Time
+	origin    run.Origin
+	inherited bool // an earlier term has left its route open
+	old       bool // an earlier term may have heard it
+
+	body     teams.Body        // what it says
+	words    run.Command       // the same, parsed; zero if it is no command after all
+	word     host.Word         // zero unless it is a control word that no playbook has
+	triggers []catalog.Trigger // the chat triggers that have its word
+	agent    bus.Message       // set if an agent said it
+	named    bool              // it begins with this docket's name on the bus
+
+	by        run.Person
+	ticket    string // the id, once it is known
+	committed bool   // its route is saved
+	answer    clickup.Body
+	refused   bool
+}
+
+func (c *command) typed() string { return c.words.Prefix + text.Head(c.words.Word, 40) }
+
+// remark returns the command as a worker takes it.
+func (c *command) remark() *worker.Remark {
+	return &worker.Remark{ID: c.id, Command: c.words, By: c.by, At: c.at, Origin: c.origin, Triggers: c.triggers}
+}
+
+// unfinished returns the answer to a command that docket gives up, and that may have acted.
+func (c *command) unfinished(why string) error {
+	return refuse("docket could not finish with this command: %s. "+
+		"See on the ticket whether it has acted, and if not, write it again.", why)
+}
+
+func refuse(format string, args ...any) error { return run.Refusal(fmt.Sprintf(format, args...)) }
+
+// directory says who somebody is in ClickUp.
+type directory interface {
+	Agent(name string) run.Person
+	Visitor(ctx context.Context, v run.Person, at time.Time) (run.Person, error)
+}
+
+// recognise finds out who the command's author is in ClickUp.
+func (c *command) recognise(ctx context.Context, people directory) (err error) {
+	if c.by.Role == run.Unknown {
+		c.by, err = people.Visitor(ctx, c.by, c.at)
+	}
+	return err
+}
+
+// parser finds the commands in a chat's messages.
+type parser struct {
+	chat     *conversation
+	offered  func() *catalog.Set
+	settings func() home.Settings
+	prefixes []string
+	began    time.Time // when the term did
+}
+
+// read returns a message as a command, which has no words unless they are a person's own, or on
+// the bus an agent's task for this docket. It fetches an inherited message, and only that can fail.
+func (p parser) read(ctx context.Context, m teams.Message, inherited bool) (_ *command, err error) {
+	chat := p.chat
+	c := &command{
+		message: m, id: chat.causeOf(m), at: chat.clock.ticketOfChat(m.Created),
+		origin:    run.Origin{Name: chat.name, Message: m.ID, Thread: chat.threadOf(m), URL: chat.in.Link(m)},
+		inherited: inherited, old: inherited || chat.clock.localOfChat(m.Created).Before(p.began),
+	}
+	if inherited {
+		if m, err = chat.account.Client.Message(ctx, chat.in, m.Root, m.ID); errors.Is(err, teams.ErrNoAccess) {
+			return c, nil // it is deleted
+		} else if err != nil {
+			return c, err
+		}
+	}
+	c.message, c.body = m, m.Body
+	_, posted := account.FooterOf(m)
+	to, rest, addressed := addressee(m.Body)
+	switch {
+	case chat.bus != nil && posted:
+		c.agent, _ = chat.bus.Message(m.ID)
+		to, c.body, c.named, c.origin.Hop = c.agent.To, c.agent.Body, true, c.agent.Hop
+	case chat.bus != nil && addressed:
+		c.body, c.named = rest, true
+	}
+	foreign := posted && !c.named || c.named && to != chat.bus.Config.Name || c.agent.Re != ""
+	// An earlier term may have heard an edited message as it was, and then nothing is owed.
+	if !foreign && m.From.ID != "" && !m.Deleted && !m.Forwarded && (!m.Edited || !c.old) {
+		p.parse(c, c.body)
+	}
+	return c, nil
+}
+
+// parse reads a command's words. What is said to an agent by name is the argument of the
+// trigger that has its name, unless it is a command itself.
+func (p parser) parse(c *command, body teams.Body) {
+	words, ok := syntax.Parse(ticketText(body), p.prefixes)
+	if !ok && c.named {
+		words, ok = syntax.Parse(ticketText(prepend("!"+p.chat.bus.Config.Name+" ", body)), []string{"!"})
+		words.Prefix, words.Line = p.prefixes[0], "@"+strings.TrimPrefix(words.Line, "!")
+	}
+	if !ok {
+		return
+	}
+	c.words, c.word = words, host.Word{}
+	c.triggers = slices.DeleteFunc(p.triggers(), func(t catalog.Trigger) bool {
+		return t.Trigger.Word != words.Word || c.at.Add(time.Second).Before(p.settings().Triggers[t.Key])
+	})
+	if !p.starts(c) {
+		c.word, _ = host.LookUp(words.Word)
+	}
+}
+
+// starts reports whether a command's word starts a playbook, here or on tickets.
+func (p parser) starts(c *command) bool {
+	return len(c.triggers) > 0 || slices.ContainsFunc(p.offered().Triggers, func(t catalog.Trigger) bool {
+		return t.Trigger.Type == run.OnCommand && t.Trigger.Word == c.words.Word
+	})
+}
+
+// triggers returns the chat triggers that listen here.
+func (p parser) triggers() []catalog.Trigger {
+	return slices.DeleteFunc(slices.Clone(p.offered().Triggers), func(t catalog.Trigger) bool {
+		return t.Trigger.Type != run.OnChat || len(t.Trigger.In) > 0 && !slices.Contains(t.Trigger.In, p.chat.name)
+	})
+}
+
+// offers returns a line for each of those triggers that allows a person, or with nil for all.
+func (p parser) offers(who *run.Person) []string {
+	lines := []string{}
+	for _, t := range p.triggers() {
+		line := p.prefixes[0] + t.Trigger.Word + " " + t.Trigger.Usage
+		if p.chat.bus != nil && t.Trigger.Word == p.chat.bus.Config.Name {
+			line = "@" + t.Trigger.Word + " " + t.Trigger.Usage
+		}
+		if t.Trigger.List+t.Trigger.Ticket == "" {
+			line += " <ticket's link>"
+		}
+		if what := t.Playbook.Description(); what != "" {
+			line += " — " + what
+		}
+		if who == nil || who.In(t.Trigger.Allow) {
+			lines = append(lines, strings.Join(strings.Fields(line), " "))
+		}
+	}
+	return lines
+}
