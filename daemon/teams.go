@@ -8,10 +8,10 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
-	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/chat"
 	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/home"
+	"docket/daemon/internal/inbox"
 	"docket/daemon/internal/worker"
 	"docket/internal/retry"
 	"docket/teams"
@@ -28,19 +28,19 @@ func (d *daemon) teamsClient() *teams.Client {
 	return teams.New(app)
 }
 
-// openChats connects a pool that has not started to Teams, and returns the loop to run.
-func (d *daemon) openChats(h *home.Home, books *catalog.Catalog, pool *worker.Pool) func(context.Context) {
+// openChats connects workers that have not started to Teams, and returns the loop to run.
+func (d *daemon) openChats(env *worker.Env, box *inbox.Inbox) func(context.Context) {
 	if d.teams != nil {
 		chats := chat.New(chat.Options{
 			Config: d.Config, Log: d.Log, Account: account.New(d.teams, d.Config, d.redact), ClickUp: d.client,
-			Home: h, Catalog: books, Scope: d.scope, People: d.people,
-			Workers: pool, Creator: pool.TicketOps().On(clickup.Task{}),
+			Home: env.Home, Catalog: env.Catalog, Scope: d.scope, People: d.people,
+			Workers: box, Creator: env.Tickets.On(clickup.Task{}),
 		})
-		pool.Chats = chats
+		env.Chats = chats
 		return chats.Run
 	}
-	if len(h.Settings().Chats) > 0 { // or they would be heard from there when Teams is back
-		h.Set(func(s *home.Settings) { clear(s.Chats) })
+	if len(env.Home.Settings().Chats) > 0 { // or they would be heard from there when Teams is back
+		env.Home.Set(func(s *home.Settings) { clear(s.Chats) })
 	}
 	return func(context.Context) {}
 }

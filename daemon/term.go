@@ -10,9 +10,11 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/daemon/internal/admit"
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/cron"
 	"docket/daemon/internal/home"
+	"docket/daemon/internal/inbox"
 	"docket/daemon/internal/metrics"
 	"docket/daemon/internal/watch"
 	"docket/daemon/internal/worker"
@@ -70,77 +72,74 @@ func (d *daemon) work(term context.Context, depose func(error), h *home.Home) er
 	}
 
 	ctx, stop := context.WithCancel(term)
-	pool := worker.NewPool(ctx, worker.Env{
-		Config: d.Config, Log: d.Log, Client: d.client, Home: h, Catalog: books, Scope: d.scope, People: d.people,
-		Redact: d.redact, Performer: d.Performer, Forget: d.forget, Depose: depose, Monitor: d.monitor,
-	})
+	env, box := d.openWorkers(ctx, h, books, depose)
 	var loops sync.WaitGroup
-	chats := d.openChats(h, books, pool)
+	chats := d.openChats(env, box)
 	err := d.untilDrain(ctx, func(ctx context.Context) error {
 		if err := h.Save(ctx, time.Time{}); err != nil { // since when each chat is listened to
 			return err
 		}
-		return pool.Start(ctx)
+		return box.Start(ctx)
 	})
 	if err == nil {
 		d.monitor.Serve(func() metrics.Term { return standing(h, books) })
-		for _, loop := range append(d.loops(h, books, pool), chats) {
+		for _, loop := range append(d.loops(env, box), chats) {
 			loops.Go(func() { loop(ctx) })
 		}
 		d.Log.Info("serving", zap.String("home", h.Task.ID), zap.Int("epoch", h.Bus.Term().Epoch), zap.Int("playbooks", len(books.Current().Playbooks)))
-		d.awaitDrain(ctx, pool)
+		d.awaitDrain(ctx, env.Desk)
 	}
 	stop()
 	loops.Wait()
-	pool.Wait()
+	box.Wait()
 	if err != nil || term.Err() != nil {
 		return err
 	}
 
 	last, cancel := context.WithTimeout(term, farewell)
 	defer cancel()
-	if err := h.Save(last, pool.Recorded()); err != nil && !errors.Is(err, context.Canceled) {
+	if err := h.Save(last, box.Recorded()); err != nil && !errors.Is(err, context.Canceled) {
 		d.Log.Warn("could not save the checkpoint; the next start has more to read", zap.Error(err))
 	}
 	return nil
 }
 
 // loops returns what runs in the background during a term.
-func (d *daemon) loops(h *home.Home, books *catalog.Catalog, pool *worker.Pool) []func(context.Context) {
-	c := d.Config.ClickUp
-	poller := &watch.Poller{Client: d.client, Log: d.Log, Sink: pool, Polled: d.monitor.Polled, Poll: c.Poll, Settle: c.Settle, Overlap: c.Overlap}
+func (d *daemon) loops(env *worker.Env, box *inbox.Inbox) []func(context.Context) {
+	c, h, books := d.Config.ClickUp, env.Home, env.Catalog
+	poller := &watch.Poller{Client: d.client, Log: d.Log, Sink: box, Polled: d.monitor.Polled, Poll: c.Poll, Settle: c.Settle, Overlap: c.Overlap}
 	scheduler := cron.Scheduler{
-		Home: h, Workers: pool, ClickUp: d.client, Creator: pool.TicketOps().On(clickup.Task{}),
+		Home: h, Workers: box, ClickUp: d.client, Creator: env.Tickets.On(clickup.Task{}),
 		Log: d.Log, Poll: c.Poll, Settle: c.Settle,
 	}
 	watermark := h.Watermark()
 	marked := func() []clickup.List {
 		return slices.DeleteFunc(d.scope.Watched(), func(l clickup.List) bool {
-			return !slices.ContainsFunc(books.Current().Triggers, func(t catalog.Trigger) bool { return t.Marks() && t.Covers(l) })
+			return !slices.ContainsFunc(books.Current().Triggers, func(t catalog.Trigger) bool { return t.Trigger.Compares() && t.Covers(l) })
 		})
 	}
 	return []func(context.Context){
 		poller.Tick,
 		func(ctx context.Context) { poller.Walk(ctx, watermark) },
 		func(ctx context.Context) { poller.Scan(ctx, marked) },
-		pool.Tend,
+		box.Tend,
 		func(ctx context.Context) { d.tendJobs(ctx, h) },
-		pool.Purse.Renew,
+		env.Purse.Renew,
 		func(ctx context.Context) { scheduler.Run(ctx, books.Current) },
-		func(ctx context.Context) { h.Keep(ctx, pool.Recorded) },
+		func(ctx context.Context) { h.Keep(ctx, box.Recorded) },
 		func(ctx context.Context) { books.Follow(ctx, c.Poll) },
 	}
 }
 
 // awaitDrain returns when ctx ends, or draining is asked for and done.
-func (d *daemon) awaitDrain(ctx context.Context, pool *worker.Pool) {
+func (d *daemon) awaitDrain(ctx context.Context, desk *admit.Desk) {
 	select {
 	case <-ctx.Done():
 		return
 	case <-d.Drain:
 	}
 	d.monitor.Drain()
-	drained := pool.Drain()
+	drained := desk.Drain()
 	d.Log.Info("draining: no step starts, and the running ones may finish", zap.Duration("drain", d.Config.Drain))
 	patience := time.NewTimer(d.Config.Drain)
 	defer patience.Stop()

@@ -99,6 +99,9 @@ func (p Policy) Again(ctx context.Context, passing func(error) bool) func(error)
 		if err == nil || ctx.Err() != nil || !passing(err) {
 			return false
 		}
+		if observe, ok := ctx.Value(observer{}).(func(error)); ok {
+			observe(err)
+		}
 		if time.Since(resumed) > 2*p.Longest {
 			inARow = 0
 		}
@@ -114,6 +117,14 @@ func (p Policy) Again(ctx context.Context, passing func(error) bool) func(error)
 		resumed = time.Now()
 		return true
 	}
+}
+
+type observer struct{}
+
+// Observe returns a context in which every loop tells f of each failure that may pass.
+// That is how a caller learns that a loop without a bound is getting nowhere.
+func Observe(ctx context.Context, f func(error)) context.Context {
+	return context.WithValue(ctx, observer{}, f)
 }
 
 // Sleep waits for d, or until ctx ends. It returns the error of ctx.

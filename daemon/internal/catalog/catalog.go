@@ -22,6 +22,7 @@ import (
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
 	"docket/playbooks"
+	"docket/playbooks/host"
 	"docket/playbooks/run"
 	"docket/playbooks/schedule"
 )
@@ -42,6 +43,9 @@ type Trigger struct {
 
 // Name returns the name of the trigger's playbook.
 func (t Trigger) Name() string { return t.Playbook.Ref().Name }
+
+// Offer returns the trigger as a host takes it.
+func (t Trigger) Offer() host.Offer { return host.Offer{Playbook: t.Playbook, Trigger: t.Trigger} }
 
 // On returns the triggers of the given types that apply to a ticket.
 func (s *Set) On(t clickup.Task, types ...run.EventType) []Trigger {
@@ -87,6 +91,15 @@ func Open(ctx context.Context, f Folder, h *home.Home, client *clickup.Client, l
 
 // Current returns the playbooks on offer.
 func (c *Catalog) Current() *Set { return c.current.Load() }
+
+// Offered implements [host.Catalog].
+func (c *Catalog) Offered() (playbooks []host.Playbook, incomplete bool) {
+	set := c.Current()
+	for _, p := range set.Playbooks {
+		playbooks = append(playbooks, p)
+	}
+	return playbooks, set.Refused > 0
+}
 
 // load offers what the folder holds.
 func (c *Catalog) load(ctx context.Context, from since) error {

@@ -84,7 +84,7 @@ func (f Folder) misfits(p *playbooks.Playbook) (faults strict.Faults) {
 			}
 		}
 		for _, c := range columns {
-			if len(lists) == 0 || slices.ContainsFunc(statuses, func(s clickup.Status) bool { return watch.Is(s, c) }) {
+			if len(lists) == 0 || slices.ContainsFunc(statuses, func(s clickup.Status) bool { return watch.Position(clickup.List{}, s).In(c) }) {
 				continue
 			}
 			if c.Type != "" {

@@ -130,6 +130,9 @@ func (c *Checkpoint) horizon(e Entry) time.Time {
 	return c.root.Watermark.Add(-c.overlap)
 }
 
+// Overlap returns how late ClickUp's index may list a change.
+func (c *Checkpoint) Overlap() time.Duration { return c.overlap }
+
 // Settings returns the settings, whose maps the caller must not change.
 func (c *Checkpoint) Settings() Settings {
 	c.mu.Lock()

@@ -47,6 +47,8 @@ type Listing struct {
 	Idle     bool      `json:"idle,omitempty"` // nothing happens until the ticket changes or Deadline comes
 	Deadline time.Time `json:"deadline,omitzero"`
 	Lock     string    `json:"lock,omitempty"` // the lock that it holds
+
+	CancelledBy string `json:"cancelledBy,omitempty"` // who ended it from the home ticket; no record says so yet
 }
 
 // Listing returns the listing of a run.

@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"docket/clickup"
+	"docket/playbooks/host"
+	"docket/playbooks/run"
 )
 
 // Selection names what to watch, as the config does.
@@ -109,19 +111,26 @@ func (s *Scope) Of(t clickup.Task) []string {
 	return ids
 }
 
+// Lists returns the same lists as playbooks see them.
+func (s *Scope) Lists(t clickup.Task) (lists []run.List) {
+	for _, id := range s.Of(t) {
+		l, _ := s.Known(id)
+		lists = append(lists, View(l))
+	}
+	return lists
+}
+
+// View returns a list as playbooks see it.
+func View(l clickup.List) run.List { return run.List{ID: l.ID, Name: l.Name} }
+
 // Find returns the id of the watched list with the given id or name.
 func (s *Scope) Find(idOrName string) (id string, ok bool) {
 	for _, l := range s.Watched() {
-		if Is(l, idOrName) {
+		if host.Among(View(l), idOrName) {
 			return l.ID, true
 		}
 	}
 	return "", false
-}
-
-// Is reports whether a playbook means the list l by idOrName.
-func Is(l clickup.List, idOrName string) bool {
-	return l.ID == idOrName || clickup.Fold(l.Name) == clickup.Fold(idOrName)
 }
 
 // Known returns a list that has been read before.

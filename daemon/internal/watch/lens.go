@@ -11,6 +11,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/scope"
 	"docket/playbooks"
+	"docket/playbooks/host"
 	"docket/playbooks/run"
 )
 
@@ -52,23 +53,12 @@ func (l Lens) Lists(t clickup.Task) []string {
 }
 
 // Covers reports whether the trigger applies in a watched list.
-func (l Lens) Covers(list clickup.List) bool {
-	return len(l.Trigger.Lists) == 0 || among(list, l.Trigger.Lists)
-}
-
-func among(list clickup.List, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return scope.Is(list, name) })
-}
-
-// Marks reports whether the trigger compares tickets with how they were.
-func (l Lens) Marks() bool {
-	return l.Trigger.Type == run.OnMoved || l.Trigger.Type == run.OnUpdated
-}
+func (l Lens) Covers(list clickup.List) bool { return l.Trigger.Covers(scope.View(list)) }
 
 // Mark returns what the trigger watches of t. It is empty for most tickets.
 func (l Lens) Mark(t clickup.Task) string {
 	switch {
-	case !l.Marks() || len(l.Lists(t)) == 0:
+	case !l.Trigger.Compares() || len(l.Lists(t)) == 0:
 		return ""
 	case l.Trigger.Type == run.OnMoved:
 		return l.placeOf(t).String()
@@ -90,23 +80,23 @@ func (l Lens) Presume(t clickup.Task, since time.Time, fresh bool) string {
 		list, _ := l.scope.Known(t.List.ID)
 		t.Status, _ = list.StatusOfType(clickup.StatusOpen)
 		return l.Mark(t)
-	case fresh && len(l.Trigger.Fields) == 0 && l.Trigger.Tag == "":
-		return mark // being created is no update
 	}
 	return ""
 }
 
 // Event returns the event, if it is one, of a ticket's mark having been before.
-func (l Lens) Event(before string, row Row, since time.Time) (run.Event, bool) {
-	e := run.Event{Type: l.Trigger.Type, At: row.Updated}
+func (l Lens) Event(before string, row Row, since time.Time) (e host.Event, fires bool) {
+	e.Type, e.At, e.Lists = l.Trigger.Type, row.Updated, l.scope.Lists(row.Task)
 	after := l.Mark(row.Task)
-	if after == before || len(l.Lists(row.Task)) == 0 {
+	switch {
+	case after == before:
+		return e, false
+	case l.Trigger.Type == run.OnUpdated:
+		l.updated(&e, before, after)
+	case !l.moved(&e, parsePlace(before), row, since):
 		return e, false
 	}
-	if l.Trigger.Type == run.OnMoved {
-		return l.moved(e, parsePlace(before), row, since)
-	}
-	return l.updated(e, before, after)
+	return e, l.Trigger.Match(e)
 }
 
 // Fades reports whether a mark can be forgotten once it is older than the
@@ -119,7 +109,7 @@ func (l Lens) Query(list clickup.List) (q clickup.Query, needed bool) {
 	q = clickup.Query{Lists: []string{list.ID}, Shared: true}
 	t := l.Trigger
 	switch {
-	case !l.Marks() || !l.Covers(list):
+	case !l.Trigger.Compares() || !l.Covers(list):
 		return q, false
 	case t.Type == run.OnUpdated && t.Tag != "" && len(t.Fields) == 0:
 		q.Tags = []string{strings.ToLower(t.Tag)}

@@ -57,7 +57,6 @@ func TestWhichChangesAreEvents(t *testing.T) {
 		"a tag":                {updated(playbooks.Trigger{Tag: "Urgent"}), []action{tag, rename, untag, tag}, "x..x"},
 		"a field":              {updated(playbooks.Trigger{Fields: []string{"Size", "service"}}), []action{set("api"), set("api"), rename, set("web")}, "x..x"},
 		"the title":            {updated(playbooks.Trigger{Fields: []string{"title"}}), []action{set("api"), rename}, ".x"},
-		"any update":           {updated(playbooks.Trigger{}), []action{comment, drag("Review"), tag, set("api"), rename}, "..xxx"},
 	} {
 		lens, id := NewLens("p", c.trigger, lists), ana.Create(clickupsim.Task{List: work, Name: "A ticket"})
 		row := func() Row {

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/daemon/internal/scope"
 	"docket/playbooks"
-	"docket/playbooks/run"
+	"docket/playbooks/host"
 )
 
 const fading = "~"
@@ -53,15 +54,14 @@ func (l Lens) namesOnlyStatuses() bool {
 }
 
 func matches(columns []playbooks.Column, s clickup.Status) bool {
-	return s.Name != "" && slices.ContainsFunc(columns, func(c playbooks.Column) bool { return Is(s, c) })
+	return Position(clickup.List{}, s).In(columns...)
 }
 
-// Is reports whether a playbook means the status s by the column c.
-func Is(s clickup.Status, c playbooks.Column) bool {
-	if c.Type != "" {
-		return c.Type == string(s.Type)
-	}
-	return clickup.Fold(c.Name) == clickup.Fold(s.Name)
+func among(list clickup.List, names []string) bool { return host.Among(scope.View(list), names...) }
+
+// Position returns a list and a status as triggers see them.
+func Position(list clickup.List, s clickup.Status) host.Position {
+	return host.Position{List: scope.View(list), Status: s.Name, StatusType: string(s.Type)}
 }
 
 func (l Lens) placeOf(t clickup.Task) place {
@@ -77,8 +77,9 @@ func (l Lens) placeOf(t clickup.Task) place {
 	return p
 }
 
-func (l Lens) moved(e run.Event, was place, row Row, since time.Time) (run.Event, bool) {
-	tr, now := l.Trigger, l.placeOf(row.Task)
+// moved fills in an event, and reports whether the ticket has moved at all.
+func (l Lens) moved(e *host.Event, was place, row Row, since time.Time) bool {
+	now := l.placeOf(row.Task)
 	wasIn, _ := l.scope.Known(was.list)
 
 	// A drag always changes date_updated. Without that, the difference is in what
@@ -86,19 +87,16 @@ func (l Lens) moved(e run.Event, was place, row Row, since time.Time) (run.Event
 	dragged := was.status.Name != now.status.Name && !row.Updated.Before(since)
 	rehomed := was.list != now.list && (l.namesList() || was.list != "")
 
-	switch {
-	case !dragged && !rehomed,
-		len(tr.To) > 0 && !matches(tr.To, row.Status),
-		len(tr.ToList) > 0 && !among(row.List, tr.ToList),
-		len(tr.From) > 0 && !matches(tr.From, was.status),
-		len(tr.FromList) > 0 && (was.list == "" || !among(wasIn, tr.FromList)):
-		return e, false
+	if !dragged && !rehomed {
+		return false
 	}
+	e.Left, e.Reached = Position(wasIn, was.status), Position(row.List, row.Status)
+	e.Left.List.ID = was.list
 	e.To, e.ToList, e.FromList = row.Status.Name, row.List.Name, wasIn.Name
 	if list, _ := l.scope.Known(cmp.Or(was.list, row.List.ID)); was.status.Name != "" {
 		e.From = spelling(list, was.status.Name)
 	} else if row.Was != row.Status.Name {
 		e.From = row.Was
 	}
-	return e, true
+	return true
 }

@@ -190,3 +190,11 @@ func Later(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// Earlier returns the earlier of two times, or b if a is zero.
+func Earlier(a, b time.Time) time.Time {
+	if a.IsZero() || b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,12 +1,11 @@
 package watch
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"docket/clickup"
-	"docket/playbooks/run"
+	"docket/playbooks/host"
 )
 
 // The mark of an updated trigger has a part for its tag and one for each of its
@@ -16,10 +15,7 @@ const partSeparator = "."
 func (l Lens) contentOf(t clickup.Task) string {
 	tr := l.Trigger
 	parts := make([]string, 1+len(tr.Fields))
-	switch {
-	case tr.Tag == "" && len(tr.Fields) == 0:
-		parts[0] = digest(everything(t))
-	case slices.ContainsFunc(t.Tags, func(tag string) bool { return clickup.Fold(tag) == clickup.Fold(tr.Tag) }):
+	if slices.ContainsFunc(t.Tags, func(tag string) bool { return clickup.Fold(tag) == clickup.Fold(tr.Tag) }) {
 		parts[0] = "1"
 	}
 	for i, name := range tr.Fields {
@@ -55,27 +51,9 @@ func field(t clickup.Task, name string) string {
 	return ""
 }
 
-// everything returns all of a ticket that counts as an update.
-func everything(t clickup.Task) string {
-	var values []string
-	for _, f := range t.Fields {
-		if f.Value != nil {
-			values = append(values, f.ID+string(f.Value))
-		}
-	}
-	slices.Sort(values)
-	t.Fields = nil
-	for _, name := range []string{"title", "description", "priority", "tags", "assignees"} {
-		values = append(values, field(t, name))
-	}
-	return fmt.Sprintf("%q", values)
-}
-
-func (l Lens) updated(e run.Event, before, after string) (run.Event, bool) {
+// updated fills in an event with the tag and the fields that differ between two marks.
+func (l Lens) updated(e *host.Event, before, after string) {
 	tr := l.Trigger
-	if tr.Tag == "" && len(tr.Fields) == 0 {
-		return e, before != "" // without a mark, the ticket has only just come into view
-	}
 	parts := func(mark string) []string {
 		return append(strings.Split(mark, partSeparator), make([]string, len(tr.Fields))...)
 	}
@@ -88,5 +66,4 @@ func (l Lens) updated(e run.Event, before, after string) (run.Event, bool) {
 			e.Fields = append(e.Fields, name)
 		}
 	}
-	return e, e.Tag != "" || len(e.Fields) > 0
 }

@@ -1,91 +1,143 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"docket/clickup"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/playbooks/host"
 )
+
+// ticket is the latest that a worker has seen of its ticket, which at first is nothing.
+type ticket struct {
+	clickup.Task
+	id     string
+	client *clickup.Client
+}
+
+// see takes a look at the ticket, and reports whether it is not older than the last.
+func (t *ticket) see(task clickup.Task) bool {
+	if task.Updated.Before(t.Updated) {
+		return false
+	}
+	t.Task = task
+	return true
+}
+
+func (t *ticket) fetch(ctx context.Context) error {
+	task, err := t.client.Task(ctx, t.id)
+	if err == nil {
+		t.see(task)
+	}
+	return err
+}
+
+// know makes sure that the ticket has been seen, as of a date if ClickUp will show that.
+func (t *ticket) know(ctx context.Context, date time.Time) error {
+	if t.ID != "" && !t.Updated.Before(date) {
+		return nil
+	}
+	return t.fetch(ctx)
+}
 
 // read reads the comments if there may be new ones. A changed ticket always may
 // have, even if our own comment explains its date: that can hide another's.
-func (w *worker) read(ctx context.Context) error {
-	now, t := w.Client.Now(), &w.todo
+func (w *Worker) read(ctx context.Context, class clickup.Class) error {
+	now, todo, ledger := w.env.Client.Now(), &w.todo, w.history.Ledger
 	if deadline := w.deadline(); !deadline.IsZero() && !now.Before(deadline) {
-		t.sweep, t.wake = true, true // an answer in a thread may have come in time
+		todo.Sweep, todo.Wake = true, true // an answer in a thread may have come in time
 	}
-	if t.reread {
-		t.read, t.reread, w.inLine = t.read || !w.unsettled.IsZero(), false, false
+	if todo.reread {
+		todo.Read, todo.reread, w.rereading = todo.Read || !w.unsettled.IsZero(), false, false
 	}
-	for _, row := range t.rows {
-		if !w.ledger.Current(row.Updated) {
-			t.read, w.unsettled = true, watch.Later(w.unsettled, row.Updated)
+	for _, row := range todo.Rows {
+		if !ledger.Current(row.Updated) {
+			todo.Read, w.unsettled = true, watch.Later(w.unsettled, row.Updated)
 		}
 	}
-	if !t.read && !t.sweep {
-		if at, due := w.secondRead(); due && !now.Before(at) {
-			w.inLine = true
-			changed := w.unsettled // so that a comment which is listed late need not wait behind a backlog
-			if w.Home.Entry(w.id).Open() || w.Home.Bus.Echo(w.id, changed) {
-				changed = time.Time{}
-			}
-			w.enqueue(w.id, mail{reread: true}, changed)
-		}
+	if !todo.Read && !todo.Sweep {
+		w.queueSecondRead(now)
 		return nil
 	}
-
-	entry, since := w.Home.Entry(w.id), now
-	if !w.ledger.Begun() {
-		since = w.Home.Horizon(entry)
+	if !todo.Read && !todo.Wake && w.env.Client.Spare() {
+		class = clickup.Sweep
 	}
-	if t.sweep {
-		since = w.listeningSince(since)
-	}
-	var err error
-	if ctx := clickup.WithClass(ctx, w.readClass()); t.sweep && w.ledger.Neglected() {
-		err = w.ledger.ReadThreads(ctx)
-	} else {
-		err = w.ledger.Read(ctx, since)
-	}
-	if err != nil {
+	if err := w.readComments(clickup.WithClass(ctx, class), now); err != nil {
 		return err
 	}
 	// The home is read at every renewal of the lease, which serves as its second read.
-	if w.ledger.Current(w.unsettled) || w.isHome() {
+	if ledger.Current(w.unsettled) || w.isHome() {
 		w.unsettled = time.Time{}
 	}
-	if w.ledger.Epoch() > w.Home.Bus.Term().Epoch {
-		w.Depose(fmt.Errorf("%w: another docket has written on ticket %s", home.ErrDeposed, w.id))
+	if ledger.Epoch() > w.env.Home.Bus.Term().Epoch {
+		w.env.Depose(fmt.Errorf("%w: another docket has written on ticket %s", home.ErrDeposed, w.id))
 		return errors.Join(home.ErrDeposed, ctx.Err())
 	}
-	if len(entry.Runs) > 0 || len(w.ledger.Runs()) > 0 {
+	if len(w.env.Home.Entry(w.id).Runs) > 0 || len(ledger.Runs()) > 0 {
 		if err := w.load(ctx); err != nil {
 			return err
 		}
 	}
-	t.read, t.sweep = false, false
+	todo.Read, todo.Sweep = false, false
 	return nil
 }
 
-// secondRead returns when the ticket is to get in line for another read, because
-// the last one may have come too early to show a change.
-func (w *worker) secondRead() (at time.Time, due bool) {
-	return w.unsettled.Add(w.Config.ClickUp.Settle), !w.unsettled.IsZero() && !w.inLine
+// readComments reads back to what is dealt with, and for a sweep to the start of every
+// run whose threads may hold words for it.
+func (w *Worker) readComments(ctx context.Context, since time.Time) error {
+	ledger := w.history.Ledger
+	if w.todo.Sweep && ledger.Neglected() {
+		return ledger.ReadThreads(ctx)
+	}
+	if !ledger.Begun() {
+		since = w.horizon()
+	}
+	for _, r := range w.host.Runs() {
+		if w.todo.Sweep && !r.Event.At.IsZero() && w.host.Steerable(r) {
+			since = watch.Earlier(since, r.Event.At)
+		}
+	}
+	return ledger.Read(ctx, since)
 }
 
-// readClass returns how urgent the read is: as the most urgent of its turns says.
-func (w *worker) readClass() clickup.Class {
-	if !w.todo.read && !w.todo.wake && w.Client.Spare() {
-		return clickup.Sweep
+// horizon returns the date before which everything on the ticket has been dealt with.
+func (w *Worker) horizon() time.Time { return w.env.Home.Horizon(w.env.Home.Entry(w.id)) }
+
+// secondRead returns when the ticket is to get in line for another read, because
+// the last one may have come too early to show a change.
+func (w *Worker) secondRead() (at time.Time, due bool) {
+	return w.unsettled.Add(w.env.Config.ClickUp.Settle), !w.unsettled.IsZero() && !w.rereading
+}
+
+func (w *Worker) queueSecondRead(now time.Time) {
+	if at, due := w.secondRead(); !due || now.Before(at) {
+		return
 	}
-	if len(w.todo.turns) == 0 {
-		return clickup.Read
+	changed := w.unsettled // so that a comment which is listed late need not wait behind a backlog
+	if w.env.Home.Entry(w.id).Open() || w.env.Home.Bus.Echo(w.id, changed) {
+		changed = time.Time{}
 	}
-	return slices.MinFunc(w.todo.turns, func(a, b *turn) int { return cmp.Compare(a.class, b.class) }).class
+	w.rereading = true
+	w.env.Inbox.Enqueue(w.id, Mail{reread: true}, changed)
+}
+
+// load takes up every run that the ticket has a newer record of than the host.
+func (w *Worker) load(ctx context.Context) error {
+	return w.history.Read(ctx, func(r *host.Run) {
+		w.effects.abandon(r.ID)
+		w.host.Adopt(r)
+		w.todo.Wake = true
+	}, w.world.Update)
+}
+
+// prepare readies the host for an input that may start or steer a run.
+func (w *Worker) prepare(ctx context.Context) error {
+	if err := w.load(ctx); err != nil {
+		return err
+	}
+	return w.repair(ctx)
 }

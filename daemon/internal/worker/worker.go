@@ -1,3 +1,13 @@
+// Package worker reads and writes one real ticket for its host.
+//
+// Whatever concerns a ticket reaches its [Worker] as [Mail]: a changed row, the
+// result of an effect, a schedule's firing. The worker reads the comments that may be
+// new, turns them and the rows into the commands and events that package host takes,
+// and posts the answers. It alone touches the ticket's records. Effects run beside it,
+// so a !cancel is heard during a step.
+//
+// A worker writes first and acts second. It forgets a piece of mail only when all that
+// follows from it is on the ticket, so that a successor would find the same work.
 package worker
 
 import (
@@ -9,157 +19,147 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/daemon/config"
+	"docket/daemon/internal/admit"
+	"docket/daemon/internal/catalog"
+	"docket/daemon/internal/history"
 	"docket/daemon/internal/home"
+	"docket/daemon/internal/metrics"
+	"docket/daemon/internal/people"
+	"docket/daemon/internal/scope"
+	"docket/daemon/internal/ticketop"
 	"docket/daemon/internal/watch"
 	"docket/internal/retry"
-	"docket/statebus"
+	"docket/playbooks/host"
+	"docket/playbooks/run"
 )
 
-// worker owns one ticket.
-type worker struct {
-	*Pool
-	id    string
-	log   *zap.Logger
-	alarm *time.Timer
+// Env is what the workers of one term share.
+type Env struct {
+	Config  *config.Config
+	Log     *zap.Logger
+	Client  *clickup.Client
+	Home    *home.Home
+	Catalog *catalog.Catalog
+	Scope   *scope.Scope
+	People  *people.Directory
+	Redact  func(string) string
+	Monitor *metrics.Monitor
+	Desk    *admit.Desk
+	Purse   *admit.Purse
+	Inbox   Inbox
 
-	// The pool's mutex guards these.
-	inbox     mail
-	unread    bool      // the inbox holds something
-	busy      bool      // a goroutine is reading it
-	inboxOwed time.Time // the last walk before the oldest mail in the inbox
-	owed      time.Time // likewise, with the mail that is being dealt with
-	owedSince time.Time
-	used      time.Time // when it last went idle
-
-	// The rest belongs to that goroutine.
-	todo      mail
-	task      clickup.Task // the latest seen; its ID is empty until then
-	ledger    *statebus.Ledger
-	runs      []*live   // nil until the whole history is read
-	suspect   time.Time // the newest record that did not verify when it was
-	heard     time.Time // the last comment that a predecessor's triggers dealt with
-	lastRow   time.Time // the date of the newest row that has come
-	unsettled time.Time // a change whose comments a read may not have shown yet
-	inLine    bool      // for the second read that this calls for
-	trouble   trouble
-	hush      hush
+	Local   run.Performer // for all effects but those on tickets and chats
+	Tickets *ticketop.Performer
+	Chats   Chats            // nil without Teams
+	Forget  func(run string) // removes what an ended run has left on machines
+	Depose  func(error)      // ends the term
 }
 
-func newWorker(p *Pool, ticket string) *worker {
-	w := &worker{Pool: p, id: ticket, log: p.Log.With(zap.String("ticket", ticket)), ledger: p.Home.Bus.Ledger(ticket)}
-	w.heard = p.Home.Entry(ticket).Heard
-	w.alarm = time.AfterFunc(time.Hour, func() { p.send(ticket, mail{}) })
-	w.alarm.Stop()
+// Inbox is how a worker gets mail, and reaches other tickets' workers.
+type Inbox interface {
+	// Send delivers mail at once, and Enqueue when the ticket's turn to be read has come.
+	Send(ticket string, m Mail)
+	Enqueue(ticket string, m Mail, changed time.Time)
+	// Follow says which tickets' closing a ticket wants mail of, in place of any before.
+	Follow(ticket string, others []string)
+	// LastWalk returns when the latest walk that was completed began.
+	LastWalk() time.Time
+	// SetAside says whether a ticket keeps failing, and returns how many do.
+	SetAside(ticket string, aside bool) int
+	// Cancel has the runs of a ticket cancelled, if that ticket is set aside.
+	Cancel(ctx context.Context, ticket string, by run.Person) (aside bool, err error)
+}
+
+func (env *Env) now() time.Time { return env.Client.Now().UTC().Truncate(time.Millisecond) }
+
+// prefix returns what docket puts before the control words that it suggests.
+func (env *Env) prefix() string { return env.Config.CommandPrefixes[0] }
+
+// Worker owns one ticket. One goroutine at a time may use it.
+type Worker struct {
+	env  *Env
+	id   string
+	log  *zap.Logger
+	todo Mail
+
+	host    *host.Host
+	history *history.History
+	world   *world
+	ticket  *ticket
+	effects *effects
+	notices notices
+	trouble trouble
+
+	heard     time.Time // the last comment that a predecessor's triggers dealt with
+	lastRow   time.Time // the date of the newest row that has come
+	unsettled time.Time // a change that the last read of the comments may not have shown
+	rereading bool      // the ticket is in line to be read again for that
+}
+
+// New returns the worker of a ticket. Its effects run until ctx ends.
+func New(ctx context.Context, env *Env, id string) *Worker {
+	w := &Worker{env: env, id: id, log: env.Log.With(zap.String("ticket", id)), heard: env.Home.Entry(id).Heard}
+	w.ticket = &ticket{id: id, client: env.Client}
+	w.effects = &effects{term: ctx, env: env, ticket: w.ticket, log: w.log, running: map[string]*effect{}}
+	w.reset()
 	return w
 }
 
-// work deals with mail until there is none.
-func (w *worker) work(ctx context.Context) {
-	for w.collect(ctx) {
-		turns := w.todo.turns
-		err := w.try(ctx)
-		if ctx.Err() != nil {
-			continue
-		}
-		if err != nil {
-			err = w.fail(err)
-		} else {
-			w.trouble.failures = 0
-		}
-		for _, receipt := range w.todo.receipts {
-			receipt <- err
-		}
-		w.todo.receipts, w.todo.firings, w.todo.remarks, w.todo.queries, w.todo.turns = nil, nil, nil, nil, nil
-		w.settleUp(err == nil, turns)
+// reset forgets all that has been read of the ticket's comments.
+func (w *Worker) reset() {
+	env := w.env
+	w.history = history.New(history.Env{
+		Home: env.Home, Catalog: env.Catalog, Monitor: env.Monitor, Now: env.now, Keep: env.Config.CommandMaxAge,
+	}, w.id, w.log)
+	w.world = &world{
+		env: env, ticket: w.ticket, history: w.history, effects: w.effects,
+		awaited: map[string]string{}, overtime: map[expiry]time.Time{},
 	}
-}
-
-// collect moves the inbox to todo. If it is empty, the worker goes idle.
-func (w *worker) collect(ctx context.Context) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !w.unread || ctx.Err() != nil {
-		w.busy, w.used = false, time.Now()
-		return false
-	}
-	w.todo.add(w.inbox)
-	w.inbox, w.unread, w.inboxOwed = mail{}, false, time.Time{}
-	return true
-}
-
-// settleUp lets go of the watermark if all is done, sets the alarm, and ends its turns.
-func (w *worker) settleUp(done bool, turns []*turn) {
-	next := w.nextAlarm()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if done {
-		if len(w.ledger.Inbox()) > 0 {
-			w.lag(w.owed) // a comment waits for a run to end
-		} else {
-			recent := w.lastRow.After(w.Home.Horizon(home.Entry{})) // or the next save would drop it again
-			w.Home.Update(w.id, func(e *home.Entry) {
-				if e.Owed = (time.Time{}); e.Open() && w.unsettled.IsZero() && recent {
-					e.Done = watch.Later(e.Done, w.lastRow) // so a restart need not read a waiting ticket
-				}
-			})
-		}
-		w.owed, w.owedSince = w.inboxOwed, time.Now()
-	}
-	if w.alarm.Stop(); next > 0 && !w.closed {
-		w.alarm.Reset(next)
-	}
-	w.endTurns(turns)
-}
-
-// lag gives the ticket a watermark of its own, unless it has one.
-func (w *worker) lag(watermark time.Time) {
-	w.Home.Update(w.id, func(e *home.Entry) {
-		if e.Owed.IsZero() {
-			e.Owed = watermark
-		}
+	w.host = host.New(host.Env{
+		Journal: w.history, Catalog: env.Catalog, World: w.world, Effects: w.effects,
+		Ticket: w.id, Prefix: env.prefix(), MaxRunsPerHour: env.Config.MaxRunsPerHour,
 	})
+	w.notices = notices{ledger: w.history.Ledger, log: w.log, maxRuns: env.Config.MaxRunsPerHour, now: env.now}
+	w.unsettled, w.rereading = time.Time{}, false
 }
 
-// nextAlarm returns how soon the worker has something to do without mail, or 0.
-func (w *worker) nextAlarm() time.Duration {
-	if w.trouble.failures > 0 {
-		return retry.Delay(w.trouble.failures)
+// Work deals with some mail, and with what is left of earlier mail. Class is how urgent
+// the reads for it are. After an error other than [ErrGone], it must be called again.
+func (w *Worker) Work(ctx context.Context, m Mail, class clickup.Class) error {
+	if m.CancelledBy != nil {
+		w.cancel(*m.CancelledBy)
+		w.todo.Add(m)
+		return ErrCancelled
 	}
-	next := w.deadline()
-	if reread, ok := w.secondRead(); ok {
-		next = earlier(next, reread)
+	w.todo.Add(m)
+	err := w.try(retry.Observe(ctx, w.failed), class)
+	w.todo.Firings, w.todo.Remarks, w.todo.Queries = nil, nil, nil // their senders try again
+	if err != nil && ctx.Err() == nil {
+		return w.fail(err)
 	}
-	if next.IsZero() {
-		return 0
+	if err == nil {
+		w.recovered()
 	}
-	return max(next.Sub(w.Client.Now()), w.Config.ClickUp.Poll/10)
-}
-
-// deadline returns the first deadline of the ticket's runs, read or not.
-func (w *worker) deadline() time.Time {
-	var first time.Time
-	for _, l := range w.Home.Entry(w.id).Runs {
-		if !l.Deadline.IsZero() {
-			first = earlier(first, l.Deadline)
-		}
-	}
-	return first
+	return err
 }
 
 // try deals with todo, and takes each part out of it when that is done. Whatever
 // is on one ticket, it cannot take the daemon down.
-func (w *worker) try(ctx context.Context) (err error) {
+func (w *Worker) try(ctx context.Context, class clickup.Class) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			w.log.Error("panic", zap.ByteString("stack", debug.Stack()))
 			err = fmt.Errorf("a bug in docket: %v", p)
 		}
 	}()
+	read := func(ctx context.Context) error { return w.read(ctx, class) }
 	for _, stage := range []func(context.Context) error{
-		w.takeRows, w.takeResults, w.takeActivities, w.read, w.mend, w.onCreated, w.hear, w.onChanges, w.onFirings, w.onRemarks, w.wakeRuns, w.hear, w.onQueries,
+		w.takeRows, w.takeSignals, read, w.repair, w.onCreated, w.onComments, w.onChanges, w.onFirings,
+		w.onRemarks, w.tick, w.onComments, w.onQueries,
 	} {
-		if w.ledger.Future() {
-			return errFuture
+		if w.history.Ledger.Future() {
+			return history.ErrFuture
 		}
 		if err := stage(ctx); err != nil {
 			return err
@@ -169,35 +169,88 @@ func (w *worker) try(ctx context.Context) (err error) {
 }
 
 // takeRows brings the worker's view of the ticket up to date.
-func (w *worker) takeRows(ctx context.Context) error {
-	for _, row := range w.todo.rows {
-		if w.lastRow = watch.Later(w.lastRow, row.Updated); !row.Updated.Before(w.task.Updated) {
-			w.task, w.todo.wake = row.Task, true
-		}
+func (w *Worker) takeRows(ctx context.Context) error {
+	for _, row := range w.todo.Rows {
+		w.lastRow = watch.Later(w.lastRow, row.Updated)
+		w.todo.Wake = w.ticket.see(row.Task) || w.todo.Wake
 	}
-	if w.todo.refetch {
-		if err := w.fetch(ctx); err != nil {
-			return err
+	if !w.todo.Fetch {
+		return nil
+	}
+	if err := w.ticket.fetch(ctx); err != nil {
+		return err
+	}
+	w.todo.Fetch = false
+	w.todo.Rows = append(w.todo.Rows, watch.Row{Task: w.ticket.Task, Read: w.env.Client.Now(), Fresh: true})
+	return nil
+}
+
+// takeSignals hands the results of effects to their runs, and then their activities,
+// none of which is worth a second try.
+func (w *Worker) takeSignals(ctx context.Context) error {
+	activities := w.todo.activities
+	w.todo.activities = nil
+	for _, signals := range []*[]host.Signal{&w.todo.results, &activities} {
+		for ; len(*signals) > 0; *signals = (*signals)[1:] {
+			if s := (*signals)[0]; !w.history.Doubted(s.Run) {
+				if _, err := w.host.Handle(ctx, s); err != nil {
+					return err
+				}
+			}
 		}
-		w.todo.refetch = false
-		w.todo.rows = append(w.todo.rows, w.row(w.task))
 	}
 	return nil
 }
 
-func (w *worker) fetch(ctx context.Context) error {
-	t, err := w.Client.Task(ctx, w.id)
-	if err == nil && !t.Updated.Before(w.task.Updated) {
-		w.task = t
+func (w *Worker) repair(ctx context.Context) error { return w.history.Repair(ctx, w.host) }
+
+// tick lets every open run look at the clock, the ticket and the gate.
+func (w *Worker) tick(ctx context.Context) error {
+	w.world.closed = w.todo.Closed
+	if _, err := w.host.Handle(ctx, host.Tick{Wake: w.todo.Wake}); err != nil {
+		return err
 	}
-	return err
+	w.world.forgetUnawaited(w.host.Runs())
+	w.todo.Wake, w.todo.Closed = false, nil
+	return nil
 }
 
-// know makes sure that the worker has seen the ticket, as of the given date if
-// ClickUp will show that.
-func (w *worker) know(ctx context.Context, date time.Time) error {
-	if w.task.ID != "" && !w.task.Updated.Before(date) {
-		return nil
-	}
-	return w.fetch(ctx)
+// Progress is how far a worker has got with its ticket.
+type Progress struct {
+	Behind bool          // a comment waits for a run to end
+	Done   time.Time     // the last change that needs no more reading, if that is known
+	Next   time.Duration // how soon it has something to do without mail, or 0
+	Costly bool          // what it has read would take several requests to read again
 }
+
+// Progress says where the last call of Work has left the ticket.
+func (w *Worker) Progress() Progress {
+	p := Progress{Behind: len(w.history.Ledger.Inbox()) > 0, Costly: w.history.Ledger.Long()}
+	if w.unsettled.IsZero() {
+		p.Done = w.lastRow
+	}
+	next := w.deadline()
+	if reread, due := w.secondRead(); due {
+		next = watch.Earlier(next, reread)
+	}
+	switch {
+	case w.trouble.failures > 0:
+		p.Next = w.trouble.pause()
+	case !next.IsZero():
+		p.Next = max(next.Sub(w.env.Client.Now()), w.env.Config.ClickUp.Poll/10)
+	}
+	return p
+}
+
+// deadline returns the first deadline of the ticket's runs, read or not.
+func (w *Worker) deadline() (first time.Time) {
+	for _, l := range w.env.Home.Entry(w.id).Runs {
+		if !l.Deadline.IsZero() {
+			first = watch.Earlier(first, l.Deadline)
+		}
+	}
+	return first
+}
+
+// Wait returns when the worker's effects have ended, after the context of [New] has.
+func (w *Worker) Wait() { w.effects.wg.Wait() }

@@ -1,4 +1,4 @@
-package worker
+package inbox
 
 import (
 	"slices"
@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/daemon/internal/worker"
 )
 
-// A place holds the mail of a ticket that waits to be read. It may stand in
+// A waiter is a ticket that waits to be read, with its mail. It may stand in
 // several lines, and the first to reach it serves it.
-type place struct {
+type waiter struct {
 	ticket string
-	mail   mail
+	mail   worker.Mail
 	owed   time.Time // the last walk before it was taken
 	lines  []*line
 	served bool
@@ -26,15 +27,15 @@ type line struct {
 	class clickup.Class
 	room  int // how many may have a turn at once, at 100 requests a minute
 
-	longest []*place
+	longest []*waiter
 	latest  []dated // by date
 	flip    bool    // the next turn goes to the latest
 	turns   map[*turn]bool
 }
 
 type dated struct {
-	date time.Time
-	*place
+	date   time.Time
+	waiter *waiter
 }
 
 // A turn is a worker's leave to read. It lasts until the worker has tried.
@@ -45,7 +46,7 @@ type turn struct {
 
 // join puts p in the line, unless it is there. Changed is when somebody changed
 // the ticket, or zero if there is no sign that anybody did.
-func (l *line) join(p *place, changed time.Time) {
+func (l *line) join(p *waiter, changed time.Time) {
 	if !slices.Contains(p.lines, l) {
 		p.lines, l.longest = append(p.lines, l), append(l.longest, p)
 	}
@@ -55,28 +56,29 @@ func (l *line) join(p *place, changed time.Time) {
 	}
 }
 
-// next takes the place whose turn it is out of all lines, or returns nil.
-func (l *line) next() *place {
+// next takes the waiter whose turn it is out of all lines, or returns nil.
+func (l *line) next() *waiter {
 	if l.empty() {
 		return nil
 	}
 	p := l.longest[0]
-	if l.flip = !l.flip; l.flip && len(l.latest) > 0 {
-		p = l.latest[len(l.latest)-1].place
+	l.flip = !l.flip
+	if l.flip && len(l.latest) > 0 {
+		p = l.latest[len(l.latest)-1].waiter
 	}
 	p.served = true
 	return p
 }
 
-// empty reports whether nobody waits, and drops the served places from the ends.
+// empty reports whether nobody waits, and drops the served waiters from the ends.
 func (l *line) empty() bool {
 	for len(l.longest) > 0 && l.longest[0].served {
 		l.longest = l.longest[1:]
 	}
-	for len(l.latest) > 0 && l.latest[0].served {
+	for len(l.latest) > 0 && l.latest[0].waiter.served {
 		l.latest = l.latest[1:]
 	}
-	for len(l.latest) > 0 && l.latest[len(l.latest)-1].served {
+	for len(l.latest) > 0 && l.latest[len(l.latest)-1].waiter.served {
 		l.latest = l.latest[:len(l.latest)-1]
 	}
 	if len(l.longest) == 0 {

@@ -1,4 +1,4 @@
-package worker
+package inbox
 
 import (
 	"slices"
@@ -15,19 +15,19 @@ func served(l *line) (tickets []string) {
 
 func TestTurnsGoToTheLatestChangeAndTheLongestWait(t *testing.T) {
 	var l line
-	places := map[string]*place{}
+	waiters := map[string]*waiter{}
 	for _, join := range []struct {
 		ticket  string
 		changed int64
 	}{{"a", 1}, {"b", 2}, {"c", 5}, {"d", 3}, {"echo", 0}, {"e", 4}, {"b", 6}} {
-		if places[join.ticket] == nil {
-			places[join.ticket] = &place{ticket: join.ticket}
+		if waiters[join.ticket] == nil {
+			waiters[join.ticket] = &waiter{ticket: join.ticket}
 		}
 		var changed time.Time
 		if join.changed > 0 {
 			changed = time.Unix(join.changed, 0)
 		}
-		l.join(places[join.ticket], changed)
+		l.join(waiters[join.ticket], changed)
 	}
 	if got, want := served(&l), []string{"b", "a", "c", "d", "e", "echo"}; !slices.Equal(got, want) {
 		t.Errorf("served %v, want %v", got, want)
@@ -36,9 +36,9 @@ func TestTurnsGoToTheLatestChangeAndTheLongestWait(t *testing.T) {
 
 func TestATicketInTwoLinesIsServedOnce(t *testing.T) {
 	var slow, fast line
-	both := &place{ticket: "both"}
+	both := &waiter{ticket: "both"}
 	slow.join(both, time.Time{})
-	slow.join(&place{ticket: "other"}, time.Time{})
+	slow.join(&waiter{ticket: "other"}, time.Time{})
 	fast.join(both, time.Unix(1, 0))
 	if got, want := append(served(&fast), served(&slow)...), []string{"both", "other"}; !slices.Equal(got, want) {
 		t.Errorf("served %v, want %v", got, want)

@@ -1,0 +1,154 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"docket/daemon/internal/home"
+	"docket/playbooks"
+	"docket/playbooks/host"
+	"docket/playbooks/run"
+	"docket/statebus"
+)
+
+// ErrFuture means that a ticket has a record in a format of the future.
+var ErrFuture = errors.New("a newer docket has written on it, in a format that this one does not know: upgrade docket")
+
+// Read reads all of the ticket's comments, if that has not been done, and calls adopt
+// for every run that has a newer record than was known. It calls update, as a host
+// would, when a run's lock and listing may follow its record. Nothing is written on a
+// ticket before it has been read.
+func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error {
+	if err := h.Ledger.ReadAll(ctx); err != nil {
+		return err
+	}
+	if h.Ledger.Future() {
+		return ErrFuture
+	}
+	if h.runs == nil {
+		h.runs = map[string]*tracked{}
+		if damaged := h.Ledger.Damaged(); len(damaged) > 0 {
+			h.suspect = damaged[len(damaged)-1].Date
+		}
+	}
+	take := func(t *tracked) {
+		h.runs[t.run.ID] = t
+		if t.recorded() {
+			adopt(t.run)
+		}
+		if t.doubt == "" && !t.unwritten {
+			update(t.run)
+		}
+	}
+	entry := h.env.Home.Entry(h.ticket)
+	for _, s := range h.Ledger.Runs() {
+		if known := h.runs[s.Run.ID]; known != nil && s.Compare(known.rank) <= 0 {
+			continue
+		}
+		t, err := h.judge(ctx, s, entry)
+		if err != nil {
+			return err
+		}
+		take(t)
+	}
+	for _, listed := range entry.Runs {
+		if h.runs[listed.ID] == nil {
+			take(missing(listed))
+		}
+	}
+	for _, t := range h.runs {
+		if t.grant != "" && h.Ledger.Current(t.granted) {
+			t.grant = "" // no record has taken it
+			update(t.run)
+		}
+	}
+	return nil
+}
+
+// judge returns a run as its newest record has it, as far as that can be trusted.
+func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Entry) (*tracked, error) {
+	r := &host.Run{Run: *s.Run}
+	t := &tracked{run: r, rank: s.Rank, written: s.At, partial: true}
+	if listed, _ := entry.Listing(r.ID); listed.CancelledBy != "" && r.Open() {
+		err := h.complete(ctx, t)
+		r.Run = playbooks.Cancel(r.Run, run.Person{Name: listed.CancelledBy},
+			"docket could not work on this ticket, so the run was cancelled from the home ticket", listed.Written)
+		t.doubt, t.unwritten = "", true
+		return t, err
+	}
+
+	trust := h.env.Home.Trust(entry, h.Ledger, s)
+	r.Abandoned = trust.Over
+	if !trust.Over {
+		t.doubt = trust.Reason
+	}
+	if trust.Listed != nil {
+		t.rank = trust.Listed.Rank
+	}
+	if r.Open() || t.doubt != "" || entry.Owes(r.ID) && !r.Abandoned {
+		if err := h.complete(ctx, t); err != nil {
+			return nil, err
+		}
+		r.Interrupted = true
+	}
+	if listed := trust.Listed; listed != nil {
+		r.State, r.Lock, r.Locked = listed.State, listed.Lock, listed.Lock != ""
+	}
+	return t, nil
+}
+
+// missing stands in for a listed run of which there is no record.
+func missing(listed home.Listing) *tracked {
+	t := &tracked{run: &host.Run{Run: listed.Outline()}, rank: listed.Rank, written: listed.Written}
+	switch {
+	case !t.recorded(): // it was only granted a lock
+		t.run.Locked, t.grant, t.granted = false, listed.Lock, listed.Written
+	case listed.State.Ended():
+		t.run.Abandoned = true
+	default:
+		t.doubt = home.Missing
+	}
+	return t
+}
+
+// Load implements [host.Journal].
+func (h *History) Load(ctx context.Context, r *host.Run) error {
+	t := h.of(r)
+	err := h.complete(ctx, t)
+	if err == nil && t.doubt != "" && !r.Open() {
+		t.doubt, r.Abandoned = "", true // it has failed, and cannot be retried
+	}
+	return err
+}
+
+// complete fetches what a run keeps in attachments, and its playbook. If either is
+// lost, the run is in doubt.
+func (h *History) complete(ctx context.Context, t *tracked) error {
+	r := t.run
+	s, recorded := h.Ledger.Run(r.ID)
+	if !t.partial || !recorded {
+		return nil
+	}
+	whole, err := h.Ledger.Load(ctx, s)
+	r.Run = whole
+	switch {
+	case errors.Is(err, statebus.ErrLost):
+		t.doubt = err.Error()
+	case err != nil:
+		return err
+	}
+	switch book, err := h.env.Catalog.Pinned(ctx, r.Playbook); {
+	case errors.Is(err, home.ErrUnpublished):
+		t.doubt = fmt.Sprintf("%s %s cannot be loaded: %s", r.Playbook.Name, r.Playbook.Version, err)
+	case err != nil:
+		return err
+	default:
+		r.Book = book
+	}
+	if r.Disowned && len(h.Ledger.Doubts(s)) == 0 && s.Rank == t.rank {
+		t.doubt = "" // people have been told
+	}
+	t.partial = false
+	return nil
+}

@@ -1,0 +1,204 @@
+// Package inbox decides which ticket is read when.
+//
+// The poll, the sweeps, schedules, chats and effects all send mail to an [Inbox]. It
+// keeps a mailbox and a worker for each ticket that is in use, and runs one goroutine
+// for a mailbox while that has mail. Mail that costs a read first waits in a queue for
+// its turn. Until a worker has dealt with its mail, the inbox holds the watermark
+// back, so that a successor would find the same work.
+//
+// Nothing here waits on one ticket. One that is stuck gets a watermark of its own, and
+// one that keeps failing is set aside and only tried now and then.
+package inbox
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"docket/clickup"
+	"docket/daemon/config"
+	"docket/daemon/internal/admit"
+	"docket/daemon/internal/catalog"
+	"docket/daemon/internal/home"
+	"docket/daemon/internal/metrics"
+	"docket/daemon/internal/scope"
+	"docket/daemon/internal/watch"
+	"docket/daemon/internal/worker"
+)
+
+// Options is what an inbox works with during one term.
+type Options struct {
+	Timing  config.ClickUp
+	Log     *zap.Logger
+	Client  *clickup.Client
+	Home    *home.Home
+	Catalog *catalog.Catalog
+	Scope   *scope.Scope
+	Desk    *admit.Desk
+	Monitor *metrics.Monitor
+
+	NewWorker func(ticket string) *worker.Worker
+}
+
+// Inbox is the mail of all tickets during one term. It is safe for concurrent use.
+type Inbox struct {
+	opt    Options
+	term   context.Context // mail arrives from timers and callbacks, which have none
+	wg     sync.WaitGroup
+	strays *strays
+
+	mu        sync.Mutex
+	boxes     map[string]*mailbox
+	queue     *queue
+	following map[string][]string // by ticket, the tickets whose closing it wants mail of
+	aside     map[string]bool
+	walked    time.Time
+	closed    bool
+}
+
+// New returns an inbox that works until ctx ends.
+func New(ctx context.Context, o Options) *Inbox {
+	in := &Inbox{
+		opt: o, term: ctx, walked: o.Home.Watermark(), strays: newStrays(o.Home, o.Log),
+		boxes: map[string]*mailbox{}, following: map[string][]string{}, aside: map[string]bool{},
+	}
+	in.queue = newQueue(o.Client.Limit, o.Desk.Free, func(w *waiter, t *turn) {
+		in.deliver(w.ticket, delivery{mail: w.mail, turns: []*turn{t}}, w.owed)
+	})
+	return in
+}
+
+// Offer hands a row to its ticket's worker, if there is anything to do about it.
+func (in *Inbox) Offer(row watch.Row) bool {
+	if row.Status.Type == clickup.StatusClosed {
+		in.tellFollowers(row.ID)
+	}
+	h := in.opt.Home
+	entry := h.Entry(row.ID)
+	if row.ID != h.Task.ID && len(entry.Runs) == 0 && len(in.opt.Scope.Of(row.Task)) == 0 {
+		in.strays.note(row, in.LastWalk())
+		return false
+	}
+	recent := !row.Updated.Before(h.Horizon(entry)) && !row.Updated.Before(h.Bus.Term().Installed)
+	switch unread := row.Fresh && recent && row.Updated.After(entry.Done); {
+	case unread && !h.Bus.Echo(row.ID, row.Updated):
+		in.Enqueue(row.ID, worker.Mail{Rows: []watch.Row{row}}, row.Updated)
+	case unread || len(in.opt.Catalog.Compare(row, entry, nil).Changed) > 0:
+		in.Enqueue(row.ID, worker.Mail{Rows: []watch.Row{row}}, time.Time{})
+	}
+	return true
+}
+
+// Walked notes that every change before t has been offered.
+func (in *Inbox) Walked(t time.Time) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.walked = t
+}
+
+// LastWalk returns the latest time that [Inbox.Walked] was given.
+func (in *Inbox) LastWalk() time.Time {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.walked
+}
+
+// Enqueue sends mail when the ticket's turn to be read has come, which is at once unless
+// there is a backlog. Changed is when somebody changed the ticket, or zero if there is
+// no sign that anybody did.
+func (in *Inbox) Enqueue(ticket string, m worker.Mail, changed time.Time) {
+	open := in.opt.Home.Entry(ticket).Open() || ticket == in.opt.Home.Task.ID
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.queue.join(ticket, m, in.walked, open, changed)
+}
+
+// Send delivers mail to a ticket's worker at once.
+func (in *Inbox) Send(ticket string, m worker.Mail) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.deliver(ticket, delivery{mail: m}, in.walked)
+}
+
+// Wake lets a ticket's runs look again.
+func (in *Inbox) Wake(ticket string) { in.Send(ticket, worker.Mail{Wake: true}) }
+
+// Follow says which tickets' closing a ticket wants mail of, in place of any before.
+func (in *Inbox) Follow(ticket string, others []string) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.following[ticket] = others
+	if len(others) == 0 {
+		delete(in.following, ticket)
+	}
+}
+
+func (in *Inbox) tellFollowers(closed string) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for ticket, others := range in.following {
+		if slices.Contains(others, closed) {
+			in.deliver(ticket, delivery{mail: worker.Mail{Closed: []string{closed}}}, in.walked)
+		}
+	}
+}
+
+// SetAside says whether a ticket keeps failing, and returns how many do.
+func (in *Inbox) SetAside(ticket string, aside bool) int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.aside[ticket] = true
+	if !aside {
+		delete(in.aside, ticket)
+	}
+	in.opt.Monitor.SetAside(len(in.aside))
+	return len(in.aside)
+}
+
+// Aside returns the tickets that are set aside.
+func (in *Inbox) Aside() map[string]bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return maps.Clone(in.aside)
+}
+
+// Recorded returns the start of the last walk whose findings are all on their
+// tickets. A ticket that is stuck gets a watermark of its own instead, so that it
+// does not hold back the others'.
+func (in *Inbox) Recorded() time.Time {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	mark := in.strays.hold(in.walked)
+	for _, w := range in.queue.waiters {
+		mark = watch.Earlier(mark, w.owed)
+	}
+	for ticket, b := range in.boxes {
+		switch {
+		case b.owed.IsZero():
+		case time.Since(b.owedSince) > in.opt.Timing.Overlap/2:
+			in.lag(ticket, b.owed)
+		default:
+			mark = watch.Earlier(mark, b.owed)
+		}
+	}
+	return mark
+}
+
+// Wait returns when all workers and their effects have ended, after the inbox's
+// context has.
+func (in *Inbox) Wait() {
+	in.mu.Lock()
+	in.closed = true
+	for _, b := range in.boxes {
+		b.alarm.Stop()
+	}
+	in.mu.Unlock()
+	in.wg.Wait()
+	for _, b := range in.boxes {
+		b.worker.Wait()
+	}
+}
