@@ -78,7 +78,10 @@ func (a *audit) steering() {
 				}
 				steered[m] = c
 			}
-			if words := needs(t); words != nil && !t.on(words...) {
+			before := at
+			before.Seq--
+			fromHome := t.to.Run.State == "cancelled" && t.from != nil && a.cancelledFromHome(c, before)
+			if words := needs(t); words != nil && !t.on(words...) && !fromHome {
 				a.flag(ActsOnce, at, "%s went from %s to %s without a new !%s", t.to.Run, t.from.Run.State, t.to.Run.State, strings.Join(words, " or !"))
 			}
 			if t.to.Run.Disowned && (t.from == nil || !t.from.Run.Disowned) && !a.meddled(c.ticket, at) {

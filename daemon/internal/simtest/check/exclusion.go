@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // runningAt reports whether a call was under way at a moment.
@@ -37,7 +38,18 @@ func (a *audit) actsUnder(c *course, lock string, m moment, epoch int) bool {
 		return true
 	}
 	gone := slices.ContainsFunc(c.ticket.states, func(s change) bool { return s.Task.Deleted && s.Seq < m.Seq })
-	return !r.Run.Ended() && r.Run.Locked && !gone && !a.lost(c)
+	return !r.Run.Ended() && r.Run.Locked && !gone && !a.lost(c) && !a.cancelledFromHome(c, m)
+}
+
+// cancelledFromHome reports whether a member had typed !cancel for a run's ticket on the
+// home ticket by a moment, and the run has not been recorded as going on since.
+func (a *audit) cancelledFromHome(c *course, at moment) bool {
+	return slices.ContainsFunc(a.messages, func(m *message) bool {
+		answer := a.Answer(m.id)
+		return m.posted.Task.ID == a.home && m.posted.Seq < at.Seq && a.allowed(m.author(), nil) &&
+			m.said(func(word, arg string) bool { return word == "cancel" && arg == c.ticket.id }) &&
+			(answer == nil || strings.Contains(answer.Text, "has cancelled") && c.at(at).Change.Seq < answer.Change.Seq)
+	})
 }
 
 // daemons checks that no daemon acts once another has begun to. To act is to
