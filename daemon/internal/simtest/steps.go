@@ -11,6 +11,7 @@ import (
 	"docket/clickup/clickupsim"
 	"docket/daemon/internal/simtest/check"
 	"docket/internal/retry"
+	"docket/playbooks"
 	"docket/playbooks/run"
 )
 
@@ -148,6 +149,14 @@ func (p performer) perform(ctx context.Context, e run.Effect, work func(call int
 }
 
 func (a Act) result(e run.Effect) run.Result {
+	if e.Model != nil { // the provider simulated answers at once, and touches nothing
+		local, err := playbooks.NewLocal(playbooks.LocalOptions{})
+		if err != nil {
+			return run.Result{Outcome: run.Errored, Error: err.Error()}
+		}
+		defer func() { _ = local.Close() }() // its scratch folder is empty
+		return local.Do(context.Background(), e)
+	}
 	usual := "{}"
 	if e.HTTP != nil {
 		usual = `{"status": 200, "headers": {}, "body": {}}`
