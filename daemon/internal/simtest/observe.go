@@ -100,8 +100,14 @@ func (w *World) calls(match func(*check.Call) bool) (n int) {
 // run has ended or waits for a person. It fails the test if that does not happen.
 func (w *World) Finish() {
 	w.T.Helper()
-	w.Remark("faults stop")
-	w.Sim.SetFaults(clickupsim.Faults{})
+	w.FinishWithout(nil, clickupsim.Faults{})
+}
+
+// FinishWithout is Finish while some faults go on, which keep some tickets out of reach.
+func (w *World) FinishWithout(tickets []string, lasting clickupsim.Faults) {
+	w.T.Helper()
+	w.Remark("faults stop, but on the tickets %v", tickets)
+	w.Sim.SetFaults(lasting)
 	for _, d := range w.daemons {
 		d.Reconnect()
 	}
@@ -116,7 +122,7 @@ func (w *World) Finish() {
 			w.Start(Options{Standby: true})
 		}
 		w.Sleep(30 * time.Second)
-		owed = w.History().Progress(w.Sim.Requests(), w.Sim.Now())
+		owed = w.History().Progress(w.Sim.Requests(), w.Sim.Now(), tickets...)
 		if calm++; len(owed) > 0 || !slices.ContainsFunc(w.daemons, (*Daemon).Serving) {
 			calm = 0
 		}

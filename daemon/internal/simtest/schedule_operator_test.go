@@ -46,7 +46,7 @@ var operatorActions = []action{
 	{3, (*schedule).weather},
 	{1, func(s *schedule) {
 		s.Remark("ClickUp is down")
-		s.Sim.SetFaults(clickupsim.Faults{Outage: true})
+		s.setFaults(clickupsim.Faults{Outage: true})
 		for range 3 {
 			s.next(slices.Concat(peopleActions, staples))
 			s.Sleep(s.upTo(pick(s, 20*time.Second, 2*time.Minute)))
@@ -82,7 +82,7 @@ func (s *schedule) rotate() {
 func (s *schedule) gateway() {
 	status := pick(s, 200, 302, 400, 401, 403, 404)
 	s.Remark("a gateway answers %d", status)
-	s.Sim.SetFaults(clickupsim.Faults{Gateway: status})
+	s.setFaults(clickupsim.Faults{Gateway: status})
 	s.next(slices.Concat(peopleActions, staples))
 	s.Sleep(s.upTo(pick(s, 10*time.Second, 100*time.Second)))
 	s.weather()
@@ -92,7 +92,7 @@ func (s *schedule) gateway() {
 func (s *schedule) weather() {
 	f := clickupsim.DrawFaults(s.Rand, s.Config.ClickUp.Settle)
 	s.Remark("faults: %+v", f)
-	s.Sim.SetFaults(f)
+	s.setFaults(f)
 }
 
 func (s *schedule) running() []*simtest.Daemon {

@@ -74,6 +74,9 @@ type schedule struct {
 	tickets  []string
 	daemons  []*simtest.Daemon
 	reloads  int
+
+	broken, hidden []string // tickets that answer 500, and those that were moved to private
+	private        string   // a list that docket's token cannot see
 }
 
 // action is something that may happen next, and how likely it is.
@@ -100,7 +103,7 @@ func play(t *testing.T, seed uint64) {
 	// Each schedule leaves some actions out altogether and has more of others, which
 	// reaches further than the same mix every time.
 	var actions []action
-	for _, a := range slices.Concat(peopleActions, meddling, operatorActions) {
+	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults) {
 		if a.weight *= pick(s, 0, 1, 1, 3); a.weight > 0 {
 			actions = append(actions, a)
 		}
@@ -111,17 +114,28 @@ func play(t *testing.T, seed uint64) {
 		s.World = w
 		w.Steps.Otherwise(stepsOf(seed))
 		s.past()
+		s.private = w.Sim.AddList(clickupsim.List{Name: "Private", Statuses: clickupsim.Statuses("to do", "doing", "ready", "shipped:done", "closed")})
+		w.Sim.HideList(s.private, true)
+		ordeal := func() {}
+		if s.chance(8) {
+			ordeal = pick(s, ordeals...)(s)
+		}
 		if s.chance(2) {
 			s.weather()
 		}
 		if s.start(simtest.Options{}); !s.chance(5) {
 			s.daemons[0].AwaitServing()
 		}
-		for range 15 + s.IntN(30) {
+		events := 15 + s.IntN(30)
+		ordealAt := s.IntN(events)
+		for i := range events {
+			if i == ordealAt {
+				ordeal()
+			}
 			s.next(actions)
 			w.Sleep(s.upTo(pick(s, 0, time.Second, 5*time.Second, 20*time.Second, 45*time.Second)))
 		}
-		w.Finish()
+		s.finish()
 		s.checkExits()
 	})
 }

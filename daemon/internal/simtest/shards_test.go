@@ -21,6 +21,19 @@ triggers: [{ type: updated, fields: [title] }]
 steps: [{ id: look, run: look, access: read-only }]
 `
 
+// watchers returns playbooks with 300 triggers in all, each with a tag of its own for the %s.
+func watchers(trigger string) (sources []string) {
+	for i := range 12 {
+		var triggers []string
+		for j := range 25 {
+			triggers = append(triggers, fmt.Sprintf(trigger, fmt.Sprintf("t%d-%d", i, j)))
+		}
+		sources = append(sources, strings.NewReplacer("retitled", fmt.Sprint("watch", i),
+			"{ type: updated, fields: [title] }", strings.Join(triggers, ", ")).Replace(retitled))
+	}
+	return sources
+}
+
 func checkpointComments(w *simtest.World, text string) []clickupsim.Comment {
 	return slices.DeleteFunc(w.Sim.Comments(w.Home()), func(c clickupsim.Comment) bool {
 		return !strings.HasPrefix(c.Text, "Checkpoint") || !strings.Contains(c.Text, text)
@@ -31,15 +44,7 @@ func checkpointComments(w *simtest.World, text string) []clickupsim.Comment {
 // marks fit into a comment. Wherever a save is cut short, the next docket finds a whole
 // checkpoint, and the home does not fill up.
 func TestCheckpointInPieces(t *testing.T) {
-	var sources []string
-	for i := range 12 {
-		var triggers []string
-		for j := range 25 {
-			triggers = append(triggers, fmt.Sprintf("{ type: updated, tag: t%d-%d, fields: [priority, description] }", i, j))
-		}
-		sources = append(sources, strings.NewReplacer("retitled", fmt.Sprint("watch", i),
-			"{ type: updated, fields: [title] }", strings.Join(triggers, ", ")).Replace(retitled))
-	}
+	sources := watchers("{ type: updated, tag: %s, fields: [priority, description] }")
 	for _, lastWrite := range []string{"Tickets: 2. (Piece 1 of", "Tickets: 2. (Piece 2 of", "UTC. (Piece 1 of"} {
 		t.Run(lastWrite, func(t *testing.T) {
 			simtest.Run(t, simtest.Setup{Playbooks: append(slices.Clip(sources), retitled)}, func(w *simtest.World) {

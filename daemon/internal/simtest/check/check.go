@@ -42,6 +42,7 @@ const (
 	OneDaemon  Rule = "one daemon acts at a time"
 	FiresOnce  Rule = "an event starts one run"
 	Finishes   Rule = "a run ends or waits for a person"
+	Saved      Rule = "the checkpoint is saved, in few comments"
 )
 
 // Violation is one breach of a rule.
@@ -96,11 +97,13 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 	return h.audit(requests,
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).steering, (*audit).causes, (*audit).idleWrites,
-		(*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons)
+		(*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods)
 }
 
-// Progress returns everything that is still owed at the given time.
-func (h *History) Progress(requests []clickupsim.Request, now time.Time) []Violation {
-	h.now = now
-	return h.audit(requests, (*audit).unanswered, (*audit).unfinished, (*audit).unfiredDrags, (*audit).unfiredCron)
+// Progress returns everything that is still owed at the given time, except on the
+// tickets that docket cannot reach.
+func (h *History) Progress(requests []clickupsim.Request, now time.Time, unreachable ...string) []Violation {
+	h.now, h.unreachable = now, unreachable
+	return h.audit(requests,
+		(*audit).unanswered, (*audit).unfinished, (*audit).unfiredDrags, (*audit).unfiredCron, (*audit).unsaved)
 }

@@ -139,7 +139,7 @@ func (a *audit) unanswered() {
 		t := a.tickets[m.posted.Task.ID]
 		owed := m.isCommand() && !m.copied() && len(m.revisions) == 0 && m.posted.Kind != clickupsim.CommentEdited &&
 			a.serving.Happened() && m.posted.At.After(a.serving.At) &&
-			!t.current().Deleted && !a.homeDamaged() && a.Answer(m.id) == nil
+			!a.beyondReach(t) && !a.homeDamaged() && a.Answer(m.id) == nil
 		if !owed || a.inDeletedThread(m) || m.playbook != "" && a.meddled(t, moment{Seq: never}) {
 			continue
 		}

@@ -28,7 +28,8 @@ type History struct {
 	byID     map[string]*message
 	said     map[string]clickupsim.Change
 	standing map[string]*Record // by comment, the record that docket last wrote there
-	blobs    map[string][]byte  // decrypted attachments, by the hash of their encrypted bytes
+	pieces   map[Rank]map[int][]byte
+	blobs    map[string][]byte // decrypted attachments, by the hash of their encrypted bytes
 	logged   []clickupsim.Change
 	offers   []*playbook
 	unsteady map[string]bool // the playbooks that were not on offer all the time
@@ -36,6 +37,7 @@ type History struct {
 
 	booted, serving clickupsim.Moment // when the first daemon started, and first served
 	now             time.Time
+	unreachable     []string // tickets
 }
 
 // Call is one call of the performer.
@@ -88,7 +90,8 @@ func (t *ticket) current() *clickupsim.Task { return t.states[len(t.states)-1].T
 func NewHistory(f Facts) *History {
 	return &History{
 		Facts: f, tickets: map[string]*ticket{}, byID: map[string]*message{}, said: map[string]clickupsim.Change{},
-		standing: map[string]*Record{}, blobs: map[string][]byte{}, unsteady: map[string]bool{},
+		standing: map[string]*Record{}, pieces: map[Rank]map[int][]byte{},
+		blobs: map[string][]byte{}, unsteady: map[string]bool{},
 	}
 }
 
@@ -148,6 +151,7 @@ func (h *History) readRecord(t *ticket, c clickupsim.Change) {
 	switch {
 	case r.Home != nil:
 		h.home = t.id
+		h.joinPieces(r)
 	case r.Order != nil:
 		h.hear(&message{id: r.Effect, posted: c, text: r.Order.Text, playbook: r.Order.Playbook})
 	case r.Run != nil:

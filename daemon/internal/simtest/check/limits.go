@@ -96,6 +96,22 @@ func (h *History) termsAfter(epoch int) []int {
 	return terms
 }
 
+// beyondReach reports whether docket can do nothing more on a ticket.
+func (h *History) beyondReach(t *ticket) bool {
+	return t.current().Deleted || slices.Contains(h.unreachable, t.id)
+}
+
+// stranded reports whether the checkpoint has granted a lock on a ticket that is out of
+// reach now. Docket may have no way to learn that it is free again.
+func (h *History) stranded(lock string) bool {
+	holds := func(l Listing) bool { return l.Lock == lock }
+	return slices.ContainsFunc(h.Records, func(r *Record) bool {
+		return r.Home != nil && r.Home.Shard != nil && slices.ContainsFunc(h.unreachable, func(ticket string) bool {
+			return slices.ContainsFunc(r.Home.Shard.Tickets[ticket].Runs, holds)
+		})
+	})
+}
+
 // homeDamaged reports whether the home ticket has not survived as it was.
 func (h *History) homeDamaged() bool {
 	t := h.tickets[h.home]

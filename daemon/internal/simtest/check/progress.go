@@ -10,7 +10,7 @@ import (
 func (a *audit) unfinished() {
 	for _, c := range a.runs {
 		last := c.last()
-		if c.ticket.current().Deleted || a.lost(c) || a.homeDamaged() || a.atRest(c) {
+		if a.beyondReach(c.ticket) || a.lost(c) || a.homeDamaged() || a.atRest(c) {
 			continue
 		}
 		if last.Run.Event.Type == "cron" && a.now.Sub(c.first().Change.At) < 2*time.Minute {
@@ -33,6 +33,8 @@ func (a *audit) atRest(c *course) bool {
 	case r.busy():
 		return false
 	case r.State == "escalated" || r.State == "paused":
+		return true
+	case r.Held != "" && r.Lock != "" && !r.Locked && a.stranded(r.Lock):
 		return true
 	case r.Held != "":
 		return a.paused() || r.Lock != "" && !r.Locked && slices.ContainsFunc(a.runs, func(o *course) bool {

@@ -39,7 +39,12 @@ type Home struct {
 		Watermark time.Time
 		Paused    bool
 	}
+	Piece *struct {
+		Index, Of int
+		Data      []byte
+	}
 	Shard *struct {
+		Of      int
 		Tickets map[string]struct{ Runs []Listing }
 	}
 }
@@ -47,7 +52,7 @@ type Home struct {
 // Listing is the checkpoint's entry for a run.
 type Listing struct {
 	Rank
-	ID string
+	ID, Lock string
 }
 
 // Record is one write of docket's that reached a comment.

@@ -113,7 +113,7 @@ func (a *audit) unfiredDrags() {
 		for _, trig := range p.Triggers {
 			column, ok := trig.column()
 			for _, t := range a.tickets {
-				if ok && t.id != a.home && strings.EqualFold(t.current().Status, column) {
+				if ok && t.id != a.home && !a.beyondReach(t) && strings.EqualFold(t.current().Status, column) {
 					a.unfiredDrag(p, t)
 				}
 			}
