@@ -87,7 +87,7 @@ func (d *daemon) work(term context.Context, depose func(error), h *home.Home) er
 			loops.Go(func() { loop(ctx) })
 		}
 		d.Log.Info("serving", zap.String("home", h.Task.ID), zap.Int("epoch", h.Bus.Term().Epoch), zap.Int("playbooks", len(books.Current().Playbooks)))
-		d.awaitDrain(ctx, env.Desk)
+		d.awaitDrain(ctx, env.Slots)
 	}
 	stop()
 	loops.Wait()
@@ -124,7 +124,7 @@ func (d *daemon) loops(env *worker.Env, box *inbox.Inbox) []func(context.Context
 		func(ctx context.Context) { poller.Scan(ctx, marked) },
 		box.Tend,
 		func(ctx context.Context) { d.tendJobs(ctx, h) },
-		env.Purse.Renew,
+		env.DailyCap.Renew,
 		func(ctx context.Context) { scheduler.Run(ctx, books.Current) },
 		func(ctx context.Context) { h.Keep(ctx, box.Recorded) },
 		func(ctx context.Context) { books.Follow(ctx, c.Poll) },
@@ -132,14 +132,14 @@ func (d *daemon) loops(env *worker.Env, box *inbox.Inbox) []func(context.Context
 }
 
 // awaitDrain returns when ctx ends, or draining is asked for and done.
-func (d *daemon) awaitDrain(ctx context.Context, desk *admit.Desk) {
+func (d *daemon) awaitDrain(ctx context.Context, slots *admit.Slots) {
 	select {
 	case <-ctx.Done():
 		return
 	case <-d.Drain:
 	}
 	d.monitor.Drain()
-	drained := desk.Drain()
+	drained := slots.Drain()
 	d.Log.Info("draining: no step starts, and the running ones may finish", zap.Duration("drain", d.Config.Drain))
 	patience := time.NewTimer(d.Config.Drain)
 	defer patience.Stop()

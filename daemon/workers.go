@@ -24,17 +24,17 @@ func (d *daemon) openWorkers(ctx context.Context, h *home.Home, books *catalog.C
 	env := &worker.Env{
 		Config: cfg, Log: d.Log, Client: d.client, Home: h, Catalog: books, Scope: d.scope, People: d.people,
 		Redact: d.redact, Monitor: d.monitor, Local: d.Performer, Forget: d.forget, Depose: depose,
-		Desk: admit.New(cfg.MaxSteps, h.Link, wake),
+		Slots: admit.NewSlots(cfg.MaxSteps, h.Link, wake),
 	}
-	env.Purse = admit.NewPurse(admit.Cap{
+	env.DailyCap = admit.NewDailyCap(admit.Limits{
 		Tokens: cfg.MaxTokensPerDay, Cost: run.Dollars(cfg.MaxCostUsdPerDay),
 		Now: func() time.Time { return d.client.Now().In(cfg.Timezone) },
-	}, h.Settings().Spend, admit.PurseHooks{
+	}, h.Settings().Spend, admit.DailyCapHooks{
 		Wake: wake, Notify: h.Notify, Record: func(s admit.Spend) { h.Set(func(to *home.Settings) { to.Spend = s }) },
 	})
 	box = inbox.New(ctx, inbox.Options{
 		Timing: cfg.ClickUp, Log: d.Log, Client: d.client, Home: h, Catalog: books, Scope: d.scope,
-		Desk: env.Desk, Monitor: d.monitor,
+		Slots: env.Slots, Monitor: d.monitor,
 		NewWorker: func(ticket string) *worker.Worker { return worker.New(ctx, env, ticket) },
 	})
 	env.Inbox, env.Tickets = box, &ticketop.Performer{

@@ -2,8 +2,8 @@
 // concurrent steps, and the switches that hold everything.
 //
 // All of it lives in memory. What counts after a restart is in the checkpoint,
-// which lists a run with its lock before the run acts under it. A new [Desk]
-// grants no lock until it has been told of those runs.
+// which lists a run with its lock before the run acts under it. New [Slots]
+// grant no lock until they have been told of those runs.
 //
 // Locks and slots both go to the run that started first. That is fair, and
 // under load it finishes runs before it begins more.
@@ -32,11 +32,11 @@ type Claimant struct {
 	Started time.Time
 }
 
-// Desk is safe for concurrent use.
-type Desk struct {
-	slots int
-	link  func(ticket string) string
-	wake  func(ticket string)
+// Slots hands out the slots for steps, and the locks. It is safe for concurrent use.
+type Slots struct {
+	size int
+	link func(ticket string) string
+	wake func(ticket string)
 
 	mu      sync.Mutex
 	holders map[string][]Claimant // by lock; more than one only while a listing is out of date
@@ -46,6 +46,7 @@ type Desk struct {
 	running map[string]int        // effects, by run
 	busy    int                   // their sum
 	away    map[string]int        // how many of them a drain need not wait for
+	aside   map[string]bool       // the tickets whose runs keep no place in a line
 	open    bool
 	paused  bool
 	drained chan struct{} // not nil once draining
@@ -59,25 +60,25 @@ type waiter struct {
 // slot names the line for a slot. No lock has an empty name.
 const slot = ""
 
-// New returns a desk with so many slots. It calls wake, which must not block,
+// NewSlots returns n slots, and no lock granted. It calls wake, which must not block,
 // for a ticket whose run should ask again, and link for a ticket's address.
-func New(slots int, link func(ticket string) string, wake func(ticket string)) *Desk {
-	return &Desk{
-		slots: slots, link: link, wake: wake,
+func NewSlots(n int, link func(ticket string) string, wake func(ticket string)) *Slots {
+	return &Slots{
+		size: n, link: link, wake: wake,
 		holders: map[string][]Claimant{}, holds: map[string]string{}, running: map[string]int{}, away: map[string]int{},
-		lines: map[string][]Claimant{}, waiting: map[string]waiter{},
+		lines: map[string][]Claimant{}, waiting: map[string]waiter{}, aside: map[string]bool{},
 	}
 }
 
 // Gate returns the gate for one advance of a run. Finishing is how many of its
 // effects have just ended, and held is the reason now on its card. The caller
-// must follow up with [Desk.Update], whether or not the advance succeeds.
-func (d *Desk) Gate(c Claimant, finishing int, held string) run.Gate {
-	return &gate{d, c, finishing, held}
+// must follow up with [Slots.Update], whether or not the advance succeeds.
+func (s *Slots) Gate(c Claimant, finishing int, held string) run.Gate {
+	return &gate{s, c, finishing, held}
 }
 
 type gate struct {
-	*Desk
+	*Slots
 	Claimant
 	finishing int
 	held      string
@@ -114,7 +115,7 @@ func (g *gate) Start(string) string {
 		return "docket is restarting"
 	case g.paused:
 		return "docket is paused"
-	case g.busy-g.finishing+len(ahead) >= g.slots:
+	case g.busy-g.finishing+len(ahead) >= g.size:
 		return "waiting for a free slot"
 	}
 	g.dequeue(g.Run)
@@ -129,55 +130,58 @@ func (g *gate) Start(string) string {
 }
 
 // enqueue puts w in its line, and returns those before it.
-func (d *Desk) enqueue(w waiter) (ahead []Claimant) {
-	d.dequeue(w.Run)
-	i := d.position(w)
-	d.waiting[w.Run], d.lines[w.lock] = w, slices.Insert(d.lines[w.lock], i, w.Claimant)
-	return d.lines[w.lock][:i]
+func (s *Slots) enqueue(w waiter) (ahead []Claimant) {
+	s.dequeue(w.Run)
+	i := s.position(w)
+	if !s.aside[w.Ticket] {
+		s.waiting[w.Run], s.lines[w.lock] = w, slices.Insert(s.lines[w.lock], i, w.Claimant)
+	}
+	return s.lines[w.lock][:i]
 }
 
 // dequeue takes a run out of its line, and reports whether it stood in one.
-func (d *Desk) dequeue(id string) bool {
-	w, ok := d.waiting[id]
+func (s *Slots) dequeue(id string) bool {
+	w, ok := s.waiting[id]
 	if !ok {
 		return false
 	}
-	i := d.position(w)
-	if d.lines[w.lock] = slices.Delete(d.lines[w.lock], i, i+1); len(d.lines[w.lock]) == 0 {
-		delete(d.lines, w.lock)
+	i := s.position(w)
+	s.lines[w.lock] = slices.Delete(s.lines[w.lock], i, i+1)
+	if len(s.lines[w.lock]) == 0 {
+		delete(s.lines, w.lock)
 	}
-	delete(d.waiting, id)
+	delete(s.waiting, id)
 	return true
 }
 
 // position returns where in its line w stands, or would stand.
-func (d *Desk) position(w waiter) int {
-	i, _ := slices.BinarySearchFunc(d.lines[w.lock], w.Claimant, func(a, b Claimant) int {
+func (s *Slots) position(w waiter) int {
+	i, _ := slices.BinarySearchFunc(s.lines[w.lock], w.Claimant, func(a, b Claimant) int {
 		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Run, b.Run))
 	})
 	return i
 }
 
 // Free returns how many slots nobody has or waits for.
-func (d *Desk) Free() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return max(d.slots-d.busy-len(d.lines[slot]), 0)
+func (s *Slots) Free() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return max(s.size-s.busy-len(s.lines[slot]), 0)
 }
 
 // hold makes lock the one that c holds, and reports whether that is a change.
-func (d *Desk) hold(c Claimant, lock string) bool {
-	old := d.holds[c.Run]
+func (s *Slots) hold(c Claimant, lock string) bool {
+	old := s.holds[c.Run]
 	if old == lock {
 		return false
 	}
-	d.holders[old] = slices.DeleteFunc(d.holders[old], func(h Claimant) bool { return h.Run == c.Run })
-	if len(d.holders[old]) == 0 {
-		delete(d.holders, old)
+	s.holders[old] = slices.DeleteFunc(s.holders[old], func(h Claimant) bool { return h.Run == c.Run })
+	if len(s.holders[old]) == 0 {
+		delete(s.holders, old)
 	}
-	delete(d.holds, c.Run)
+	delete(s.holds, c.Run)
 	if lock != "" {
-		d.holds[c.Run], d.holders[lock] = lock, append(d.holders[lock], c)
+		s.holds[c.Run], s.holders[lock] = lock, append(s.holders[lock], c)
 	}
 	return true
 }
@@ -191,65 +195,87 @@ type Standing struct {
 }
 
 // Update takes back whatever a run was granted and does not have.
-func (d *Desk) Update(c Claimant, s Standing) {
-	d.change(func() bool {
-		freed := s.Effects < d.running[c.Run]
-		d.busy += s.Effects - d.running[c.Run]
-		if d.running[c.Run] = s.Effects; s.Effects == 0 {
-			delete(d.running, c.Run)
+func (s *Slots) Update(c Claimant, has Standing) {
+	s.change(func() bool {
+		freed := has.Effects < s.running[c.Run]
+		s.busy += has.Effects - s.running[c.Run]
+		s.running[c.Run], s.away[c.Run] = has.Effects, has.Detached
+		if has.Effects == 0 {
+			delete(s.running, c.Run)
 		}
-		if d.away[c.Run] = s.Detached; s.Detached == 0 {
-			delete(d.away, c.Run)
+		if has.Detached == 0 {
+			delete(s.away, c.Run)
 		}
-		left := !s.Held && d.dequeue(c.Run)
-		return d.hold(c, s.Lock) || left || freed
+		left := !has.Held && s.dequeue(c.Run)
+		return s.hold(c, has.Lock) || left || freed
 	})
 }
 
+// SetAside takes the runs of a ticket that keeps failing out of their lines, where they
+// would miss their turn and hold up all behind them. They keep their locks. When the
+// ticket is taken back, they are woken to line up again.
+func (s *Slots) SetAside(ticket string, aside bool) {
+	s.change(func() bool {
+		delete(s.aside, ticket)
+		if aside {
+			s.aside[ticket] = true
+		}
+		for id, w := range s.waiting {
+			if s.aside[w.Ticket] {
+				s.dequeue(id)
+			}
+		}
+		return aside
+	})
+	if !aside {
+		s.wake(ticket)
+	}
+}
+
 // Open starts granting locks.
-func (d *Desk) Open() { d.change(func() bool { d.open = true; return true }) }
+func (s *Slots) Open() { s.change(func() bool { s.open = true; return true }) }
 
 // Pause holds every step that has not started, or lets them go again.
-func (d *Desk) Pause(paused bool) { d.change(func() bool { d.paused = paused; return true }) }
+func (s *Slots) Pause(paused bool) { s.change(func() bool { s.paused = paused; return true }) }
 
 // Drain holds every step for good. The channel is closed when the results of
 // those that are running have been recorded, the detached ones aside.
-func (d *Desk) Drain() <-chan struct{} {
+func (s *Slots) Drain() <-chan struct{} {
 	done := make(chan struct{})
-	d.change(func() bool { d.drained = done; return true })
+	s.change(func() bool { s.drained = done; return true })
 	return done
 }
 
 // change applies f, and if that reports a change, wakes whoever may now start.
-func (d *Desk) change(f func() bool) {
-	d.mu.Lock()
+func (s *Slots) change(f func() bool) {
+	s.mu.Lock()
 	var next []string
 	if f() {
-		next = d.next()
+		next = s.next()
 	}
-	if d.drained != nil && maps.Equal(d.running, d.away) {
+	if s.drained != nil && maps.Equal(s.running, s.away) {
 		select {
-		case <-d.drained:
+		case <-s.drained:
 		default:
-			close(d.drained)
+			close(s.drained)
 		}
 	}
-	d.mu.Unlock()
+	s.mu.Unlock()
 	for _, ticket := range next {
-		d.wake(ticket)
+		s.wake(ticket)
 	}
 }
 
 // next returns the tickets of the runs that are first in their lines. For a lock
 // those at the front are among them, since their cards should name the new holder.
-func (d *Desk) next() (tickets []string) {
-	for lock, line := range d.lines {
+func (s *Slots) next() (tickets []string) {
+	for lock, line := range s.lines {
 		room := 0
 		switch {
-		case lock != slot && d.open && len(d.holders[lock]) == 0:
+		case lock != slot && s.open && len(s.holders[lock]) == 0:
 			room = 1 + front
-		case lock == slot && !d.paused && d.drained == nil:
-			room = max(d.slots-d.busy, 0)
+		case lock == slot && !s.paused && s.drained == nil:
+			room = max(s.size-s.busy, 0)
 		}
 		for _, c := range line[:min(len(line), room)] {
 			tickets = append(tickets, c.Ticket)

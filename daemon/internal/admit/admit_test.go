@@ -7,15 +7,15 @@ import (
 	"time"
 )
 
-// office is a desk and the tickets that it has woken.
+// office is a slots and the tickets that it has woken.
 type office struct {
-	*Desk
+	*Slots
 	woken []string
 }
 
 func newOffice(slots int) *office {
 	o := &office{}
-	o.Desk = New(slots, func(ticket string) string { return "t/" + ticket }, func(ticket string) { o.woken = append(o.woken, ticket) })
+	o.Slots = NewSlots(slots, func(ticket string) string { return "t/" + ticket }, func(ticket string) { o.woken = append(o.woken, ticket) })
 	o.Open()
 	return o
 }
@@ -108,7 +108,7 @@ func TestARunThatLeavesTheLinePassesItsTurnOn(t *testing.T) {
 
 func TestNoLockIsGrantedBeforeAllHoldersAreKnown(t *testing.T) {
 	o := &office{}
-	o.Desk = New(8, func(s string) string { return s }, func(ticket string) { o.woken = append(o.woken, ticket) })
+	o.Slots = NewSlots(8, func(s string) string { return s }, func(ticket string) { o.woken = append(o.woken, ticket) })
 	expect(t, o.lock(2, "api"), "docket is catching up")
 	expect(t, o.Gate(nth(3), 0, "as on the card").Lock("api"), "as on the card")
 	o.Update(nth(5), Standing{Lock: "api"}) // found on a ticket that changed while docket was down

@@ -38,7 +38,7 @@ type Options struct {
 	Home    *home.Home
 	Catalog *catalog.Catalog
 	Scope   *scope.Scope
-	Desk    *admit.Desk
+	Slots   *admit.Slots
 	Monitor *metrics.Monitor
 
 	NewWorker func(ticket string) *worker.Worker
@@ -66,7 +66,7 @@ func New(ctx context.Context, o Options) *Inbox {
 		opt: o, term: ctx, walked: o.Home.Watermark(), strays: newStrays(o.Home, o.Log),
 		boxes: map[string]*mailbox{}, following: map[string][]string{}, aside: map[string]bool{},
 	}
-	in.queue = newQueue(o.Client.Limit, o.Desk.Free, func(w *waiter, t *turn) {
+	in.queue = newQueue(o.Client.Limit, o.Slots.Free, func(w *waiter, t *turn) {
 		in.deliver(w.ticket, delivery{mail: w.mail, turns: []*turn{t}}, w.owed)
 	})
 	return in
@@ -149,6 +149,7 @@ func (in *Inbox) tellFollowers(closed string) {
 
 // SetAside says whether a ticket keeps failing, and returns how many do.
 func (in *Inbox) SetAside(ticket string, aside bool) int {
+	in.opt.Slots.SetAside(ticket, aside)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.aside[ticket] = true

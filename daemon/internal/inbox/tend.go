@@ -19,12 +19,12 @@ const pollsToLineUp = 5
 // Start takes up what the checkpoint lists: running tickets at once, and waiting
 // ones at their deadlines. The home comes first, since it may hold a !pause.
 func (in *Inbox) Start(ctx context.Context) error {
-	h, desk := in.opt.Home, in.opt.Desk
-	desk.Pause(h.Settings().Paused)
+	h, slots := in.opt.Home, in.opt.Slots
+	slots.Pause(h.Settings().Paused)
 	listed := h.Listed()
 	for ticket, e := range listed {
 		for _, l := range e.Runs {
-			desk.Update(admit.Claimant{Run: l.ID, Number: l.Number, Ticket: ticket}, admit.Standing{Lock: l.Lock})
+			slots.Update(admit.Claimant{Run: l.ID, Number: l.Number, Ticket: ticket}, admit.Standing{Lock: l.Lock})
 		}
 	}
 	err := retry.Background.Do(ctx, statebus.LogPassing(in.opt.Log), func() error { return in.Look(ctx, h.Task.ID) })
@@ -64,7 +64,7 @@ func (in *Inbox) openLocks(ctx context.Context, queued []string) {
 	for _, ticket := range queued {
 		_ = in.await(ctx, ticket, worker.Mail{}) // a ticket that cannot be read loses its place
 	}
-	in.opt.Desk.Open()
+	in.opt.Slots.Open()
 }
 
 // adoptStray has a ticket read that holds a run from after the given watermark.

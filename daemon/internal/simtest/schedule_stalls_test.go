@@ -26,6 +26,12 @@ var ticketFaults = []action{
 			s.releaser().Move(ticket, s.private)
 		}
 	}},
+	{1, func(s *schedule) { // somebody gives one up, if docket has said how by then
+		if ticket := pick(s, slices.Concat(s.broken, s.hidden)...); ticket != "" {
+			s.Sleep(s.upTo(5 * time.Minute))
+			s.anyone().Comment(s.Home(), "!cancel "+ticket)
+		}
+	}},
 }
 
 // ordeals take long, so a schedule has one at most. Each prepares the world before the

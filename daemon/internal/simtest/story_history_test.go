@@ -22,7 +22,7 @@ import (
 // history is a workspace as some version of docket left it.
 type history struct {
 	At      time.Time
-	Vars    map[string]string // the story's names for its tickets
+	Vars    map[string]string   // the story's names for its tickets
 	Runs    map[string][]string // the states of each ticket's runs, and what they wait for; v1 lacks it
 	Tickets []storedTicket
 }

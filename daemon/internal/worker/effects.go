@@ -68,7 +68,7 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 		log.Info(what + " started")
 		began := time.Now()
 		result := performers.Perform(ctx, e)
-		env.Purse.Settle(e.Key, result.Used)
+		env.DailyCap.Settle(e.Key, result.Used)
 		env.Monitor.Used(e.Playbook.Name, result.Used)
 		if ctx.Err() != nil {
 			log.Info(what + " stopped")

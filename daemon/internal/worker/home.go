@@ -62,7 +62,7 @@ func (env *Env) flip(ctx context.Context, c host.Command) (clickup.Body, error) 
 	})
 	paused := env.Home.Settings().Paused
 	if paused {
-		env.Desk.Pause(true)
+		env.Slots.Pause(true)
 	}
 	if err := env.Home.Save(ctx, time.Time{}); err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (env *Env) flip(ctx context.Context, c host.Command) (clickup.Body, error) 
 		return clickup.Text("docket is paused. Running steps finish, and no other starts until somebody types " +
 			c.Prefix + "resume on the home ticket. Commands are still answered."), nil
 	}
-	env.Desk.Pause(false)
+	env.Slots.Pause(false)
 	return clickup.Text("docket is running, and all runs go on."), nil
 }
 

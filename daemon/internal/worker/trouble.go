@@ -141,7 +141,7 @@ func (w *Worker) fail(err error) error {
 func (w *Worker) drop(cause error) {
 	w.effects.stop(cause, slices.Collect(maps.Keys(w.effects.running)))
 	for _, r := range w.host.Runs() {
-		w.env.Desk.Update(claimant(r, w.id), admit.Standing{Lock: w.history.Lock(r)})
+		w.env.Slots.Update(claimant(r, w.id), admit.Standing{Lock: w.history.Lock(r)})
 	}
 	w.env.Inbox.Follow(w.id, nil)
 	w.reset()
@@ -194,7 +194,7 @@ func (w *Worker) endRuns(by run.Person, why string) {
 		l.State, l.CancelledBy, l.Written = run.Cancelled, by.String(), env.now()
 		l.Lock, l.Idle, l.Deadline = "", false, time.Time{}
 		env.Home.Update(w.id, func(e *home.Entry) { e.List(l) })
-		env.Desk.Update(admit.Claimant{Run: l.ID}, admit.Standing{})
+		env.Slots.Update(admit.Claimant{Run: l.ID}, admit.Standing{})
 		env.Forget(l.ID)
 	}
 }

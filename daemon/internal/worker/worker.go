@@ -36,18 +36,18 @@ import (
 
 // Env is what the workers of one term share.
 type Env struct {
-	Config  *config.Config
-	Log     *zap.Logger
-	Client  *clickup.Client
-	Home    *home.Home
-	Catalog *catalog.Catalog
-	Scope   *scope.Scope
-	People  *people.Directory
-	Redact  func(string) string
-	Monitor *metrics.Monitor
-	Desk    *admit.Desk
-	Purse   *admit.Purse
-	Inbox   Inbox
+	Config   *config.Config
+	Log      *zap.Logger
+	Client   *clickup.Client
+	Home     *home.Home
+	Catalog  *catalog.Catalog
+	Scope    *scope.Scope
+	People   *people.Directory
+	Redact   func(string) string
+	Monitor  *metrics.Monitor
+	Slots    *admit.Slots
+	DailyCap *admit.DailyCap
+	Inbox    Inbox
 
 	Local   run.Performer // for all effects but those on tickets and chats
 	Tickets *ticketop.Performer

@@ -45,7 +45,7 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 	}
 	if r != nil {
 		c := claimant(r, w.ticket.id)
-		s.Gate, s.Purse = env.Desk.Gate(c, finished, r.Held), env.Purse.For(c)
+		s.Gate, s.Purse = env.Slots.Gate(c, finished, r.Held), env.DailyCap.For(c)
 		s.Unheard = func(wait run.Wait) bool { return w.unheard(r, wait) }
 	}
 	return s, nil
@@ -54,11 +54,11 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 // Update brings locks, slots, chats and the checkpoint in line with a run's record.
 func (w *world) Update(r *host.Run) {
 	keys, detached := w.effects.of(r.ID)
-	w.env.Desk.Update(claimant(r, w.ticket.id), admit.Standing{
+	w.env.Slots.Update(claimant(r, w.ticket.id), admit.Standing{
 		Lock: w.history.Lock(r), Effects: len(keys), Detached: detached,
 		Held: w.history.Recorded(r) && r.Open() && r.Held != "",
 	})
-	w.env.Purse.Keep(r.ID, keys)
+	w.env.DailyCap.Keep(r.ID, keys)
 	if !r.Open() {
 		w.env.Forget(r.ID)
 		maps.DeleteFunc(w.overtime, func(e expiry, _ time.Time) bool { return e.run == r.ID })

@@ -105,5 +105,6 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 func (h *History) Progress(requests []clickupsim.Request, now time.Time, unreachable ...string) []Violation {
 	h.now, h.unreachable = now, unreachable
 	return h.audit(requests,
-		(*audit).unanswered, (*audit).unfinished, (*audit).unfiredDrags, (*audit).unfiredCron, (*audit).unsaved)
+		(*audit).unanswered, (*audit).unfinished, (*audit).unfiredDrags, (*audit).unfiredCron, (*audit).unsaved,
+		(*audit).unreported)
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -21,6 +22,23 @@ func (a *audit) unfinished() {
 			rule = NeedsNoDisk
 		}
 		a.flag(rule, last.Change.Moment, "%s on %s has been %s since then", last.Run, c.ticket.id, last.Run.State)
+	}
+}
+
+// unreported finds the runs with a step in flight on a ticket that is out of reach, of
+// which the home ticket says nothing.
+func (a *audit) unreported() {
+	for _, c := range a.runs {
+		last := c.last()
+		if !slices.Contains(a.unreachable, c.ticket.id) || !last.Run.busy() || a.homeDamaged() || len(c.ticket.tampered) > 0 {
+			continue
+		}
+		home := a.tickets[a.home].records
+		listed := slices.ContainsFunc(home, func(page *Record) bool { return a.covers(page, last) })
+		told := slices.ContainsFunc(home, func(r *Record) bool { return r.Topic != "" && strings.Contains(r.Text, c.ticket.id) })
+		if listed && !told {
+			a.flag(Finishes, last.Change.Moment, "%s on %s cannot go on, and nobody is told", last.Run, c.ticket.id)
+		}
 	}
 }
 

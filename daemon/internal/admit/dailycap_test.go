@@ -10,9 +10,9 @@ import (
 	"docket/playbooks/run"
 )
 
-// till is a purse of 1,000 tokens a day, and what it has told its hooks.
+// till is a daily cap of 1,000 tokens a day, and what it has told its hooks.
 type till struct {
-	*Purse
+	*DailyCap
 	recorded Spend
 	woken    chan string
 	notices  []string
@@ -20,7 +20,7 @@ type till struct {
 
 func newTill(from Spend) *till {
 	t := &till{woken: make(chan string, 10)}
-	t.Purse = NewPurse(Cap{Tokens: 1000, Cost: run.Dollars(1), Now: func() time.Time { return time.Now().UTC() }}, from, PurseHooks{
+	t.DailyCap = NewDailyCap(Limits{Tokens: 1000, Cost: run.Dollars(1), Now: func() time.Time { return time.Now().UTC() }}, from, DailyCapHooks{
 		Record: func(s Spend) { t.recorded = s },
 		Wake:   func(ticket string) { t.woken <- ticket },
 		Notify: func(text string) { t.notices = append(t.notices, text) },
