@@ -95,14 +95,24 @@ func (t *Tenant) connect(d *Daemon, o *daemon.Options) {
 // Say types a message.
 func (p Talker) Say(in teamssim.Conversation, text string) Said { return p.Reply(in, "", text) }
 
+// SayDue types a command that a ticket must record within some time, unless a daemon comes or goes.
+func (p Talker) SayDue(in teamssim.Conversation, text string, within time.Duration) Said {
+	return p.write(in, "", text, within)
+}
+
 // Reply types a message in the thread of another, or in a chat quotes that.
 func (p Talker) Reply(in teamssim.Conversation, to, text string) Said {
+	return p.write(in, to, text, 0)
+}
+
+func (p Talker) write(in teamssim.Conversation, to, text string, within time.Duration) Said {
 	t := p.tenant
 	s := Said{In: in, ID: p.Person.Reply(in, to, text), Text: text, By: p.id, At: time.Now()}
 	all := t.Messages(in)
 	s.Root = all[slices.IndexFunc(all, func(m teamssim.Message) bool { return m.ID == s.ID })].Root
 	t.Said = append(t.Said, s)
-	t.w.Sim.Note("teams", check.Note{Kind: check.Said, Text: text, Message: s.Cause(), Author: p.id}.String())
+	note := check.Note{Kind: check.Said, Text: text, Message: s.Cause(), Author: p.id, Within: within}
+	t.w.Sim.Note("teams", note.String())
 	return s
 }
 

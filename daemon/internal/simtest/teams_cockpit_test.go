@@ -1,6 +1,7 @@
 package simtest_test
 
 import (
+	"cmp"
 	"io/fs"
 	"strings"
 	"testing"
@@ -10,11 +11,15 @@ import (
 	"docket/playbooks/examples"
 )
 
-func TestCockpit(t *testing.T) {
+func cockpit(t *testing.T) string {
 	source, err := fs.ReadFile(examples.FS, "cockpit/cockpit.md")
 	if err != nil {
 		t.Fatal(err)
 	}
+	return strings.ReplaceAll(string(source), "Operations", "Releases")
+}
+
+func TestCockpit(t *testing.T) {
 	inTeams(t, func(o office) {
 		ana, ben, olga := o.teams.Ana, o.teams.Ben, o.teams.Olga
 		private := o.teams.AddChat("", ana.Person, olga.Person)
@@ -56,5 +61,30 @@ func TestCockpit(t *testing.T) {
 		o.Await(ticket, "cockpit", "succeeded") // the checker sees that its records are encrypted
 		o.want("comments that show the chat", o.comments(ticket, "payroll"), 0)
 		o.want("posts in the group that show the digest", o.posts(o.ops, "payroll"), 0)
-	}, strings.ReplaceAll(string(source), "Operations", "Releases"))
+	}, cockpit(t))
+}
+
+func TestCockpitComesWithoutABrokenTicketOrList(t *testing.T) {
+	for how, breakage := range breakages {
+		t.Run(how, func(t *testing.T) {
+			inTeams(t, func(o office) {
+				private := o.teams.AddChat("", o.teams.Ana.Person, o.teams.Olga.Person)
+				o.teams.Ana.Say(private, "hello")
+				o.Serve()
+				broken, sound := o.Ticket("Broken"), o.Ticket("Ship the API")
+				for _, ticket := range []string{broken, sound} {
+					o.Ben.Comment(ticket, "!ship api")
+					o.Await(ticket, "ship", "waiting")
+				}
+				o.Sim.SetFaults(clickupsim.Faults{Choose: func(r clickupsim.Request) clickupsim.Fault {
+					searchesList := strings.Contains(r.URL, "/list/"+o.Other+"/task")
+					return cmp.Or(breakage(broken, r), faultIf(searchesList, clickupsim.ServerError))
+				}})
+				o.Ben.Comment(broken, "!status") // its worker is now busy with that
+				o.Sleep(time.Minute)
+				o.teams.Ana.Say(o.ops, "!cockpit")
+				o.teams.AwaitPost(private, "Ship the API", "Could not be read: the tickets.")
+			}, cockpit(t))
+		})
+	}
 }

@@ -201,8 +201,6 @@ func TestTeamsApprovesOnlyWhatTheChatHasShown(t *testing.T) {
 }
 
 func TestTeamsLoneWordFindsItsRun(t *testing.T) {
-	gate := playbook("gate", `triggers: [{ type: chat, list: Releases }]
-		steps: [{ id: ask, approval: { show: "go on?" } }]`)
 	count := playbook("count", `triggers: [{ type: chat, list: Releases }]
 		steps: [{ id: ask, ask: "how many?" }]`)
 	inTeams(t, func(o office) {

@@ -2,8 +2,10 @@ package simtest_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -94,7 +96,37 @@ func (c *chatter) actions() []action {
 			c.teams.Once(pick(c.schedule, teamssim.OpPost, teamssim.OpEdit), pick(c.schedule, teamssim.LostReply, teamssim.LateWrite))
 		}},
 		{4, func(*schedule) { c.crashAtWrite() }},
+		{3, func(*schedule) { c.breakTicket(where(), word) }},
 	}
+}
+
+// breakTicket leaves one ticket, or the list for new ones, as all that fails, until the weather
+// changes. People write to it all the same, and a command for a sound ticket must get through.
+func (c *chatter) breakTicket(in teamssim.Conversation, word func() string) {
+	o := office{World: c.World, teams: c.teams}
+	broken := pick(c.schedule, slices.Concat(c.tickets, o.made(), []string{c.List})...)
+	how := pick(c.schedule, slices.Sorted(maps.Keys(breakages))...)
+	c.Remark("%s: %s", broken, how)
+	o.breakDown(how, broken)
+	c.teams.SetFaults(teamssim.Faults{})
+	sound := c.Ticket("Sound")
+	for range 1 + c.IntN(3) {
+		text := pick(c.schedule, word(), "!ship api") + " " + o.link(broken)
+		if broken == c.List {
+			text = "!ship web"
+		}
+		c.owed = append(c.owed, c.teams.Ana.Say(in, text))
+		c.Sleep(c.upTo(time.Minute))
+	}
+	if c.chance(2) {
+		c.crash()
+	}
+	c.restartIfDown()
+	c.Sleep(c.upTo(3 * time.Minute))
+	// The faults before this may have left a backlog, and requests that hang for a minute.
+	const within = 3 * time.Minute
+	c.owed = append(c.owed, c.teams.Ana.SayDue(c.teams.Ops, "!status "+o.link(sound), within))
+	c.Sleep(within)
 }
 
 // crashAtWrite dooms the daemon that next posts or edits: its request lands, and it never learns.
@@ -118,11 +150,14 @@ func (c *chatter) stalled() bool {
 	})
 }
 
+// declined matches the answers of a chat that has kept a command from its ticket, within its limits.
+var declined = regexp.MustCompile(`too late|docket has stopped trying|commands before it are still waiting`)
+
 // missing returns the commands that have no answer in their chat, the triggers that
 // have no run or refusal, and the runs whose card is out of date.
 func (c *chatter) missing() (faults []string) {
 	for _, s := range c.owed {
-		answers := c.answersTo(s)
+		answers := answersTo(c.teams, s)
 		if len(answers) == 0 || strings.Contains(answers[0].Text(), "waiting for ClickUp") {
 			faults = append(faults, fmt.Sprintf("%s (%s) has no answer", s.ID, s.Text))
 			continue
@@ -130,7 +165,7 @@ func (c *chatter) missing() (faults []string) {
 		r := c.History().Answer(s.Cause())
 		allowed := slices.Contains([]string{c.Ana.ID, c.Ben.ID, c.Olga.ID}, s.By)
 		_, linked, _ := strings.Cut(s.Text, "/t/")
-		if strings.HasPrefix(s.Text, "!ship") && allowed && r == nil && !strings.Contains(answers[0].Text(), "too late") && !c.deleted(linked) {
+		if strings.HasPrefix(s.Text, "!ship") && allowed && r == nil && !declined.MatchString(answers[0].Text()) && !c.deleted(linked) {
 			faults = append(faults, fmt.Sprintf("%s (%s) never reached a ticket", s.ID, s.Text))
 		}
 		if r == nil || r.Run == nil || !strings.HasPrefix(s.Text, "!ship") || c.deleted(r.Ticket()) {
@@ -152,14 +187,14 @@ func (c *chatter) deleted(ticket string) bool {
 
 // answersTo returns the posts that were made in reply to a message. An edit drops a
 // quote, so this goes by the requests.
-func (c *chatter) answersTo(s simtest.Said) []teamssim.Message {
+func answersTo(tenant *simtest.Tenant, s simtest.Said) []teamssim.Message {
 	var refs []string
-	for _, r := range c.teams.Requests() {
+	for _, r := range tenant.Requests() {
 		if r.Op == teamssim.OpPost && r.In == s.In && r.Status == http.StatusCreated && (strings.Contains(r.Body, `["`+s.ID+`"]`) || strings.Contains(r.Path, "/"+s.ID+"/")) {
 			refs = append(refs, firstRef(r.Body))
 		}
 	}
-	return slices.DeleteFunc(c.teams.Posts(s.In), func(m teamssim.Message) bool { return len(refs) == 0 || firstRef(m.HTML) != refs[0] })
+	return slices.DeleteFunc(tenant.Posts(s.In), func(m teamssim.Message) bool { return len(refs) == 0 || firstRef(m.HTML) != refs[0] })
 }
 
 func firstRef(text string) string {
@@ -180,7 +215,7 @@ func (c *chatter) doubled() (faults []string) {
 			if said[key] != "" {
 				faults = append(faults, fmt.Sprintf("%s repeats %s", m.ID, said[key]))
 			}
-			if said[key] = m.ID; strings.Contains(m.Text(), "shipped as") && len(c.answersTo(simtest.Said{In: in, ID: m.ID})) > 0 {
+			if said[key] = m.ID; strings.Contains(m.Text(), "shipped as") && len(answersTo(c.teams, simtest.Said{In: in, ID: m.ID})) > 0 {
 				faults = append(faults, "docket answered its own "+m.ID)
 			}
 			if strings.Contains(m.HTML, "s3cr3t") || strings.Contains(m.HTML, simtest.Token) {
@@ -188,7 +223,7 @@ func (c *chatter) doubled() (faults []string) {
 			}
 		}
 	}
-	if len(c.answersTo(c.teams.Said[0])) > 0 {
+	if len(answersTo(c.teams, c.teams.Said[0])) > 0 {
 		faults = append(faults, "docket answered a message from before its first start")
 	}
 	return faults

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"docket/clickup"
 	"docket/playbooks/run"
@@ -21,8 +22,12 @@ func (o *operation) find(ctx context.Context, s run.Search) ([]run.Ticket, error
 		return nil, err
 	}
 	f := findings{tickets: map[string]run.Ticket{}, limit: s.Limit}
+	tries := policy
+	if len(s.Lists) == 0 && s.Assignee != "" { // or any one list could hold up every such search
+		tries.Within = 3 * time.Minute
+	}
 	for _, q := range queries {
-		if _, err := persist(ctx, func() (struct{}, error) { return struct{}{}, o.gather(ctx, q, &f) }); err != nil {
+		if err := tries.Do(ctx, clickup.Transient, func() error { return o.gather(ctx, q, &f) }); err != nil {
 			return nil, err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"docket/clickup/clickupsim"
 )
@@ -12,7 +13,56 @@ import (
 func (h *History) noteSaid(c clickupsim.Change, n Note) {
 	c.Comment = &clickupsim.Comment{ID: n.Message, Author: n.Author, Date: c.At, Text: n.Text}
 	h.said[n.Message] = c
+	if n.Within > 0 {
+		h.due[n.Message] = n.Within
+	}
 }
+
+// chatOrder checks that a ticket records the commands of one chat in the order in which they were
+// written. Graph may list a message up to settle late, and a reply in a channel later still.
+func (a *audit) chatOrder() {
+	latest := map[[2]string]*message{} // by ticket and chat
+	for _, m := range a.messages {     // in the order of their first records
+		chat, id, _ := strings.Cut(m.id, "/")
+		key := [2]string{m.posted.Task.ID, chat}
+		switch before := latest[key]; {
+		case !m.inChat:
+		case before == nil || before.posted.At.Before(m.posted.At):
+			latest[key] = m
+		case before.posted.At.Sub(m.posted.At) > a.Settle && !strings.Contains(id, "/"):
+			a.flag(ChatOrder, a.Answer(m.id).Change.Moment, "%s was recorded after the later %s", m, before)
+		}
+	}
+}
+
+// chatDelays checks the messages that had nothing to wait for, if one daemon served all that time.
+func (a *audit) chatDelays() {
+	for id, within := range a.due {
+		said, r := a.said[id], a.Answer(id)
+		end := said.At.Add(within)
+		late := r == nil && a.changes[len(a.changes)-1].At.After(end) || r != nil && r.Change.At.After(end)
+		if late && a.servedThroughout(said.At, end) {
+			a.flag(ChatOrder, said.Moment, "%s (%s) was not recorded within %s", id, said.Comment.Text, within)
+		}
+	}
+}
+
+// servedThroughout reports whether a daemon was serving at one time, and had not stopped by another.
+func (h *History) servedThroughout(from, to time.Time) bool {
+	serving := ""
+	for _, c := range h.logged {
+		switch {
+		case c.At.After(to):
+		case strings.HasPrefix(c.Detail, "info serving") && !c.At.After(from):
+			serving = c.Conn
+		case c.Conn == serving && stopsServing.MatchString(c.Detail):
+			serving = ""
+		}
+	}
+	return serving != ""
+}
+
+var stopsServing = regexp.MustCompile(`^crashed|^with the error|^info draining|starting over`)
 
 // hearChat makes the messages in Teams that a record answers commands on its
 // ticket, so that all rules for commands hold for them. One that no person has

@@ -27,7 +27,8 @@ type History struct {
 	messages []*message
 	byID     map[string]*message
 	said     map[string]clickupsim.Change
-	standing map[string]*Record // by comment, the record that docket last wrote there
+	due      map[string]time.Duration // the messages in Teams that must be recorded that soon
+	standing map[string]*Record       // by comment, the record that docket last wrote there
 	pieces   map[Rank]map[int][]byte
 	blobs    map[string][]byte // decrypted attachments, by the hash of their encrypted bytes
 	logged   []clickupsim.Change
@@ -90,7 +91,7 @@ func (t *ticket) current() *clickupsim.Task { return t.states[len(t.states)-1].T
 func NewHistory(f Facts) *History {
 	return &History{
 		Facts: f, tickets: map[string]*ticket{}, byID: map[string]*message{}, said: map[string]clickupsim.Change{},
-		standing: map[string]*Record{}, pieces: map[Rank]map[int][]byte{},
+		due: map[string]time.Duration{}, standing: map[string]*Record{}, pieces: map[Rank]map[int][]byte{},
 		blobs: map[string][]byte{}, unsteady: map[string]bool{},
 	}
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 )
 
 // NoteKind says what a harness observed.
@@ -41,6 +42,9 @@ type Note struct {
 
 	Message string `json:"message,omitempty"` // as records name it
 	Author  string `json:"author,omitempty"`  // their id in ClickUp
+
+	// Within is how soon a ticket must record the message, since nothing that it needs is failing.
+	Within time.Duration `json:"within,omitempty"`
 }
 
 // Effect is what a performer was asked to do or to probe.
