@@ -139,8 +139,8 @@ func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err er
 	p := w.post(v)
 	p.Footer, p.ReplyTo = account.Named(call), cmp.Or(c.Thread, c.Origin, c.Message)
 	p.Since = w.chat.clock.localOfTicket(watch.Later(v.run.Event.At, w.horizon))
-	brief := v.run
-	brief.Steps = slices.DeleteFunc(slices.Clone(brief.Steps), func(s run.Step) bool { return s.Wait == nil || !s.Wait.Asks() })
+	brief, silent := v.run, func(s run.Step) bool { return s.Wait == nil || !s.Wait.Asks() }
+	brief.Steps = slices.DeleteFunc(slices.Clone(brief.Steps), silent)
 	if p.Body, err = w.calling(ctx, brief, p.Link); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ const Terms = "Microsoft's terms allow polling Teams for changes once a day, " +
 
 // Workers are the workers of all tickets.
 type Workers interface {
-	Tell(ctx context.Context, ticket string, m *worker.Remark) error
+	Tell(ctx context.Context, ticket string, m *worker.ChatCommand) error
 	Look(ctx context.Context, ticket string) error
 	Wake(ticket string)
 }
@@ -192,7 +192,8 @@ func (s *Service) Behind(ticket string, r run.Run, w run.Wait) (behind bool) {
 		shows := r.Event.Chat.Name == l.chat.name || slices.Contains(r.Announce, l.chat.name)
 		if w.Asks() && shows || w.For == run.ForReply && l.chat.bus != nil {
 			unheard := l.deadlines.await(ticket, l.chat.clock.localOfTicket(w.Until))
-			behind = behind || unheard || l.sender.queues.any(func(_ *command, queue string) bool { return queue == ticket })
+			queued := l.sender.queues.any(func(_ *command, queue string) bool { return queue == ticket })
+			behind = behind || unheard || queued
 		}
 	}
 	return behind

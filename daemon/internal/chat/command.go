@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"docket/clickup"
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/chat/bus"
@@ -40,18 +39,21 @@ type command struct {
 	agent    bus.Message       // set if an agent said it
 	named    bool              // it begins with this docket's name on the bus
 
-	by        run.Person
-	ticket    string // the id, once it is known
-	committed bool   // its route is saved
-	answer    clickup.Body
-	refused   bool
+	by     run.Person
+	ticket string              // the id, once it is known
+	told   *worker.ChatCommand // set once its route is saved; the worker may write it after a try is given up
+	answer worker.Answer
 }
 
 func (c *command) typed() string { return c.words.Prefix + text.Head(c.words.Word, 40) }
 
-// remark returns the command as a worker takes it.
-func (c *command) remark() *worker.Remark {
-	return &worker.Remark{ID: c.id, Command: c.words, By: c.by, At: c.at, Origin: c.origin, Triggers: c.triggers}
+// forHost returns the command as a ticket's host takes it.
+func (c *command) forHost() host.Command {
+	h := host.Command{Command: c.words, ID: c.id, By: c.by, At: c.at, Chat: c.origin}
+	for _, t := range c.triggers {
+		h.Offers = append(h.Offers, t.Offer())
+	}
+	return h
 }
 
 // unfinished returns the answer to a command that docket gives up, and that may have acted.

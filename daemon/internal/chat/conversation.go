@@ -64,8 +64,8 @@ func (chat *conversation) threadOf(m teams.Message) string {
 
 // replyTo returns the one post that answers a message.
 func (chat *conversation) replyTo(origin run.Origin, since time.Time) account.Post {
-	ref := chat.refs.of("answer", chat.in.ID(), origin.Thread, origin.Message)
-	return account.Post{In: chat.in, ReplyTo: cmp.Or(origin.Thread, origin.Message), Since: since, Footer: account.Named(ref)}
+	footer := account.Named(chat.refs.of("answer", chat.in.ID(), origin.Thread, origin.Message))
+	return account.Post{In: chat.in, ReplyTo: cmp.Or(origin.Thread, origin.Message), Since: since, Footer: footer}
 }
 
 // reply is replyTo for a command, with a body and the line for its ticket, if it has one.
@@ -100,15 +100,16 @@ func (chat *conversation) answered(ctx context.Context, c *command) (bool, error
 func (chat *conversation) answer(ctx context.Context, c *command, outcome error) error {
 	switch refusal, refused := errors.AsType[run.Refusal](outcome); {
 	case refused:
-		c.answer, c.refused = clickup.Text(string(refusal)), true
+		c.answer.Text, c.answer.Refused = clickup.Text(string(refusal)), true
 	case errors.Is(outcome, errNotOurs):
 		return nil
-	case outcome != nil || c.answer == nil:
+	case outcome != nil || c.answer.Text == nil:
 		return outcome
 	}
-	p := chat.reply(c, chatText(c.answer, nil), c.ticket)
+	p := chat.reply(c, chatText(c.answer.Text, nil), c.ticket)
 	if task := c.agent; task.From != "" {
-		m := bus.Message{From: chat.bus.Config.Name, To: task.From, Hop: task.Hop, Re: task.ID, Failed: c.refused}
+		m := bus.Message{From: chat.bus.Config.Name, To: task.From, Hop: task.Hop, Re: task.ID}
+		m.Failed = c.answer.Refused
 		p = chat.bus.Wrap(m, p)
 	} else if line, _, _ := strings.Cut(c.words.Line, "\n"); line != "" {
 		quote := teams.Span{Text: text.Head(chat.account.Redact(line), 80), Code: true}

@@ -40,7 +40,8 @@ func (cur *cursor) pass(to time.Time) time.Time {
 	was := cur.at
 	to = watch.Later(was.Heard, to.Truncate(time.Millisecond))
 	cur.at.Heard = to
-	cur.at.Routes = slices.DeleteFunc(slices.Clone(was.Routes), func(r home.Route) bool { return !r.Open && r.At.Before(to) })
+	served := func(r home.Route) bool { return !r.Open && r.At.Before(to) }
+	cur.at.Routes = slices.DeleteFunc(slices.Clone(was.Routes), served)
 	if len(cur.at.Routes) < len(was.Routes) || !to.Truncate(cursorStep).Equal(was.Heard.Truncate(cursorStep)) {
 		cur.store()
 	}
@@ -51,7 +52,9 @@ func (cur *cursor) store() { cur.home.Set(func(s *home.Settings) { s.Chats[cur.i
 
 // find returns the index of a message's route, or -1. The caller holds the mutex.
 func (cur *cursor) find(m teams.Message) int {
-	return slices.IndexFunc(cur.at.Routes, func(r home.Route) bool { return r.Message == m.ID && r.At.Equal(m.Created) })
+	return slices.IndexFunc(cur.at.Routes, func(r home.Route) bool {
+		return r.Message == m.ID && r.At.Equal(m.Created)
+	})
 }
 
 // routed returns the ticket that a message has been found to be for, or "".

@@ -3,7 +3,6 @@ package chat
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -70,7 +69,8 @@ func (l *listener) poll(ctx context.Context) error {
 		return err
 	}
 	for open := l.left.Open(); len(open) > 0; open = open[1:] {
-		if err := l.hear(ctx, teams.Message{ID: open[0].Message, Root: open[0].Root, Created: open[0].At}, true); err != nil {
+		m := teams.Message{ID: open[0].Message, Root: open[0].Root, Created: open[0].At}
+		if err := l.hear(ctx, m, true); err != nil {
 			return err
 		}
 		l.left.Routes = open[1:]
@@ -107,8 +107,8 @@ func (l *listener) fetch(ctx context.Context, since time.Time) ([]teams.Message,
 	for _, thread := range l.threads() {
 		replies, err := client.Replies(ctx, in, thread, since)
 		if l.exhausted(thread, err) {
-			l.trouble.notify(fmt.Sprintf("Teams keeps failing on the thread %s, so docket may miss replies there. "+
-				"Write commands for its run in a new message, with the ticket's link.", in.Link(teams.Message{ID: thread})))
+			l.trouble.notify("Teams keeps failing on the thread " + in.Link(teams.Message{ID: thread}) +
+				", so docket may miss replies there. Write commands in a new message, with the ticket's link.")
 		} else if err != nil && !errors.Is(err, teams.ErrNoAccess) {
 			return nil, err
 		}
@@ -121,12 +121,12 @@ func (l *listener) fetch(ctx context.Context, since time.Time) ([]teams.Message,
 // exhausted counts the failures of one message or thread in a chat that can be read, and
 // reports whether to go on without it.
 func (l *listener) exhausted(id string, err error) bool {
-	if !teams.Transient(err) && !hopeless(err) {
+	if err == nil || wholeChat(err) || errors.Is(err, context.Canceled) {
 		delete(l.failures, id)
 		return false
 	}
 	l.failures[id]++
-	return l.failures[id] >= maxFailures || hopeless(err)
+	return l.failures[id] >= maxFailures
 }
 
 // hear answers a message or hands it to the sender, if it is a command for this docket.
@@ -141,7 +141,9 @@ func (l *listener) hear(ctx context.Context, m teams.Message, inherited bool) er
 	if l.exhausted(c.id, err) {
 		delete(l.failures, c.id)
 		l.trouble.report(ctx, l.chat.name, err)
-		_ = l.chat.answer(ctx, c, c.unfinished("Teams keeps failing on it")) // it has had its tries
+		if done, err := l.chat.answered(ctx, c); !done && err == nil {
+			_ = l.chat.answer(ctx, c, c.unfinished("Teams keeps failing on it")) // it has had its tries
+		}
 	} else if err != nil {
 		return err
 	}
@@ -157,7 +159,7 @@ func (l *listener) handle(ctx context.Context, c *command) (started bool, _ erro
 		return false, err
 	}
 	name, err := l.router.route(ctx, c)
-	if err == nil && c.answer == nil {
+	if err == nil && c.answer.Text == nil {
 		err = l.sender.start(ctx, c, name)
 		if err == nil {
 			return true, nil

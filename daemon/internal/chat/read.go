@@ -81,7 +81,9 @@ func (r reader) read(ctx context.Context, op *run.ChatOp) (run.Reading, error) {
 		return cmp.Or(rank(b.Unanswered)-rank(a.Unanswered), b.At.Compare(a.At))
 	})
 	out.Truncated, out.Messages = len(out.Messages) > maxRead, out.Messages[:min(len(out.Messages), maxRead)]
-	slices.SortFunc(out.Messages, func(a, b run.ChatMessage) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Chat, b.Chat)) })
+	slices.SortFunc(out.Messages, func(a, b run.ChatMessage) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Chat, b.Chat))
+	})
 	return out, err
 }
 

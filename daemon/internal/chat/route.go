@@ -193,7 +193,8 @@ func (r router) only(ctx context.Context, c *command) (string, error) {
 	}
 	// Whoever was too slow for one question must not answer the other.
 	rival := slices.ContainsFunc(cards, func(l listedCard) bool {
-		settled := chosen.ticket != "" && l.card.Closed.After(chosen.card.Put) && c.message.Created.Sub(l.card.Closed) < afterglow
+		settled := l.card.Closed.After(chosen.card.Put) && c.message.Created.Sub(l.card.Closed) < afterglow
+		settled = settled && chosen.ticket != ""
 		return l.ticket != chosen.ticket && (l.takes(c.word) || l.unsure || c.word.Answers && settled)
 	})
 	// A command that is under way may give a run that takes the word, but no question that was shown.
@@ -205,9 +206,11 @@ func (r router) only(ctx context.Context, c *command) (string, error) {
 	case chosen.ticket == "" && shared:
 		return "", errNotOurs
 	case chosen.ticket == "" && !rival:
-		return "", refuse("No run in this chat takes %s now. For another, write it again with the link of its ticket.", c.typed())
+		return "", refuse("No run in this chat takes %s now. "+
+			"For another, write it again with the link of its ticket.", c.typed())
 	case rival || shared || elsewhere:
-		return "", refuse("Which run do you mean? Write %s again as a reply to its card, or with the link of its ticket.\n%s",
+		return "", refuse("Which run do you mean? "+
+			"Write %s again as a reply to its card, or with the link of its ticket.\n%s",
 			c.typed(), strings.Join(choices, "\n"))
 	}
 	return chosen.ticket, nil
@@ -227,11 +230,13 @@ func meantBy(c *command, cards []listedCard) []listedCard {
 
 // overview answers a word that is about the chat as a whole.
 func (r router) overview(ctx context.Context, c *command) error {
-	if err := retry.Background.Do(ctx, statebus.Passing, func() error { return c.recognise(ctx, r.people) }); err != nil {
+	err := retry.Background.Do(ctx, statebus.Passing, func() error { return c.recognise(ctx, r.people) })
+	if err != nil {
 		return err
 	}
 	if !c.by.In(nil) && len(r.parser.offers(&c.by)) == 0 {
-		return refuse("Only members of the ClickUp workspace, and whoever a playbook allows by name, may use %s.", c.typed())
+		return refuse("Only members of the ClickUp workspace, "+
+			"and whoever a playbook allows by name, may use %s.", c.typed())
 	}
 	answer, open := "No run that this chat shows is open.", ""
 	for _, l := range r.board.cards() {
@@ -247,7 +252,7 @@ func (r router) overview(ctx context.Context, c *command) error {
 			answer += "\nIf one is missing: a playbook file has faults, which docket's home ticket and log list."
 		}
 	}
-	c.answer = clickup.Text(answer)
+	c.answer.Text = clickup.Text(answer)
 	return nil
 }
 

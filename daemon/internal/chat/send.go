@@ -52,8 +52,8 @@ func (s *sender) start(ctx context.Context, c *command, name string) error {
 	}
 	turn, ahead := s.queues.join(ctx, c, queue)
 	if turn == nil {
-		return cmp.Or(ctx.Err(), refuse("docket has not taken this %s, because %d commands before it are still waiting "+
-			"for ClickUp. Write it again once they are answered.", c.typed(), ahead))
+		return cmp.Or(ctx.Err(), refuse("docket has not taken this %s, because %d commands before it "+
+			"are still waiting for ClickUp. Write it again once they are answered.", c.typed(), ahead))
 	}
 	s.cursor.route(c, true)
 	limit := s.maxAge
@@ -108,7 +108,7 @@ func (s *sender) await(ctx context.Context, turn *queued, ticket string, limit t
 			lasting++
 		}
 		if retry.Sleep(trying, retry.Delay(failures)) == nil {
-			s.trouble.log.Warn("a command in a chat is held up; trying again", zap.String("message", c.id), zap.Error(err))
+			s.trouble.log.Warn("a command is held up; trying again", zap.String("message", c.id), zap.Error(err))
 		}
 	}
 	if trying.Err() != nil {
@@ -127,20 +127,20 @@ func (s *sender) deliver(ctx context.Context, turn *queued, ticket string) error
 	if err == nil && c.ticket == "" {
 		c.ticket, err = s.finder.find(ctx, c, ticket)
 	}
-	if err == nil && !c.committed {
+	if err == nil && c.told == nil {
 		s.queues.move(turn, c.ticket)
-		err = s.cursor.commit(ctx, c)
-		c.committed = err == nil
+		if err = s.cursor.commit(ctx, c); err == nil {
+			c.told = &worker.ChatCommand{Command: c.forHost()}
+		}
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		c.told.Command.Seen, err = s.seen(ctx, c)
 	}
-	m := c.remark()
-	if m.Seen, err = s.seen(ctx, c); err != nil {
-		return err
+	if err == nil {
+		err = s.workers.Tell(ctx, c.ticket, c.told)
 	}
-	if err = s.workers.Tell(ctx, c.ticket, m); err == nil {
-		c.answer, c.refused = m.Answer.Text, m.Answer.Refused
+	if err == nil {
+		c.answer = c.told.Answer
 	}
 	return err
 }

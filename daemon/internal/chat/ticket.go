@@ -65,7 +65,8 @@ func (f *finder) find(ctx context.Context, c *command, id string) (string, error
 	case f.chat.bus != nil && !c.named && len(c.triggers) == 0:
 		return "", errNotOurs
 	}
-	return "", refuse("docket watches no ticket %s. Check the link, and that the ticket is in one of docket's lists.", id)
+	return "", refuse("docket watches no ticket %s. "+
+		"Check the link, and that the ticket is in one of docket's lists.", id)
 }
 
 // create makes the ticket of a command, unless that has been done, or the command
@@ -89,7 +90,7 @@ func (f *finder) create(ctx context.Context, c *command) (string, error) {
 
 // draft returns the first of a command's triggers that would start a run, and its ticket.
 func (f *finder) draft(c *command) (_ catalog.Trigger, _ run.NewTicket, first error) {
-	event, redact := c.remark().Event(run.OnChat), f.chat.account.Redact
+	event, redact := c.forHost().Event(run.OnChat).Event, f.chat.account.Redact
 	for _, t := range c.triggers {
 		if t.Trigger.List == "" {
 			continue
@@ -97,10 +98,9 @@ func (f *finder) draft(c *command) (_ catalog.Trigger, _ run.NewTicket, first er
 		title := text.Bytes.Head(redact(t.Playbook.TitleFor(t.Trigger, event)), maxTitle)
 		id, _ := f.scope.Find(t.Trigger.List)
 		list, _ := f.scope.Known(id)
-		scene := run.Scene{
-			Now: c.at, Secrets: f.cfg.Secrets, Services: f.cfg.Services, Redact: redact,
-			Ticket: run.Ticket{Title: title, List: run.List{ID: id, Name: list.Name}, Tags: []string{}, Assignees: []run.Person{}},
-		}
+		in := run.List{ID: id, Name: list.Name}
+		view := run.Ticket{Title: title, List: in, Tags: []string{}, Assignees: []run.Person{}}
+		scene := run.Scene{Now: c.at, Ticket: view, Secrets: f.cfg.Secrets, Services: f.cfg.Services, Redact: redact}
 		cause := playbooks.Cause{ID: c.id, Number: 1, Trigger: t.Trigger, Event: event, Command: c.words}
 		trial, err := t.Playbook.Start(cause, scene)
 		if errors.Is(err, playbooks.ErrNotMatched) {
@@ -108,7 +108,8 @@ func (f *finder) draft(c *command) (_ catalog.Trigger, _ run.NewTicket, first er
 				"It is the trigger's \"when\" in the playbook %s.", c.typed(), t.Name())
 		}
 		if err == nil {
-			return t, run.NewTicket{List: t.Trigger.List, Title: title, Description: f.describe(c, trial.Confidential)}, nil
+			from := f.describe(c, trial.Confidential)
+			return t, run.NewTicket{List: t.Trigger.List, Title: title, Description: from}, nil
 		}
 		first = cmp.Or(first, err)
 	}

@@ -76,10 +76,15 @@ func pauseAfter(failures int, err error) time.Duration {
 	return retry.Delay(failures)
 }
 
-// hopeless reports whether Teams has turned down one request for a reason that will not pass.
+// wholeChat reports whether an error concerns all of a chat, and not one request.
+func wholeChat(err error) bool {
+	return errors.Is(err, teams.ErrSignIn) || errors.Is(err, teams.ErrNoAccess)
+}
+
+// hopeless reports whether Graph itself has turned down one request for a reason that will not pass.
 func hopeless(err error) bool {
-	_, refused := errors.AsType[*teams.Error](err)
-	return refused && !teams.Transient(err) && !errors.Is(err, teams.ErrSignIn) && !errors.Is(err, teams.ErrNoAccess)
+	reply, refused := errors.AsType[*teams.Error](err)
+	return refused && reply.Code != "" && !teams.Transient(err) && !wholeChat(err)
 }
 
 // ReportToken says in the chat for alerts that ClickUp has turned the token down,
@@ -91,8 +96,9 @@ func ReportToken(ctx context.Context, cfg *config.Config, a *account.Account, ho
 	p := account.Post{
 		In: cfg.Teams.Chats[cfg.Teams.Alerts], Since: time.Now().Add(-alertMemory),
 		Footer: account.Named(account.RefOf("token", string(mac.Sum(nil)))),
-		Body: teams.Text("⚠ ClickUp does not accept the token of the docket on " + host + ", so it answers no command " +
-			"and advances no run. Set clickup.token to a new one and restart it: it then goes on where it was."),
+		Body: teams.Text("⚠ ClickUp does not accept the token of the docket on " + host +
+			", so it answers no command and advances no run. " +
+			"Set clickup.token to a new one and restart it: it then goes on where it was."),
 	}
 	return retry.Background.Do(ctx, teams.Transient, func() error {
 		_, _, err := a.Send(ctx, p)

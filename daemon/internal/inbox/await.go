@@ -45,8 +45,8 @@ func (in *Inbox) Fire(ctx context.Context, ticket string, f worker.Firing) error
 
 // Tell has a ticket's worker hear a command from a chat, unless it has, and returns when
 // the ticket has a record of it. It counts as a command in a comment would.
-func (in *Inbox) Tell(ctx context.Context, ticket string, m *worker.Remark) error {
-	return in.await(ctx, ticket, worker.Mail{Remarks: []*worker.Remark{m}})
+func (in *Inbox) Tell(ctx context.Context, ticket string, m *worker.ChatCommand) error {
+	return in.await(ctx, ticket, worker.Mail{ChatCommands: []*worker.ChatCommand{m}})
 }
 
 // Cancel has the runs of a ticket cancelled, if that ticket is set aside. When it

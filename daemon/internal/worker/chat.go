@@ -3,10 +3,8 @@ package worker
 import (
 	"context"
 	"slices"
-	"time"
 
 	"docket/clickup"
-	"docket/daemon/internal/catalog"
 	"docket/playbooks/host"
 	"docket/playbooks/run"
 	"docket/statebus/card"
@@ -26,50 +24,29 @@ type Chats interface {
 	Performer(ticket string, r run.Run) run.Performer
 }
 
-// Remark is a command that was said in a chat, and is meant for a ticket.
-type Remark struct {
-	ID      string // records name it by this, as they do a comment
-	Command run.Command
-	By      run.Person
-	At      time.Time
-	Origin  run.Origin
-
-	Triggers []catalog.Trigger // the chat triggers that have its word
-	Seen     []time.Time       // the questions that the chat had shown by then, by when they were asked
-
-	Answer Answer // set by the worker
+// ChatCommand is a command from a chat that is meant for a ticket.
+type ChatCommand struct {
+	Command host.Command
+	Answer  Answer // set by the worker
 }
 
-// Event returns the remark as the cause of a run.
-func (m *Remark) Event(kind run.EventType) run.Event {
-	return run.Event{Type: kind, At: m.At, By: m.By, Text: m.Command.Line, Note: m.Command.Note, Chat: m.Origin}
-}
-
-func (m *Remark) command() host.Command {
-	c := host.Command{Command: m.Command, ID: m.ID, By: m.By, At: m.At, Chat: m.Origin, Seen: m.Seen}
-	for _, t := range m.Triggers {
-		c.Offers = append(c.Offers, t.Offer())
-	}
-	return c
-}
-
-func (w *Worker) onRemarks(ctx context.Context) error {
+func (w *Worker) onChatCommands(ctx context.Context) error {
 	ctx = clickup.WithClass(ctx, clickup.Answer)
-	for _, m := range w.todo.Remarks {
-		if err := w.ticket.know(ctx, m.At); err != nil {
+	for _, m := range w.todo.ChatCommands {
+		if err := w.ticket.know(ctx, m.Command.At); err != nil {
 			return err
 		}
 		if err := w.prepare(ctx); err != nil {
 			return err
 		}
-		if !w.history.Ledger.Answered(m.ID) { // or else the answer of an earlier try stands
+		if !w.history.Ledger.Answered(m.Command.ID) { // or else the answer of an earlier try stands
 			var err error
-			if m.Answer, err = w.answer(ctx, m.command(), false); err != nil {
+			if m.Answer, err = w.answer(ctx, m.Command, false); err != nil {
 				return err
 			}
 		}
-		if m.Answer.Text == nil && w.host.Run(w.host.RunID(m.ID)) == nil {
-			m.Answer.Text = w.outcome(m.ID)
+		if m.Answer.Text == nil && w.host.Run(w.host.RunID(m.Command.ID)) == nil {
+			m.Answer.Text = w.outcome(m.Command.ID)
 		}
 	}
 	return nil

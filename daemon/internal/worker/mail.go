@@ -17,11 +17,11 @@ const maxRows = 8
 
 // Mail is what a worker has to deal with. The zero value lets it look at the clock.
 type Mail struct {
-	Rows    []watch.Row
-	Firings []Firing
-	Remarks []*Remark
-	Queries []Query
-	Closed  []string // tickets that it follows, and that are now closed
+	Rows         []watch.Row
+	Firings      []Firing
+	ChatCommands []*ChatCommand
+	Queries      []Query
+	Closed       []string // tickets that it follows, and that are now closed
 
 	Read  bool // read the new comments
 	Sweep bool // read back far enough to see the threads of open runs
@@ -41,7 +41,7 @@ func (m *Mail) Add(o Mail) {
 		m.Rows = slices.Delete(m.Rows, maxRows-1, len(m.Rows)-1)
 	}
 	m.Firings = append(m.Firings, o.Firings...)
-	m.Remarks = append(m.Remarks, o.Remarks...)
+	m.ChatCommands = append(m.ChatCommands, o.ChatCommands...)
 	m.Queries = append(m.Queries, o.Queries...)
 	m.Closed = append(m.Closed, o.Closed...)
 	m.results = append(m.results, o.results...)

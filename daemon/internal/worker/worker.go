@@ -134,7 +134,7 @@ func (w *Worker) Work(ctx context.Context, m Mail, class clickup.Class) error {
 	}
 	w.todo.Add(m)
 	err := w.try(retry.Observe(ctx, w.failed), class)
-	w.todo.Firings, w.todo.Remarks, w.todo.Queries = nil, nil, nil // their senders try again
+	w.todo.Firings, w.todo.ChatCommands, w.todo.Queries = nil, nil, nil // their senders try again
 	if err != nil && ctx.Err() == nil {
 		return w.fail(err)
 	}
@@ -156,7 +156,7 @@ func (w *Worker) try(ctx context.Context, class clickup.Class) (err error) {
 	read := func(ctx context.Context) error { return w.read(ctx, class) }
 	for _, stage := range []func(context.Context) error{
 		w.takeRows, w.takeSignals, read, w.repair, w.onCreated, w.onComments, w.onChanges, w.onFirings,
-		w.onRemarks, w.tick, w.onComments, w.onQueries,
+		w.onChatCommands, w.tick, w.onComments, w.onQueries,
 	} {
 		if w.history.Ledger.Future() {
 			return history.ErrFuture

@@ -98,7 +98,9 @@ func (b *Bus) take(ctx context.Context, post teams.Message) error {
 		if err != nil {
 			return err
 		}
-		believed = slices.ContainsFunc(b.Config.Accounts, func(mail string) bool { return strings.EqualFold(mail, author.Email) })
+		believed = slices.ContainsFunc(b.Config.Accounts, func(mail string) bool {
+			return strings.EqualFold(mail, author.Email)
+		})
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -197,7 +199,8 @@ func (b *Bus) Register(ctx context.Context, ref account.Ref, a Agent) (err error
 	if a.host, err = b.account.Member(ctx, b.In, a.Host); err != nil {
 		return err
 	}
-	p := account.Post{In: b.In, Body: a.body(), Footer: account.Footer{Refs: []account.Ref{ref}, Notes: []string{"agent"}}, Since: time.Now()}
+	p := account.Post{In: b.In, Body: a.body(), Footer: account.Named(ref), Since: time.Now()}
+	p.Footer.Notes = []string{"agent"}
 	if a.message, a.ref = old.message, ref; a.message != "" {
 		err = b.account.Edit(ctx, "", a.message, p)
 	}
@@ -270,10 +273,12 @@ func (b *Bus) admit(ctx context.Context, m Message) (Agent, error) {
 
 // TooFar is the error for a task that is over the limit of hops.
 func (b *Bus) TooFar() error {
-	return fmt.Errorf("agents have passed this task on %d times, which is the limit; break the loop, or raise teams.bus.maxHops", b.Config.MaxHops)
+	return fmt.Errorf("agents have passed this task on %d times, which is the limit; "+
+		"break the loop, or raise teams.bus.maxHops", b.Config.MaxHops)
 }
 
 // TooMany is the error for an agent that is over its limit of messages.
 func (b *Bus) TooMany(agent string) error {
-	return fmt.Errorf("%s has sent %d messages in an hour, which is the limit; break the loop, or raise teams.bus.maxPerHour", agent, b.Config.MaxPerHour)
+	return fmt.Errorf("%s has sent %d messages in an hour, which is the limit; "+
+		"break the loop, or raise teams.bus.maxPerHour", agent, b.Config.MaxPerHour)
 }
