@@ -52,6 +52,15 @@ func TestExamples(t *testing.T) {
 	}
 }
 
+func TestExamplesPassFromTheRoot(t *testing.T) {
+	t.Parallel()
+	cmd := exec.CommandContext(t.Context(), "docket", "test", "playbooks/examples")
+	cmd.Dir = repository
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 // example copies one of the examples among a script's playbooks.
 func (w *world) example(args []string) {
 	folder, err := fs.Sub(examples.FS, args[0])

@@ -13,8 +13,16 @@ import (
 
 // loadOffline loads playbooks for test and run, which need neither config nor
 // secrets. The report keeps only the faults that are more than warnings.
+//
+// Playbooks that do not load with this folder's config may belong to another.
 func loadOffline(cmd *cobra.Command, paths []string) validate.Report {
-	report := validate.Check(configPath(cmd), cmd.Flag("config").Changed, paths)
+	named := cmd.Flag("config").Changed
+	report := validate.Check(configPath(cmd), named, paths)
+	if own := validate.OwnConfig(paths); report.Faults.Failed() && !named && own != "" {
+		if other := validate.Check(own, true, paths); !other.Faults.Failed() {
+			report = other
+		}
+	}
 	report.Faults = slices.DeleteFunc(report.Faults, func(f strict.Fault) bool { return f.Warning })
 	return report
 }

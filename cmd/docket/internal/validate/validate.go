@@ -4,7 +4,6 @@ package validate
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,8 +28,8 @@ type File struct {
 }
 
 // Check checks the playbooks at paths, or else those that the config names. A
-// config among the paths takes the place of the one at configPath, which may be
-// missing unless it is required.
+// config among the paths takes the place of the one at configPath. That may be missing
+// unless it is required, and the playbooks' [OwnConfig] then counts.
 func Check(configPath string, required bool, paths []string) Report {
 	c := checker{Report: Report{Settings: new(config.Default())}}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
@@ -44,6 +43,9 @@ func Check(configPath string, required bool, paths []string) Report {
 		}
 		return true
 	})
+	if !required && !exists(configPath) {
+		configPath = OwnConfig(paths)
+	}
 	c.config(configPath, required)
 	if len(paths) == 0 && c.folder != "" {
 		paths = []string{c.folder}
@@ -73,7 +75,7 @@ func isConfig(path string) bool {
 }
 
 func (c *checker) config(path string, required bool) {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !required {
+	if path == "" && !required {
 		c.folder = config.Default().Playbooks
 		return
 	}
