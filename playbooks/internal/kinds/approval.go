@@ -36,6 +36,7 @@ func (a Audience) describe(question *eval.Template, env eval.Env) string {
 	return "ask " + cmp.Or(strict.Or(strict.Values(a.By)), "a member") + ": " + cmp.Or(question.Sketch(env), "Go on?")
 }
 
+// rejection is what any word comes to but the one that assents.
 func rejection(s run.Steer) error {
 	return &step.Failure{State: run.Rejected, By: s.By, Reason: s.Command.Text()}
 }
@@ -79,7 +80,7 @@ func (a *Approval) Next(c *step.Call) (step.Move, error) {
 		w.Count, w.NotStarter = max(a.Count.Value, 1), a.NotStarter.Value
 		return step.Move{Wait: w}, err
 	}
-	if s.Command.Word == "reject" {
+	if s.Command.Word != "approve" {
 		return step.Move{}, rejection(s)
 	}
 	var who []string

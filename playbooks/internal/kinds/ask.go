@@ -35,7 +35,7 @@ func (a *Ask) Next(c *step.Call) (step.Move, error) {
 		w.Form = answerForm(t)
 		return step.Move{Wait: w}, err
 	}
-	if s.Command.Word == "reject" {
+	if s.Command.Word != "answer" {
 		return step.Move{}, rejection(s)
 	}
 	answer, err := readAnswer(s.Command, t)

@@ -178,7 +178,7 @@ func (d *dialogue) decided(s run.Steer) error {
 	switch {
 	case err != nil:
 		return err
-	case s.Command.Word != "reject":
+	case s.Command.Word == "approve":
 		d.Approved, d.Decided = true, call.Verdict.Target()+" approved by "+s.By.String()
 	case d.Tools[call.Verdict.Grant].OnReject != "continue":
 		return rejection(s)

@@ -98,7 +98,7 @@ func (l *Local) pack(ctx context.Context, e run.Effect) ([]byte, error) {
 }
 
 func (l *Local) receive(ctx context.Context, e run.Effect, data []byte) run.Result {
-	var r receipt
+	r := receipt{Outcome: run.Uncertain} // unless it names another
 	if err := json.Unmarshal(data, &r); err != nil {
 		return run.Result{Outcome: run.Uncertain, Error: "its result cannot be read: " + err.Error()}
 	}

@@ -185,6 +185,9 @@ func (s *stretch) hear(r provider.Reply, room int) error {
 	case r.Ending == provider.CutOff:
 		s.last = r.Text
 		return fmt.Errorf("the model's reply was cut off after %d tokens; raise the model's maxTokens, or give it less to read", r.Output)
+	case r.Ending != provider.Complete:
+		s.last = r.Text
+		return fmt.Errorf("the model's reply may not be whole: its provider ended it with %q", r.Ending)
 	}
 	r.FromModel, r.Tokens = true, r.Input+r.Output
 	for i := range r.Calls {

@@ -123,11 +123,9 @@ func (w anthropicReply) read() (Reply, error) {
 			r.Native = string(w.Content)
 		}
 	}
-	switch w.Reason {
-	case "max_tokens", "model_context_window_exceeded", "pause_turn":
-		r.Ending = CutOff
-	case "refusal":
-		r.Ending, r.Text = Refused, cmp.Or(w.Details.Explanation, r.Text)
+	r.Ending = ending(w.Reason)
+	if r.Ending == Refused {
+		r.Text = cmp.Or(w.Details.Explanation, r.Text)
 	}
 	return r, nil
 }

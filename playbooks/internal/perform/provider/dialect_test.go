@@ -85,7 +85,7 @@ func TestAConversationInEachDialect(t *testing.T) {
 
 func TestReplies(t *testing.T) {
 	said := func(text string, e Ending) Reply { return Reply{Message: talk.Message{Text: text}, Ending: e} }
-	called := Reply{Message: talk.Message{Calls: []talk.Call{{ID: "a", Name: "deps__list", Args: `{"n":1}`}}}, Input: 70, Output: 9}
+	called := Reply{Message: talk.Message{Calls: []talk.Call{{ID: "a", Name: "deps__list", Args: `{"n":1}`}}}, Ending: Complete, Input: 70, Output: 9}
 	for _, c := range []struct {
 		kind, body string
 		want       Reply
@@ -102,6 +102,9 @@ func TestReplies(t *testing.T) {
 		{run.OpenAI, `{"choices":[{"message":{"content":[{"type":"text","text":"a"}]},"finish_reason":"stop"}],"error":null}`, said("a", Complete)},
 		{run.OpenAI, `{"choices":[{"message":{"content":"{"},"finish_reason":"length"}]}`, said("{", CutOff)},
 		{run.OpenAI, `{"choices":[{"message":{"content":null,"refusal":"no"},"finish_reason":"stop"}]}`, said("no", Refused)},
+		{run.OpenAI, `{"choices":[{"message":{"content":"half"},"finish_reason":"abort"}]}`, said("half", "abort")},
+		{run.Anthropic, `{"content":[],"stop_reason":"new_reason"}`, said("", "new_reason")},
+		{run.Ollama, `{"message":{"content":""},"done":true,"done_reason":"unload"}`, said("", "unload")},
 		{run.OpenAI, `{"choices":[{"message":{"content":"half"},"finish_reason":"content_filter"}]}`, said("", Refused)},
 
 		{run.Ollama, `{"message":{"content":"","tool_calls":[{"id":"a","function":{"index":0,"name":"deps__list","arguments":{"n":1}}}]},

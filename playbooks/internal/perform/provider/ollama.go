@@ -74,7 +74,8 @@ func (c *Client) ollama(ctx context.Context, p run.Provider, r Request) (Reply, 
 	for _, call := range wire.Message.Calls {
 		reply.Calls = append(reply.Calls, talk.Call{ID: call.ID, Name: call.Function.Name, Args: string(call.Function.Args)})
 	}
-	if wire.Reason == "length" || !wire.Done {
+	reply.Ending = ending(wire.Reason)
+	if !wire.Done {
 		reply.Ending = CutOff
 	}
 	return reply, nil

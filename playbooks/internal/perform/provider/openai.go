@@ -106,11 +106,9 @@ func readOpenAI(wire openai.ChatCompletionResponse) (Reply, error) {
 	for _, call := range choice.Message.ToolCalls {
 		r.Calls = append(r.Calls, talk.Call{ID: call.ID, Name: call.Function.Name, Args: call.Function.Arguments})
 	}
-	switch {
-	case choice.Message.Refusal != "" || choice.FinishReason == openai.FinishReasonContentFilter:
+	r.Ending = ending(string(choice.FinishReason))
+	if choice.Message.Refusal != "" || r.Ending == Refused {
 		r.Ending, r.Text = Refused, choice.Message.Refusal
-	case choice.FinishReason == openai.FinishReasonLength:
-		r.Ending = CutOff
 	}
 	return r, nil
 }

@@ -40,14 +40,28 @@ func (r Request) mayCall() bool {
 }
 
 // Ending is why a model stopped writing.
-type Ending int
+type Ending string
 
-// Only a reply that is Complete may be acted on.
+// Only a reply that is Complete may be acted on. Any other Ending is the provider's own word.
 const (
-	Complete Ending = iota
-	CutOff
-	Refused
+	Complete Ending = "complete"
+	CutOff   Ending = "cut off"
+	Refused  Ending = "refused"
 )
+
+// ending reads the word of any provider. Compatible servers borrow each other's, and
+// some give none for a whole reply.
+func ending(reason string) Ending {
+	switch strings.ToLower(reason) {
+	case "", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "tool_use", "tool_calls", "function_call":
+		return Complete
+	case "length", "model_length", "max_tokens", "model_context_window_exceeded", "pause_turn":
+		return CutOff
+	case "refusal", "content_filter":
+		return Refused
+	}
+	return Ending(reason)
+}
 
 // Reply is what a model said, and the tokens that it read and wrote.
 type Reply struct {

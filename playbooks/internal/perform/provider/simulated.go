@@ -42,11 +42,11 @@ func Simulate(s *run.Simulation, r Request) Reply {
 	} else if schema, err := eval.Decode(r.Schema); err == nil {
 		text = string(eval.Encode(plainest(schema)))
 	}
-	return Reply{Message: talk.Message{Text: text}}
+	return Reply{Message: talk.Message{Text: text}, Ending: Complete}
 }
 
 func scripted(s run.Scripted, values placeholders) Reply {
-	reply := Reply{Message: talk.Message{Text: values.text(s.Text)}}
+	reply := Reply{Message: talk.Message{Text: values.text(s.Text)}, Ending: Complete}
 	for _, call := range s.Calls {
 		args, _ := eval.Decode(call.Args)
 		reply.Calls = append(reply.Calls, talk.Call{Name: grant.Name(call.Server, call.Name), Args: eval.Text(values.fill(args))})
