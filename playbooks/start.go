@@ -46,6 +46,7 @@ func (p *Playbook) Start(c Cause, s run.Scene) (run.Run, error) {
 	if err != nil {
 		return refuse(err, "")
 	}
+	r.Again = new(p.again(t, command, r, draft.Env()))
 	return r, nil
 }
 

@@ -135,10 +135,10 @@ func outOfPlace(r run.Run, word string) string {
 // that a card would advise are worth naming.
 func instead(r run.Run, prefix string) string {
 	words := slices.DeleteFunc(Accepted(r), func(w Word) bool {
-		return r.Question() != nil && !w.Answers && w.Advice == ""
+		return w.futile(r) || r.Question() != nil && !w.Answers && w.Advice == ""
 	})
 	if len(words) == 0 {
-		return " To start a new run, reply " + r.Anew(prefix) + "."
+		return " " + r.HowToRestart(prefix)
 	}
 	return " You can reply " + either(prefix, words) + "."
 }

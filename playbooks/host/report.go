@@ -128,7 +128,7 @@ func (r *Run) status(prefix string) Answer {
 // Advised returns the words that can move a halted run on. A run accepts each of
 // them, so advice that comes from here is no dead end.
 func Advised(r run.Run) []Word {
-	return slices.DeleteFunc(Accepted(r), func(w Word) bool { return r.Halt == nil || w.Advice == "" })
+	return slices.DeleteFunc(Accepted(r), func(w Word) bool { return r.Halt == nil || w.Advice == "" || w.futile(r) })
 }
 
 func whyHalted(h *run.Halt) string {
@@ -167,7 +167,7 @@ func (h *Host) standing(r *Run, who run.Person) run.Standing {
 	var typed []string
 	for _, w := range Words() {
 		// To turn a question down is a choice only for those who could also assent.
-		wanted := w.assents || w.Answers && len(typed) > 0 || called && w.Advice != ""
+		wanted := w.assents || w.Answers && len(typed) > 0 || called && w.Advice != "" && !w.futile(r.Run)
 		if !wanted || r.Book == nil || !w.May(r.Run, who) {
 			continue
 		}

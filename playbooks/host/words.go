@@ -22,6 +22,7 @@ type Word struct {
 	Value    bool // what follows it is that reply, so it names a run only where it must
 
 	assents bool // it lets a run go on, so its author must have seen the very question
+	repeats bool // it does again what has halted the run
 	stops   bool // it comes before anything is repeated for an interrupted run
 
 	// A word that steers one run has these.
@@ -67,8 +68,8 @@ func Words() []Word {
 		when: asks(run.ForApproval, run.ForAnswer), who: asked, timely: afterQuestion, steer: machine.Reject,
 	}, {
 		Name: "retry", Help: "runs the failed or escalated step again", Advice: "to run STEP again",
-		Reserved: true,
-		when:     remedy("retry"), who: steerers, timely: afterHalt, steer: machine.Retry,
+		Reserved: true, repeats: true,
+		when: remedy("retry"), who: steerers, timely: afterHalt, steer: machine.Retry,
 	}, {
 		Name: "skip", Help: "goes on past an interrupted or skippable step", Advice: "to go on without STEP",
 		Reserved: true,
@@ -119,6 +120,9 @@ func (w Word) Accepts(r run.Run) bool { return w.Steers() && w.when(&r) }
 func (w Word) May(r run.Run, who run.Person) bool {
 	return w.Accepts(r) && w.who(&r, run.Steer{By: who}) == nil
 }
+
+// futile reports whether the word is sure to leave a run where it is.
+func (w Word) futile(r run.Run) bool { return w.repeats && r.Halt != nil && r.Halt.Futile }
 
 func asks(kinds ...run.WaitKind) func(*run.Run) bool {
 	return func(r *run.Run) bool {

@@ -12,6 +12,7 @@ package run
 import (
 	"encoding/json"
 	"iter"
+	"strings"
 	"time"
 )
 
@@ -66,6 +67,10 @@ type Run struct {
 	State    State  `json:"state"`
 	Event    Event  `json:"event"` // the cause; Event.By is the starter
 	Input    JSON   `json:"input,omitempty"`
+
+	// Again is the command that starts a run like this one, without its prefix. It is
+	// empty if there is none, and nil in a record of the first release.
+	Again *string `json:"again,omitempty"`
 
 	DryRun       bool     `json:"dryRun,omitempty"`
 	Confidential bool     `json:"confidential,omitempty"` // outputs are neither shown nor readable
@@ -124,6 +129,8 @@ type Halt struct {
 	By       Person     `json:"by,omitzero"` // who paused, rejected or cancelled
 	Evidence []Evidence `json:"evidence,omitempty"`
 	Next     []string   `json:"next,omitempty"`   // control words that would be accepted, without a prefix
+	Fix      string     `json:"fix,omitempty"`    // a sentence on what must change before another try can work
+	Futile   bool       `json:"futile,omitempty"` // a retry is accepted, but sure to end the same way
 	Notify   []string   `json:"notify,omitempty"` // people and groups to call
 }
 
@@ -131,6 +138,7 @@ type Halt struct {
 type Evidence struct {
 	Label string `json:"label"`
 	Text  string `json:"text"`
+	Log   bool   `json:"log,omitempty"` // its end matters more than its start
 }
 
 // Waits yields what the run's steps are waiting for, by step path.
@@ -195,11 +203,32 @@ func (r *Run) Values() iter.Seq2[string, *JSON] {
 	}
 }
 
-// Anew returns the command that starts another run like this one. After a dry
-// run, it is not one that would act.
+// Anew returns the command that starts another run like this one, or "" if no command
+// does. After a dry run, it is not one that would act.
 func (r *Run) Anew(prefix string) string {
-	if r.DryRun {
-		return prefix + "run " + r.Playbook.Name + " --dry-run"
+	again := "run " + r.Playbook.Name
+	switch {
+	case r.Again != nil && *r.Again == "":
+		return ""
+	case r.Again != nil:
+		again = *r.Again
+	case r.Event.Type == OnCommand && strings.Contains(r.Event.Text, " "):
+		return r.Event.Text // only what was typed has its arguments
 	}
-	return prefix + "run " + r.Playbook.Name
+	if r.DryRun {
+		again += " --dry-run"
+	}
+	return prefix + again
+}
+
+// HowToRestart says in one sentence how to start another run like this one.
+func (r *Run) HowToRestart(prefix string) string {
+	switch command := r.Anew(prefix); {
+	case command == "":
+		return "No command starts a run with this input, so a new one must start the way this one did."
+	case r.Event.Note != "":
+		return "To start a new run, put the same lines as before under the reply " + command + "."
+	default:
+		return "To start a new run, reply " + command + "."
+	}
 }

@@ -61,6 +61,7 @@ type Cursor struct {
 	Retries int       `json:"retries,omitempty"` // the attempts that it made on its own before this one
 	Losses  int       `json:"losses,omitempty"`  // how often this attempt was interrupted
 	Lost    bool      `json:"lost,omitempty"`    // whether the current effect was
+	Noted   bool      `json:"noted,omitempty"`   // the step's note is about that, and goes once an outcome is known
 	Probing bool      `json:"probing,omitempty"` // the effect in flight is a probe
 	Doing   string    `json:"doing,omitempty"`   // its latest [Activity], for the card
 
@@ -77,8 +78,10 @@ type Trouble struct {
 	Reason   string     `json:"reason,omitempty"`
 	By       Person     `json:"by,omitzero"`
 	Evidence []Evidence `json:"evidence,omitempty"`
-	Final    bool       `json:"final,omitempty"` // neither retry nor continueOnError applies
-	Spent    bool       `json:"spent,omitempty"` // a budget cannot cover its next call
+	Final    bool       `json:"final,omitempty"`  // neither retry nor continueOnError applies
+	Spent    bool       `json:"spent,omitempty"`  // a budget cannot cover its next call
+	Futile   bool       `json:"futile,omitempty"` // another attempt is sure to end the same way
+	Fix      string     `json:"fix,omitempty"`    // see [Halt]
 }
 
 // WaitKind says what ends a wait.

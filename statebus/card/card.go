@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/playbooks/host"
 	"docket/playbooks/run"
 )
 
@@ -136,27 +137,24 @@ func (c *card) reason(state run.State, h *run.Halt) string {
 
 // next calls the people who should look, and says what they can type.
 func (c *card) next(p *page) {
-	step := cmp.Or(c.Halt.Step, "the step")
-	effects := map[string]string{
-		"retry":  " to run " + step + " again",
-		"skip":   " to go on without it",
-		"resume": " to go on",
-		"cancel": " to end the run",
-	}
-	if !slices.Contains(c.Halt.Next, "retry") {
-		effects["skip"] = " to go on without " + step
-	}
 	var options []string
-	for _, word := range c.Halt.Next {
-		options = append(options, c.Prefix+word+effects[word])
+	step := cmp.Or(c.Halt.Step, "the step")
+	for _, word := range host.Advised(c.Run) {
+		options = append(options, c.Prefix+word.Name+" "+strings.ReplaceAll(word.Advice, "STEP", step))
+		if strings.Contains(word.Advice, "STEP") {
+			step = "it"
+		}
 	}
 	if c.Unheard || len(options) == 0 && len(c.Halt.Notify) == 0 && c.State != run.Failed {
 		return
 	}
 	c.address(p.line(), c.Halt.Notify, nil)
+	if c.Halt.Fix != "" {
+		p.text(c.short(oneLine(c.Halt.Fix)) + " ")
+	}
 	switch n := len(options); {
 	case n == 0 && c.State == run.Failed:
-		p.text("To start a new run, reply " + oneLine(c.Anew(c.Prefix)) + ".")
+		p.text(c.HowToRestart(c.Prefix))
 	case n == 0:
 		p.text("Please take a look.")
 	case n == 1:

@@ -80,7 +80,7 @@ var meddling = []action{
 	}},
 }
 
-// respond does what some run is waiting for.
+// respond does what some run is waiting for, or what its card advises.
 func (s *schedule) respond() {
 	r := pick(s, slices.DeleteFunc(s.Runs(""), func(r *check.Record) bool {
 		return !slices.Contains([]string{"waiting", "escalated", "failed", "paused"}, r.Run.State)
@@ -88,7 +88,10 @@ func (s *schedule) respond() {
 	if r == nil {
 		return
 	}
-	word := map[string]string{"escalated": pick(s, "retry", "retry", "skip", "cancel"), "failed": "retry", "paused": "resume"}[r.Run.State]
+	word, advice := "", r.Advice()
+	if advice != nil { // the first is the likeliest
+		word = strings.TrimPrefix(pick(s, advice[0], pick(s, advice...)), "!")
+	}
 	for _, step := range r.Run.Steps {
 		switch {
 		case step.Wait == nil || word != "":

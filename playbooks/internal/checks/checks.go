@@ -84,7 +84,7 @@ func (k *Check) Plan(c *step.Call) (*run.Effect, error) {
 		if holds, err := k.Expr.Holds(c.Env); holds || err != nil {
 			return nil, err
 		}
-		return nil, k.failure(c, &step.Failure{Reason: k.String() + " is false", Finding: true})
+		return nil, k.failure(c, &step.Failure{Reason: k.String() + " is false", Finding: true, Reads: k.Expr.Reads()})
 	case k.Run != nil:
 		kind = k.Run
 	case k.HTTP != nil:
@@ -193,6 +193,7 @@ func (s *Stop) Apply(env eval.Env) error {
 		return err
 	}
 	f := &step.Failure{State: cmp.Or(s.As, run.Escalated), Final: true, Reason: "it stops when " + s.When.String()}
+	f.Reads = s.When.Reads()
 	if s.Say != nil {
 		f.Reason, f.Evidence = "", []run.Evidence{{Label: "stop rule", Text: s.When.String()}}
 		say(f, s.Say, env)

@@ -41,7 +41,10 @@ func (e Env) Get(name string) (any, bool) {
 }
 
 // Error says why an expression has no usable value. Only Detail can hold data.
-type Error struct{ Source, Detail string }
+type Error struct {
+	Source, Detail string
+	Reads          []Path // see [Expr.Reads]
+}
 
 func (e *Error) Error() string { return fmt.Sprintf("cannot evaluate %s: %s", e.Source, e.Detail) }
 
@@ -135,6 +138,14 @@ func (e *Expr) Pos() strict.Pos { return e.node.Within(e.offset) }
 // Paths returns what the expression reads.
 func (e *Expr) Paths() []Path { return e.paths }
 
+// Reads returns all that its value depends on: its paths, and "now" if it calls now().
+func (e *Expr) Reads() []Path {
+	if e.clock {
+		return append([]Path{{"now"}}, e.paths...)
+	}
+	return e.paths
+}
+
 // ReadsClock reports whether the expression calls now().
 func (e *Expr) ReadsClock() bool { return e.clock }
 
@@ -144,7 +155,7 @@ func (e *Expr) pos(at file.Location) strict.Pos {
 }
 
 func (e *Expr) errorf(format string, args ...any) error {
-	return &Error{Source: e.String(), Detail: fmt.Sprintf(format, args...)}
+	return &Error{Source: e.String(), Detail: fmt.Sprintf(format, args...), Reads: e.Reads()}
 }
 
 // Value evaluates the expression.

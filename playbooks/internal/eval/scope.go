@@ -57,7 +57,7 @@ func (s Scope) Expr(e *Expr) *Type {
 	if e == nil || e.program == nil {
 		return nil
 	}
-	for _, path := range e.paths {
+	for _, path := range e.Reads() {
 		s.Read(path, e.Pos())
 	}
 	s.guarded = strings.Contains(e.source, "exists(") || strings.Contains(e.source, ".status")

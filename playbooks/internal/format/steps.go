@@ -105,6 +105,7 @@ func (b *builder) lint(s *machine.Step, at place) step.Lint {
 	}
 	scope := at.scope.With("steps", steps)
 	scope.Read = func(path eval.Path, pos strict.Pos) {
+		s.Paths = append(s.Paths, path)
 		switch {
 		case path[0] == "steps" && len(path) == 1:
 			s.Reads = steps.Keys()

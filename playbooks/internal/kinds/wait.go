@@ -42,7 +42,11 @@ func (w *Wait) Check(l step.Lint) step.Traits {
 	case !slices.ContainsFunc(w.Until.Paths(), func(p eval.Path) bool { return p[0] == "ticket" }):
 		l.Faults.Warnf(w.Until.Pos(), "this does not read the ticket, so if it is false it stays false")
 	}
-	return step.Traits{Access: step.Reads, Waits: true, Output: eval.ObjectOf(map[string]*eval.Type{})}
+	traits := step.Traits{Access: step.Reads, Waits: true, Output: eval.ObjectOf(map[string]*eval.Type{})}
+	if w.Until != nil {
+		traits.Until = w.Until.String()
+	}
+	return traits
 }
 
 var waited = step.Move{Output: struct{}{}}

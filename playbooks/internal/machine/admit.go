@@ -123,8 +123,9 @@ func (a *advance) trouble(n *node, f step.Failure) *run.Trouble {
 		evidence = append(evidence, run.Evidence{Label: "output", Text: eval.Text(output)})
 	}
 	for _, e := range evidence {
-		if text := strings.TrimSpace(a.redact(e.Text)); text != "" {
-			t.Evidence = append(t.Evidence, run.Evidence{Label: e.Label, Text: text})
+		e.Text = strings.TrimSpace(a.redact(e.Text))
+		if e.Text != "" {
+			t.Evidence = append(t.Evidence, e)
 		}
 	}
 	t.Evidence = excerpts(t.Evidence)
@@ -141,7 +142,7 @@ func excerpts(evidence []run.Evidence) []run.Evidence {
 	slices.SortStableFunc(order, func(x, y *run.Evidence) int { return len(x.Text) - len(y.Text) })
 	left := evidenceLength
 	for i, e := range order {
-		if share := left / (len(order) - i); strings.HasPrefix(e.Label, "log") {
+		if share := left / (len(order) - i); isLog(*e) {
 			e.Text = text.Tail(e.Text, share)
 		} else {
 			e.Text = text.Head(e.Text, share)

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func (p *Plan) load(s run.Scene, r run.Run) (*advance, error) {
 	if err == nil && len(left) > 0 {
 		err = fmt.Errorf("the run has a step %s that its playbook does not", left[0].Path)
 	}
-	return a, err
+	return a, cmp.Or(err, a.understand())
 }
 
 // current returns the steps that the run is working through.

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"time"
 
@@ -18,6 +19,11 @@ type account struct {
 	owner string
 	Budget
 	*run.Spent
+}
+
+// spent returns the failure of a step that the account cannot pay for.
+func (acc account) spent(why string) error {
+	return &step.Failure{Reason: fmt.Sprintf("%s is spent (%s)", acc.owner, why), Final: true, Spent: true}
 }
 
 // spent returns what the steps that the run is working through have used.
@@ -50,7 +56,7 @@ func (n *node) counts() bool { return !n.isParent() && !n.def.Free }
 func (a *advance) afford(n *node) error {
 	for acc := range a.accounts(n) {
 		if limit := acc.Budget.Steps; limit > 0 && n.counts() && acc.Spent.Steps+acc.Used.Calls >= limit {
-			return step.Faultf("%s is spent (maxSteps is %d)", acc.owner, limit)
+			return acc.spent(fmt.Sprint("maxSteps is ", limit))
 		}
 	}
 	if _, err := a.timeLeft(n); n.def.Access == step.Declared {
@@ -83,7 +89,7 @@ func (a *advance) timeLeft(n *node) (least time.Duration, _ error) {
 		}
 		left := acc.Budget.Work - acc.Spent.Work - a.elapsed(acc.Spent)
 		if left <= 0 {
-			return lastChance, step.Faultf("%s is spent (%s of work)", acc.owner, strict.FormatDuration(acc.Budget.Work))
+			return lastChance, acc.spent(strict.FormatDuration(acc.Budget.Work) + " of work")
 		}
 		least = min(cmp.Or(least, left), left)
 	}

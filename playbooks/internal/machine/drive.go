@@ -57,6 +57,9 @@ func (a *advance) step(n *node) progress {
 	if stage == "" || stage == run.StageBackoff {
 		return a.begin(n)
 	}
+	if inLine(&n.Step) {
+		n.Note = ""
+	}
 	n.Status = run.StepRunning
 	switch {
 	case stage == run.StageAct && n.isParent():
@@ -193,7 +196,7 @@ func (a *advance) commits(n *node) bool {
 func (a *advance) apply(n *node, move step.Move) progress {
 	err := a.remember(n, move.Memo)
 	if a.tally(n, move); move.Note != "" {
-		n.Note = a.line(move.Note)
+		n.Note, n.Cursor.Noted = a.line(move.Note), false
 	}
 	switch {
 	case err != nil:
@@ -201,7 +204,7 @@ func (a *advance) apply(n *node, move step.Move) progress {
 		n.Status, n.Wait = run.StepRunning, nil
 	case move.Wait != nil && move.Wait.Asks() && first(a.nodes(), func(o *node) bool { return o != n && o.asking() }) != nil:
 		// With one question at a time, an answer cannot be meant for another.
-		n.Status, n.Wait, n.Note = run.StepPending, nil, noteInTurn
+		n.Status, n.Wait, n.Note = run.StepPending, nil, "is asked once the open question is settled"
 		return stuck
 	case move.Wait != nil:
 		err = a.wait(n, *move.Wait)
@@ -218,7 +221,9 @@ func (a *advance) apply(n *node, move step.Move) progress {
 	return moved
 }
 
-const noteInTurn = "is asked once the open question is settled"
+// inLine reports whether a step has begun and stands still, as it does while another
+// step's question is open. Its note then says no more than that.
+func inLine(s *run.Step) bool { return s.Status == run.StepPending && s.Cursor.Stage == run.StageAct }
 
 // acted takes a step's output, and goes on to its checks.
 func (a *advance) acted(n *node, output any) error {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/step"
@@ -174,8 +173,8 @@ func (a *advance) result(n *node, r run.Result) {
 
 // concluded moves a step past an effect whose outcome is known.
 func (a *advance) concluded(n *node, r run.Result) error {
-	if strings.HasPrefix(n.Note, noteLost) {
-		n.Note = ""
+	if noteIsOfLoss(n.Step) {
+		n.Note, n.Cursor.Noted = "", false
 	}
 	switch n.Cursor.Stage {
 	case run.StageAct:
@@ -220,13 +219,11 @@ func (a *advance) committed(n *node, r run.Result) error {
 	return nil
 }
 
-const noteLost = "interrupted: "
-
 // lose marks a step's effect as interrupted. What follows is up to next.
 func (a *advance) lose(n *node, why string) {
 	n.Effect, n.Cursor.Lost, n.Cursor.Probing, n.Cursor.Reserved, n.Cursor.Doing = "", true, false, run.Usage{}, ""
-	if n.Note == "" || strings.HasPrefix(n.Note, noteLost) { // who approved it matters more
-		n.Note = a.line(noteLost + why)
+	if n.Note == "" || noteIsOfLoss(n.Step) { // who approved it matters more
+		n.Note, n.Cursor.Noted = a.line("interrupted: "+why), true
 	}
 	if n.Cursor.Losses++; n.Cursor.Losses > maxLosses {
 		a.interrupt(n, fmt.Errorf("that has happened %d times in a row", n.Cursor.Losses))

@@ -219,7 +219,10 @@ func (a *advance) secret(name string) (string, error) {
 	if value, ok := a.scene.Secrets[name]; ok {
 		return value, nil
 	}
-	return "", step.Faultf("it needs the secret %s; add it under secrets in docket.yaml", name)
+	return "", &step.Failure{
+		Reason: "it needs the secret " + name + "; add it under secrets in docket.yaml",
+		Final:  true, Reads: []eval.Path{{"secrets", name}},
+	}
 }
 
 // inputText returns what a step was given, as evidence.

@@ -17,7 +17,7 @@ type pin struct {
 
 func (a *advance) pins() []pin {
 	var pins []pin
-	_ = json.Unmarshal(a.run.Pinned, &pins) // there are none if it is empty
+	_ = json.Unmarshal(a.run.Pinned, &pins) // load has read them, unless there are none
 	return pins
 }
 

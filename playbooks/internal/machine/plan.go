@@ -65,7 +65,8 @@ type Step struct {
 	Children []*Step
 	step.Traits
 
-	Reads    []string // the steps that its expressions name
+	Paths    []eval.Path // all that its expressions and its input read
+	Reads    []string    // the steps that its expressions name
 	ReadOnly bool
 	Free     bool // it is docket's own, and does not count as a step
 

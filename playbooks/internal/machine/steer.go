@@ -186,7 +186,7 @@ func standStill(r run.Run, status run.Status, now time.Time) run.Run {
 		s := &r.Steps[i]
 		if s.Status == run.StepRunning || s.Status == run.StepWaiting {
 			s.Status, s.Ended, s.Note, r.Halt.Step = status, now, "", s.Path
-		} else if s.Note == noteInTurn {
+		} else if inLine(s) {
 			s.Note = ""
 		}
 		s.Effect, s.Wait, s.Cursor, s.Spent.Since = "", nil, run.Cursor{}, never

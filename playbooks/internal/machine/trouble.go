@@ -24,7 +24,7 @@ func failure(err error) step.Failure {
 		return *f
 	}
 	if e, ok := errors.AsType[*eval.Error](err); ok {
-		return step.Failure{Reason: "cannot evaluate " + e.Source, Detail: e.Detail, Final: true}
+		return step.Failure{Reason: "cannot evaluate " + e.Source, Detail: e.Detail, Final: true, Reads: e.Reads}
 	}
 	return step.Failure{Reason: err.Error(), Final: true}
 }
@@ -36,8 +36,10 @@ func (a *advance) fail(n *node, err error) {
 	f := failure(err)
 	if _, spent := a.timeLeft(n); spent != nil && n == a.heard && f.State == "" && !f.Final {
 		f.Reason, f.Detail, f.Final = spent.Error(), f.Error(), true
+		f.Spent = !n.def.Bookkeeping
 	}
 	t := a.trouble(n, f)
+	t.Fix, t.Futile = a.outlook(n, f)
 	if spent := a.afford(n); spent != nil && forgivable(t) && n.Cursor.Retries < n.def.Retries {
 		t.Reason += "; " + spent.Error()
 	}
@@ -98,10 +100,18 @@ func (n *node) reset() {
 // nothing is cleaned up after a step that may or may not have acted.
 var gravity = []run.State{run.Escalated, run.Failed, run.Rejected, run.Succeeded}
 
+// rank puts a futile trouble before others of its gravity, since they cannot save the run.
+func rank(t *run.Trouble) int {
+	if t.Futile {
+		return 2*slices.Index(gravity, t.State) - 1
+	}
+	return 2 * slices.Index(gravity, t.State)
+}
+
 func (a *advance) troubles() []*node {
 	troubled := every(a.nodes(), (*node).troubled)
 	slices.SortStableFunc(troubled, func(x, y *node) int {
-		return cmp.Compare(slices.Index(gravity, x.Trouble.State), slices.Index(gravity, y.Trouble.State))
+		return cmp.Compare(rank(x.Trouble), rank(y.Trouble))
 	})
 	return troubled
 }
@@ -115,7 +125,7 @@ func (a *advance) halt() {
 	h := &run.Halt{At: a.now, Step: n.Path, Reason: t.Reason + alsoTroubled(troubled[1:]), By: t.By, Evidence: t.Evidence}
 	a.showAbove(troubled)
 	if t.State == run.Escalated || t.State == run.Failed {
-		h.Next, h.Notify = a.remedies(n), a.plan.EscalateTo
+		h.Next, h.Notify, h.Fix, h.Futile = a.remedies(n), a.plan.EscalateTo, t.Fix, t.Futile
 	}
 	switch {
 	case t.State != run.Escalated && a.run.Failure != nil:
@@ -170,29 +180,6 @@ func retryable(n *node) bool {
 	return n.troubled() && (n.Trouble.State == run.Failed || n.Trouble.State == run.Escalated)
 }
 
-// remedies returns the control words that can help a run that halts on n.
-func (a *advance) remedies(n *node) []string {
-	var words []string
-	if a.afford(n) == nil && !n.Trouble.Spent {
-		words = append(words, "retry")
-	}
-	if skipTarget(n) != nil {
-		words = append(words, "skip")
-	}
-	if n.Trouble.State == run.Escalated {
-		words = append(words, "cancel")
-	}
-	return words
-}
-
-// skipTarget returns what !skip passes over for a troubled step: the step, a
-// parent that is skippable, or nil.
-func skipTarget(troubled *node) *node {
-	return first(troubled.lineage(), func(n *node) bool {
-		return (n.def.Skippable || n == troubled && n.Status == run.StepInterrupted) && !n.def.HoldsApproval()
-	})
-}
-
 // endCleanup fails the run for what set off its onFailure steps. If one of those
 // halted too, second says how.
 func (a *advance) endCleanup(second *run.Halt) {
@@ -206,7 +193,8 @@ func (a *advance) endCleanup(second *run.Halt) {
 			strings.TrimSuffix(h.Reason, "."), second.Step, cmp.Or(second.Reason, "it was rejected"))
 		h.Evidence = slices.Clone(h.Evidence)
 		for _, e := range second.Evidence {
-			h.Evidence = append(h.Evidence, run.Evidence{Label: e.Label + " of " + second.Step, Text: e.Text})
+			e.Label, e.Log = e.Label+" of "+second.Step, isLog(e)
+			h.Evidence = append(h.Evidence, e)
 		}
 		h.Evidence = excerpts(h.Evidence)
 	}

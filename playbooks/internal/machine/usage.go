@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 
 	"docket/playbooks/internal/step"
 	"docket/playbooks/internal/talk"
@@ -50,7 +51,7 @@ func (acc account) lacks(u run.Usage) error {
 	if acc.Held != (run.Usage{}) {
 		why += "; what was reserved for an interrupted call counts as spent"
 	}
-	return &step.Failure{Reason: fmt.Sprintf("%s is spent (%s)", acc.owner, why), Final: true, Spent: true}
+	return acc.spent(why)
 }
 
 // errReserved means that other steps may yet give back what a step needs.
@@ -102,7 +103,7 @@ func (a *advance) reserve(n *node, key string, move step.Move, share run.Usage) 
 func (a *advance) settleUp(n *node, r run.Result) {
 	reserved := n.Cursor.Reserved
 	n.Cursor.Reserved = run.Usage{}
-	if reserved == (run.Usage{}) || r.Outcome == run.Uncertain {
+	if reserved == (run.Usage{}) || !slices.Contains([]run.Outcome{run.Done, run.Errored, run.NotDone}, r.Outcome) {
 		return
 	}
 	for acc := range a.accounts(n) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -27,9 +26,6 @@ func (a *advance) wait(n *node, w run.Wait) error {
 	}
 	if w.Remind.IsZero() && w.Every > 0 {
 		w.Remind = a.now.Add(w.Every)
-	}
-	if n.Note == noteInTurn {
-		n.Note = ""
 	}
 	if n.def.Judges { // it has been at work, and only now begins to wait
 		n.Cursor.Since, n.Note = a.now, ""
@@ -64,15 +60,16 @@ func (a *advance) passTime() {
 			a.pass(n, run.Wake{})
 		case due(w.Until) && (w.Asks() || w.For == run.ForReply) && a.scene.Unheard != nil && a.scene.Unheard(*w):
 		case due(w.Until):
-			a.fail(n, &step.Failure{State: cmp.Or(n.def.Expiry, run.Escalated), Reason: expiry(w) + " within " + strict.FormatDuration(w.Until.Sub(n.Cursor.Since).Round(time.Second))})
+			waited := strict.FormatDuration(w.Until.Sub(n.Cursor.Since).Round(time.Second))
+			a.fail(n, &step.Failure{State: cmp.Or(n.def.Expiry, run.Escalated), Reason: expiry(n) + " within " + waited})
 		case due(w.Remind):
 			w.Reminders, w.Remind = w.Reminders+1, a.now.Add(w.Every)
 		}
 	}
 }
 
-func expiry(w *run.Wait) string {
-	switch {
+func expiry(n *node) string {
+	switch w := n.Wait; {
 	case len(w.Given) > 0:
 		return fmt.Sprintf("only %d of %d approvals came", len(w.Given), w.Count)
 	case w.Asks() || w.For == run.ForReply:
@@ -80,14 +77,14 @@ func expiry(w *run.Wait) string {
 	case w.For == run.ForClosed:
 		return fmt.Sprintf("%d of the tickets did not close", len(w.Tickets))
 	}
-	return strings.TrimPrefix(w.Question, "waiting until ") + " did not come true"
+	return n.def.Until + " did not come true"
 }
 
 // withdraw ends the waits of steps that must stand still. They keep their
 // cursors, and take up their waits anew if the run goes on.
 func withdraw(nodes iter.Seq[*node]) {
 	for n := range nodes {
-		if n.waiting() || n.Note == noteInTurn {
+		if n.waiting() || inLine(&n.Step) {
 			n.Status, n.Wait, n.Note = run.StepPending, nil, ""
 		}
 	}

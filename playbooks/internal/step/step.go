@@ -68,6 +68,8 @@ type Traits struct {
 	Continues   bool // a new attempt finds the memo of the one before
 	Bookkeeping bool // its effects are as slow as the ticket system, so they are not timed as work
 
+	Until string // the condition on the ticket that it waits for, in which nothing is pinned
+
 	Repeats bool       // its children run once for each item,
 	Item    *eval.Type // of this type,
 	AtOnce  int        // and this many items or children at a time; 0 is all
@@ -170,6 +172,7 @@ type Failure struct {
 	Evidence []run.Evidence // in full: the machine cuts it
 	Final    bool           // a fault of the playbook or a spent budget, which another attempt would not mend
 	Spent    bool           // a budget is spent, so that not even a person can have it tried again
+	Reads    []eval.Path    // all that it depends on, if one expression or secret has caused it
 	Finding  bool           // it is about the step's output, and not about the means of judging that
 }
 
@@ -194,7 +197,7 @@ func Failed(r run.Result) *Failure {
 		f.Reason, f.Detail = r.Error, ""
 	}
 	if r.Log != "" {
-		f.Evidence = []run.Evidence{{Label: "log", Text: r.Log}}
+		f.Evidence = []run.Evidence{{Label: "log", Text: r.Log, Log: true}}
 	} else if len(r.Output) > 0 {
 		f.Evidence = []run.Evidence{{Label: "output", Text: string(r.Output)}}
 	}

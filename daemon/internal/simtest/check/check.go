@@ -42,6 +42,7 @@ const (
 	OneDaemon  Rule = "one daemon acts at a time"
 	FiresOnce  Rule = "an event starts one run"
 	Finishes   Rule = "a run ends or waits for a person"
+	Advises    Rule = "what a card advises is accepted"
 	ChatOrder  Rule = "a chat keeps each ticket's commands in order, and none waits for another ticket"
 	Saved      Rule = "the checkpoint is saved, in few comments"
 )
@@ -97,7 +98,7 @@ func (a *audit) request(c clickupsim.Change) clickupsim.Request { return a.reque
 func (h *History) Safety(requests []clickupsim.Request) []Violation {
 	return h.audit(requests,
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
-		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).causes, (*audit).idleWrites,
+		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
 		(*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods)
 }
 
