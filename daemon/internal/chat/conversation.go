@@ -74,7 +74,7 @@ func (chat *conversation) reply(c *command, body teams.Body, ticket string) acco
 	p.Body = body
 	if ticket != "" {
 		p.Link = chat.links.to(ticket)
-		p.Body = append(body, ticketLine(p.Link))
+		p.Body = append(p.Body, ticketLine(p.Link))
 	}
 	return p
 }

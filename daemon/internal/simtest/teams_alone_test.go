@@ -105,6 +105,7 @@ func TestTeamsApprovalThatWaitsForItsTicketIsInTime(t *testing.T) {
 		o.teams.Ben.Say(o.ops, "!approve")
 		o.Sleep(70 * time.Minute)
 		o.breakDown(how)
+		o.Ana.Comment(ticket, "it is back") // so its worker looks at the clock before the chat tries again
 		o.Await(ticket, "gate", "succeeded")
 	})
 }
