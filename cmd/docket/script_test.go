@@ -4,12 +4,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"docket/clickup/clickupsim"
 	"docket/playbooks"
 )
 
@@ -91,9 +93,14 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		"drag":    func(w *world, a []string) { w.person("ana").Drag(a[0], a[1]) },
 		"tag":     func(w *world, a []string) { w.person("ana").Tag(a[0], a[1]) },
 		"field":   func(w *world, a []string) { w.person("ana").SetField(a[0], a[1], a[2]) },
-		"revoke":  func(w *world, a []string) { w.sim.Revoke(a[0]) },
-		"expire":  func(w *world, _ []string) { w.tenant.people["robot"].ExpireSignIns() },
-		"delete":  func(w *world, a []string) { w.person("ana").Delete(a[0]) },
+		"break": func(w *world, a []string) {
+			w.sim.SetFaults(clickupsim.Faults{Choose: func(r clickupsim.Request) clickupsim.Fault {
+				return map[bool]clickupsim.Fault{true: clickupsim.ServerError}[slices.Contains(a, r.Task)]
+			}})
+		},
+		"revoke": func(w *world, a []string) { w.sim.Revoke(a[0]) },
+		"expire": func(w *world, _ []string) { w.tenant.people["robot"].ExpireSignIns() },
+		"delete": func(w *world, a []string) { w.person("ana").Delete(a[0]) },
 
 		"await": func(w *world, args []string) {
 			negated := args[0] == "!"

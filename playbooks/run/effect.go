@@ -49,6 +49,14 @@ type Effect struct {
 	Model  *Model
 	Tool   *Tool
 	Agent  *Assignment
+	Other  Payload `json:"-"`
+}
+
+// Payload is the data of an effect that has no field of its own. Its type lies beside
+// its performer, so that it is no part of this package's promise.
+type Payload interface {
+	// Name returns the name of the effect's row in the table of effects.
+	Name() string
 }
 
 // Script runs a program. Exit status 0 is [Done]. When it is a probe, 1 is

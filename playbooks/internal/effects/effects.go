@@ -30,7 +30,7 @@ const (
 // Row is all that docket knows of one sort of effect.
 type Row struct {
 	Name string
-	is   func(e *run.Effect) bool
+	is   func(e *run.Effect) bool // nil if it comes as a [run.Payload] of that name
 
 	By Performer
 	Do func(Driver, context.Context, run.Effect) run.Result // for those that are Local
@@ -47,7 +47,8 @@ type Row struct {
 	mock func(e *run.Effect, output *strict.Node, schema *eval.Schema) run.Result
 }
 
-// Driver makes one try at each effect that is [Local].
+// Driver makes one try at the effects that need this machine's scratch space, sandbox or
+// connections. Any other can be built on these.
 type Driver interface {
 	Script(context.Context, run.Effect) run.Result
 	HTTP(context.Context, run.Effect) run.Result
@@ -105,7 +106,7 @@ var table = []Row{
 // Of returns the row of an effect. Without one, it returns a row that nobody performs.
 func Of(e *run.Effect) Row {
 	for _, row := range table {
-		if row.is(e) {
+		if row.is != nil && row.is(e) || e.Other != nil && e.Other.Name() == row.Name {
 			return row
 		}
 	}

@@ -21,7 +21,15 @@ func TestEveryPayloadHasARowOfItsOwn(t *testing.T) {
 		}
 		seen[row.Name] = true
 	}
-	if len(seen) != len(table) {
-		t.Errorf("%d rows for %d payloads", len(table), len(seen))
+	for _, row := range table {
+		if row.is != nil && !seen[row.Name] {
+			t.Errorf("no payload has the row %s", row.Name)
+		}
 	}
+}
+
+// Add puts a row in the table for the length of a test.
+func Add(t *testing.T, row Row) {
+	table = append(table, row)
+	t.Cleanup(func() { table = table[:len(table)-1] })
 }
