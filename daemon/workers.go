@@ -17,7 +17,9 @@ import (
 
 // openWorkers wires up the workers of one term, and the inbox through which they get
 // their work. They work until ctx ends.
-func (d *daemon) openWorkers(ctx context.Context, h *home.Home, books *catalog.Catalog, depose func(error)) (*worker.Env, *inbox.Inbox) {
+func (d *daemon) openWorkers(
+	ctx context.Context, h *home.Home, books *catalog.Catalog, depose func(error),
+) (*worker.Env, *inbox.Inbox) {
 	cfg := d.Config
 	var box *inbox.Inbox
 	wake := func(ticket string) { box.Wake(ticket) }

@@ -53,8 +53,8 @@ func vocabulary(offers []Offer) (words []string) {
 	return words
 }
 
-// handle is the one dispatcher of control words.
-func (c Command) handle(ctx context.Context, h *Host) (Answer, error) {
+// onCommand is the one dispatcher of control words. A playbook's own word comes first.
+func (h *Host) onCommand(ctx context.Context, c Command) (Answer, error) {
 	playbooks, _ := h.env.Catalog.Offered()
 	meant := matching(Offers(playbooks...), c.Event(run.OnCommand))
 	if len(c.Offers) > 0 {

@@ -14,11 +14,11 @@ type Signal struct {
 	Signal run.Signal
 }
 
-func (s Signal) handle(ctx context.Context, h *Host) (Answer, error) {
+func (h *Host) onSignal(ctx context.Context, s Signal) error {
 	if r := h.Run(s.Run); r != nil && !r.Abandoned && r.Book != nil {
-		return nil, h.signal(ctx, r, s.Signal)
+		return h.signal(ctx, r, s.Signal)
 	}
-	return nil, nil
+	return nil
 }
 
 // Tick lets every open run go on as far as it can. It belongs after the commands
@@ -27,7 +27,7 @@ type Tick struct {
 	Wake bool // the clock, the ticket or the gate may have something new for them
 }
 
-func (t Tick) handle(ctx context.Context, h *Host) (Answer, error) {
+func (h *Host) onTick(ctx context.Context, t Tick) error {
 	for _, r := range h.runs {
 		if !r.Open() || r.Book == nil {
 			continue
@@ -43,10 +43,10 @@ func (t Tick) handle(ctx context.Context, h *Host) (Answer, error) {
 			err = h.hearClosings(ctx, r)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // resume tells a run that was taken over that its effects were interrupted.
@@ -105,20 +105,20 @@ type Damage struct {
 	Doubt string // why the host's own state cannot be trusted either, if it cannot
 }
 
-// handle hands a run that is in doubt to a person. Any other it writes again, and
+// onDamage hands a run that is in doubt to a person. Any other it writes again, and
 // puts its question anew if people may have read another.
-func (d Damage) handle(ctx context.Context, h *Host) (Answer, error) {
+func (h *Host) onDamage(ctx context.Context, d Damage) error {
 	switch r := h.Run(d.Run); {
 	case d.Doubt != "":
 		scene, err := h.env.World.Scene(ctx, nil, 0)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return nil, h.overwrite(ctx, r, machine.Disown(r.Run, d.Doubt, scene.Now))
+		return h.overwrite(ctx, r, machine.Disown(r.Run, d.Doubt, scene.Now))
 	case r.Book != nil && h.questionAltered(r):
-		return nil, h.answer(ctx, r, run.AskAgain{})
+		return h.answer(ctx, r, run.AskAgain{})
 	default:
-		return nil, h.overwrite(ctx, r, r.Run)
+		return h.overwrite(ctx, r, r.Run)
 	}
 }
 

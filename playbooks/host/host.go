@@ -99,10 +99,14 @@ type Host struct {
 // New returns a host that has no runs.
 func New(env Env) *Host { return &Host{env: env} }
 
-// Input is something that a host can handle.
-type Input interface {
-	handle(ctx context.Context, h *Host) (Answer, error)
-}
+// Input is a [Command], an [Event], a [Signal], a [Tick] or [Damage].
+type Input interface{ input() }
+
+func (Command) input() {}
+func (Event) input()   {}
+func (Signal) input()  {}
+func (Tick) input()    {}
+func (Damage) input()  {}
 
 // The reasons, besides a [run.Refusal], why an input starts no run.
 var (
@@ -121,7 +125,21 @@ var (
 // Unless a run's record has answered the input, it is for the caller to post the
 // answer, or the text of an error that is a [run.Refusal]. After an error of the
 // journal or the world, or a crash, the same input can be handled again.
-func (h *Host) Handle(ctx context.Context, in Input) (Answer, error) { return in.handle(ctx, h) }
+func (h *Host) Handle(ctx context.Context, in Input) (Answer, error) {
+	switch in := in.(type) {
+	case Command:
+		return h.onCommand(ctx, in)
+	case Event:
+		return nil, h.onEvent(ctx, in)
+	case Signal:
+		return nil, h.onSignal(ctx, in)
+	case Tick:
+		return nil, h.onTick(ctx, in)
+	case Damage:
+		return nil, h.onDamage(ctx, in)
+	}
+	return nil, fmt.Errorf("a host cannot handle a %T", in)
+}
 
 // Answer is what a host says to a command that changes no run.
 type Answer []Line

@@ -101,8 +101,8 @@ func (h *Host) status(ctx context.Context, c Command) (answer Answer, _ error) {
 
 func (r *Run) status(prefix string) Answer {
 	if r.Abandoned && !r.State.Ended() {
-		return Answer{{Text: fmt.Sprintf("%s %s · run %d · abandoned: its last records are missing, and it will not go on",
-			r.Playbook.Name, r.Playbook.Version, r.Number)}}
+		const abandoned = "%s %s · run %d · abandoned: its last records are missing, and it will not go on"
+		return Answer{{Text: fmt.Sprintf(abandoned, r.Playbook.Name, r.Playbook.Version, r.Number)}}
 	}
 	answer := Answer{{Card: new(r.Run)}}
 	item := func(text string) { answer = append(answer, Line{Item: true, Text: text}) }
@@ -153,7 +153,9 @@ func (h *Host) Standings(ctx context.Context, who run.Person, except string) (al
 }
 
 func (h *Host) standing(r *Run, who run.Person) run.Standing {
-	s := run.Standing{Playbook: r.Playbook.Name, Number: r.Number, State: r.State, Why: r.Held, Started: started(&r.Run, who)}
+	s := run.Standing{
+		Playbook: r.Playbook.Name, Number: r.Number, State: r.State, Why: r.Held, Started: started(&r.Run, who),
+	}
 	for _, wait := range r.Waits() {
 		if wait.Asks() || s.Why == "" {
 			s.Why = text.Head(wait.Question, reasonLength)

@@ -56,25 +56,25 @@ type Cause struct {
 	DryRun bool     // as if the command had --dry-run
 }
 
-// handle starts a run for an event that nobody typed. Only what a person would want
+// onEvent starts a run for an event that nobody typed. Only what a person would want
 // to put right is refused aloud.
-func (e Event) handle(ctx context.Context, h *Host) (Answer, error) {
+func (h *Host) onEvent(ctx context.Context, e Event) error {
 	for _, o := range matching(e.Offers, e) {
 		err := h.start(ctx, o.Playbook, Cause{ID: e.RunID, Trigger: o.Trigger, Event: e.Event})
 		if refusal, ok := errors.AsType[run.Refusal](err); ok {
-			return nil, refuse("Could not start %s. %s", o.name(), refusal)
+			return refuse("Could not start %s. %s", o.name(), refusal)
 		}
 		switch rival := h.openRun(o.name()); {
 		case errors.Is(err, ErrNotMatched):
 		case !errors.Is(err, ErrBusy) || rival.State == run.Running || rival.State == run.Queued:
-			return nil, err
+			return err
 		case typeOf(e.Type).noticed:
-			return nil, h.inTheWay(rival)
+			return h.inTheWay(rival)
 		default:
-			return nil, nil // the open run needs a person, so it may stay open for long
+			return nil // the open run needs a person, so it may stay open for long
 		}
 	}
-	return nil, ErrNotMatched
+	return ErrNotMatched
 }
 
 // start records a new run and starts its first step, unless the cause has its run.

@@ -8,7 +8,7 @@ import (
 
 	"docket/playbooks"
 	"docket/playbooks/run"
-	"docket/playbooks/standin" //nolint:staticcheck // it is what is tested
+	"docket/playbooks/standin"
 	"docket/statebus/command"
 )
 

@@ -26,7 +26,8 @@ type Change struct {
 // Compare holds a row against the checkpoint and, where they are newer, against the
 // records of a ledger: after a crash, a run may be recorded and its cause not.
 func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledger) Difference {
-	d := Difference{Look: statebus.Look{Updated: row.Updated.UTC(), Read: watch.Later(row.Read, row.Updated).UTC().Truncate(time.Millisecond)}}
+	read := watch.Later(row.Read, row.Updated).UTC().Truncate(time.Millisecond)
+	d := Difference{Look: statebus.Look{Updated: row.Updated.UTC(), Read: read}}
 	if row.ID == c.home.Task.ID || row.Updated.Before(entry.Primed) {
 		return d
 	}

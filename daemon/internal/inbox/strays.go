@@ -81,7 +81,8 @@ func (s *strays) read(ctx context.Context, poll time.Duration, lastWalk func() t
 			case ctx.Err() != nil, statebus.Passing(err) && len(failed[ticket]) < triesPerStray:
 				continue
 			case err != nil:
-				s.log.Info("could not look for runs on a ticket outside the lists", zap.String("ticket", ticket), zap.Error(err))
+				s.log.Info("could not look for runs on a ticket outside the lists",
+					zap.String("ticket", ticket), zap.Error(err))
 			case slices.ContainsFunc(page.Entries, s.isOurRun):
 				found(ticket, s.since)
 			}

@@ -28,8 +28,7 @@ const (
 // listening returns when a run on the ticket that takes commands last wrote.
 func listening(e home.Entry) (latest time.Time, ok bool) {
 	for _, l := range e.Runs {
-		superseded := slices.ContainsFunc(e.Runs, func(o home.Listing) bool { return o.Playbook == l.Playbook && o.Number > l.Number })
-		if !l.State.Ended() || l.State == run.Failed && !superseded {
+		if !l.State.Ended() || l.State == run.Failed && !e.Superseded(l) {
 			latest, ok = watch.Later(latest, l.Written), true
 		}
 	}
@@ -63,7 +62,9 @@ func (s sweeper) due(listed map[string]home.Entry, now time.Time, round int, spa
 		}
 	}
 	longest := func(n int, of []due) []due {
-		slices.SortFunc(of, func(a, b due) int { return cmp.Or(cmp.Compare(b.idle, a.idle), cmp.Compare(a.ticket, b.ticket)) })
+		slices.SortFunc(of, func(a, b due) int {
+			return cmp.Or(cmp.Compare(b.idle, a.idle), cmp.Compare(a.ticket, b.ticket))
+		})
 		return of[:min(n, len(of))]
 	}
 	for _, d := range slices.Concat(longest(2, hot), longest(1, cold)) {

@@ -161,7 +161,8 @@ func (w *Worker) dispatch(ctx context.Context, c host.Command) (clickup.Body, er
 func (w *Worker) quote(c host.Command) clickup.Line {
 	spans := []clickup.Span{{Text: "↩ " + c.By.String()}}
 	if c.Chat != (run.Origin{}) {
-		spans = append(spans, clickup.Span{Text: " in "}, clickup.Span{Text: "Teams (" + c.Chat.Name + ")", Link: c.Chat.URL})
+		chat := clickup.Span{Text: "Teams (" + c.Chat.Name + ")", Link: c.Chat.URL}
+		spans = append(spans, clickup.Span{Text: " in "}, chat)
 	}
 	line, _, _ := strings.Cut(c.Line, "\n")
 	typed := clickup.Span{Text: text.Head(w.env.Redact(line), 80), Code: true}

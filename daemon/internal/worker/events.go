@@ -162,7 +162,9 @@ func (w *Worker) started(id string) bool {
 
 // fire hands the host an event that a trigger has seen happen after a date. If a record
 // from after that date does not verify, it may have been this very run.
-func (w *Worker) fire(ctx context.Context, t catalog.Trigger, e host.Event, after time.Time, seen *statebus.Sighting) error {
+func (w *Worker) fire(
+	ctx context.Context, t catalog.Trigger, e host.Event, after time.Time, seen *statebus.Sighting,
+) error {
 	err := w.prepare(ctx)
 	if err != nil || w.started(e.RunID) {
 		return err

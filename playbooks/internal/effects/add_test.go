@@ -16,7 +16,7 @@ type shout struct{ Text string }
 
 func (shout) Name() string { return "shout" }
 
-func doShout(_ effects.Driver, _ context.Context, e run.Effect) run.Result {
+func doShout(_ context.Context, _ effects.Driver, e run.Effect) run.Result {
 	return run.Result{Outcome: run.Done, Output: []byte(`"` + strings.ToUpper(e.Other.(shout).Text) + `"`)}
 }
 

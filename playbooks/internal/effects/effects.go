@@ -33,7 +33,7 @@ type Row struct {
 	is   func(e *run.Effect) bool // nil if it comes as a [run.Payload] of that name
 
 	By Performer
-	Do func(Driver, context.Context, run.Effect) run.Result // for those that are Local
+	Do Func // for those that are Local
 
 	Probes  bool // its performer can find out whether it has happened
 	Tells   bool // it says what it is busy with
@@ -58,37 +58,44 @@ type Driver interface {
 	Agent(context.Context, run.Effect) run.Result
 }
 
+// Func makes one try at an effect.
+type Func func(context.Context, Driver, run.Effect) run.Result
+
+func by(method func(Driver, context.Context, run.Effect) run.Result) Func {
+	return func(ctx context.Context, d Driver, e run.Effect) run.Result { return method(d, ctx, e) }
+}
+
 var table = []Row{
 	{
 		Name: "script", is: func(e *run.Effect) bool { return e.Script != nil },
-		By: Local, Do: Driver.Script, Probes: true, mock: mockScript,
+		By: Local, Do: by(Driver.Script), Probes: true, mock: mockScript,
 		reads: func(e *run.Effect) bool { return e.Script.ReadOnly },
 		call:  func(e *run.Effect) Call { return Call{Env: e.Script.Env, Input: e.Script.Stdin} },
 	},
 	{
 		Name: "http", is: func(e *run.Effect) bool { return e.HTTP != nil },
-		By: Local, Do: Driver.HTTP, call: requestCall, mock: mockRequest,
+		By: Local, Do: by(Driver.HTTP), call: requestCall, mock: mockRequest,
 		reads: func(e *run.Effect) bool { return SafeRequest(e.HTTP) },
 	},
 	{
 		Name: "git", is: func(e *run.Effect) bool { return e.Git != nil },
-		By: Local, Do: Driver.Git, Probes: true,
+		By: Local, Do: by(Driver.Git), Probes: true,
 		reads: func(e *run.Effect) bool { return e.Git.Op != run.Push },
 	},
 	{
 		Name: "model", is: func(e *run.Effect) bool { return e.Model != nil },
-		By: Local, Do: Driver.Model, call: modelCall, mock: mockModel,
+		By: Local, Do: by(Driver.Model), call: modelCall, mock: mockModel,
 		reads: func(*run.Effect) bool { return true },
 	},
 	{
 		Name: "tool", is: func(e *run.Effect) bool { return e.Tool != nil },
-		By: Local, Do: Driver.Tool,
+		By: Local, Do: by(Driver.Tool),
 		reads: func(e *run.Effect) bool { return e.Tool.ReadOnly },
 		call:  func(e *run.Effect) Call { return Call{Input: e.Tool.Args} },
 	},
 	{
 		Name: "agent", is: func(e *run.Effect) bool { return e.Agent != nil },
-		By: Local, Do: Driver.Agent, Tells: true, mock: mockText,
+		By: Local, Do: by(Driver.Agent), Tells: true, mock: mockText,
 		call: func(e *run.Effect) Call { return Call{Env: e.Agent.Env, Input: e.Agent.Stdin} },
 	},
 	{

@@ -152,7 +152,7 @@ func (l *Local) dispatch(ctx context.Context, e run.Effect) run.Result {
 	case e.Probe && !row.Probes && !effects.Reads(&e):
 		return run.Result{Outcome: run.Uncertain, Error: "nobody knows whether it did its work"}
 	default:
-		return row.Do(driver{l}, ctx, e)
+		return row.Do(ctx, driver{l}, e)
 	}
 }
 

@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
+	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -56,9 +55,7 @@ func Tagged(tags []string, more ...string) []string {
 }
 
 // Among reports whether the name of a status, list, tag or field is one of the
-// others. Case, outer blanks and the way an umlaut is encoded do not matter.
+// others, however it is spelt.
 func Among(name string, others ...string) bool {
-	plain := func(s string) string { return norm.NFC.String(strings.TrimSpace(s)) }
-	same := func(other string) bool { return strings.EqualFold(plain(name), plain(other)) }
-	return slices.ContainsFunc(others, same)
+	return slices.ContainsFunc(others, func(other string) bool { return text.Fold(name) == text.Fold(other) })
 }
