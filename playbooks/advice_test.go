@@ -103,9 +103,10 @@ func (h *host) forceRetry(output string) bool {
 }
 
 func TestRetryStaysForWhatTheWorldOrAnOperatorCanChange(t *testing.T) {
+	const secret = "First correct the secret deploy_token in docket.yaml."
 	for step, fix := range map[string]string{
-		`run: work, secrets: [deploy_token]`:                                            "First correct the secret deploy_token in docket.yaml.",
-		`http: { url: "https://a.test", headers: { A: "{{ secrets.deploy_token }}" } }`: "First correct the secret deploy_token",
+		`run: work, secrets: [deploy_token]`:                                            secret,
+		`http: { url: "https://a.test", headers: { A: "{{ secrets.deploy_token }}" } }`: secret,
 		`run: work, checks: [{ expr: 'output == "1"' }]`:                                "",
 		`run: work, stop: [{ when: 'output != "1"' }]`:                                  "",
 		`run: work, output: { schema: { type: number } }`:                               "",
@@ -127,7 +128,8 @@ func TestRetryStaysForWhatTheWorldOrAnOperatorCanChange(t *testing.T) {
 }
 
 func TestRetryIsNotAdvisedWhenTheTimeIsSpent(t *testing.T) {
-	p := mustParse(t, "budget: { timeoutSeconds: 1 }\nsteps: [{ id: slow, run: work }, { id: tell, chat: { to: ops, text: hi } }]")
+	p := mustParse(t, `budget: { timeoutSeconds: 1 }
+steps: [{ id: slow, run: work }, { id: tell, chat: { to: ops, text: hi } }]`)
 	h := newHost(t, p)
 	effects, err := h.start(playbooks.Cause{Trigger: p.Manual(), Event: run.Event{By: cast["ana"]}})
 	h.finish("{}", effects, err)
@@ -158,12 +160,16 @@ steps: [{ id: bad, value: "{{ [1][len(input.env)] }}" }]
 
 // TestAdvisedCommandStartsTheSameRun pastes a card's advice into the real parser.
 func TestAdvisedCommandStartsTheSameRun(t *testing.T) {
-	books := []*playbooks.Playbook{mustParse(t, takesArguments), mustParse(t, "classification: confidential\n"+takesArguments)}
+	books := []*playbooks.Playbook{
+		mustParse(t, takesArguments), mustParse(t, "classification: confidential\n"+takesArguments),
+	}
 	advised, pasted := regexp.MustCompile(`(?m)new run, reply (!.*)$`), 0
 	for seed := range uint64(600) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		text := func() (s string) {
-			pieces := []string{"api", "a=b", " ", "  ", "--dry-run", "it's", "“", ".", "!", "[1]", "{", "7", "é😀", "`", "\n", token}
+			pieces := []string{
+				"api", "a=b", " ", "  ", "--dry-run", "it's", "“", ".", "!", "[1]", "{", "7", "é😀", "`", "\n", token,
+			}
 			for range rng.IntN(4) {
 				s += pieces[rng.IntN(len(pieces))]
 			}

@@ -55,7 +55,7 @@ func TestOnlyBreakingChangesAreReported(t *testing.T) {
 		want  string
 	}{
 		"a type moves behind an alias":    {[]string{run, "type Run = b.Run\n", "type Unreachable struct{}\n", run}, ""},
-		"an internal type is renamed":     {[]string{"b.Local", "b.Here", "type Local struct", "type Here struct", "*Local", "*Here"}, ""},
+		"an internal type is renamed":     {[]string{"b.Local", "b.L", "Local struct", "L struct", "*Local", "*L"}, ""},
 		"what is private changes":         {[]string{"private int", "other bool", "Unreachable", "Gone"}, ""},
 		"a field is added":                {[]string{"Dir string", "Dir, File string"}, ""},
 		"a function is removed":           {[]string{"func Open(Run) {}", ""}, "A_Open: removed"},
