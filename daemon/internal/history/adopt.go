@@ -70,15 +70,18 @@ func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error
 func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Entry) (*tracked, error) {
 	r := &host.Run{Run: *s.Run}
 	t := &tracked{run: r, rank: s.Rank, written: s.At, partial: true}
+	trust := h.env.Home.Trust(entry, h.Ledger, s)
 	if listed, _ := entry.Listing(r.ID); listed.CancelledBy != "" && r.Open() {
 		err := h.complete(ctx, t)
+		if trust.Reason != "" { // the card must not pass for the last word on its steps
+			r.Run = playbooks.Disown(r.Run, trust.Reason, listed.Written)
+		}
 		r.Run = playbooks.Cancel(r.Run, run.Person{Name: listed.CancelledBy},
 			"docket could not work on this ticket, so the run was cancelled from the home ticket", listed.Written)
 		t.doubt, t.unwritten = "", true
 		return t, err
 	}
 
-	trust := h.env.Home.Trust(entry, h.Ledger, s)
 	r.Abandoned = trust.Over
 	if !trust.Over {
 		t.doubt = trust.Reason

@@ -20,14 +20,9 @@ var ticketFaults = []action{
 		s.crash()
 		s.restartIfDown()
 	}},
-	{1, func(s *schedule) {
-		if ticket := s.lockHolder(); !slices.Contains(s.hidden, ticket) {
-			s.hidden = append(s.hidden, ticket)
-			s.releaser().Move(ticket, s.private)
-		}
-	}},
+	{1, func(s *schedule) { s.releaser().Move(s.lockHolder(), s.private) }},
 	{1, func(s *schedule) { // somebody gives one up, if docket has said how by then
-		if ticket := pick(s, slices.Concat(s.broken, s.hidden)...); ticket != "" {
+		if ticket := pick(s, s.unreachable()...); ticket != "" {
 			s.Sleep(s.upTo(5 * time.Minute))
 			s.anyone().Comment(s.Home(), "!cancel "+ticket)
 		}
@@ -73,10 +68,21 @@ func (s *schedule) lockHolder() string {
 	return s.ticket()
 }
 
+// unreachable returns the tickets that answer 500, and those that docket's token cannot see.
+func (s *schedule) unreachable() []string {
+	tickets := slices.Clone(s.broken)
+	for _, task := range s.Sim.Tasks() {
+		if task.List == s.private {
+			tickets = append(tickets, task.ID)
+		}
+	}
+	return tickets
+}
+
 // finish sees that the other tickets come to rest while some are out of reach, and
 // then that those do.
 func (s *schedule) finish() {
-	if away := slices.Concat(s.broken, s.hidden); len(away) > 0 {
+	if away := s.unreachable(); len(away) > 0 {
 		s.FinishWithout(away, s.withBroken(clickupsim.Faults{}))
 		s.Sim.HideList(s.private, false)
 	}

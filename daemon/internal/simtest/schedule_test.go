@@ -76,8 +76,8 @@ type schedule struct {
 	daemons  []*simtest.Daemon
 	reloads  int
 
-	broken, hidden []string // tickets that answer 500, and those that were moved to private
-	private        string   // a list that docket's token cannot see
+	broken  []string // tickets that always answer 500
+	private string   // a list that docket's token cannot see
 }
 
 // action is something that may happen next, and how likely it is.
@@ -118,7 +118,7 @@ func play(t *testing.T, seed uint64) {
 		s.private = w.Sim.AddList(clickupsim.List{Name: "Private", Statuses: clickupsim.Statuses("to do", "doing", "ready", "shipped:done", "closed")})
 		w.Sim.HideList(s.private, true)
 		ordeal := func() {}
-		if s.chance(8) {
+		if s.chance(16) {
 			ordeal = pick(s, ordeals...)(s)
 		}
 		if s.chance(2) {

@@ -106,6 +106,9 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 // tickets that docket cannot reach.
 func (h *History) Progress(requests []clickupsim.Request, now time.Time, unreachable ...string) []Violation {
 	h.now, h.unreachable = now, unreachable
+	for _, ticket := range unreachable {
+		h.tickets[ticket].wasUnreachable = true
+	}
 	return h.audit(requests,
 		(*audit).unanswered, (*audit).unfinished, (*audit).unfiredDrags, (*audit).unfiredCron, (*audit).unsaved,
 		(*audit).unreported)

@@ -83,6 +83,8 @@ type ticket struct {
 	records  []*Record
 	runs     []*course
 	tampered []clickupsim.Change // what people did to docket's comments and attachments, or under its name
+
+	wasUnreachable bool
 }
 
 func (t *ticket) current() *clickupsim.Task { return t.states[len(t.states)-1].Task }

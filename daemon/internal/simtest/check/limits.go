@@ -101,14 +101,24 @@ func (h *History) beyondReach(t *ticket) bool {
 	return t.current().Deleted || slices.Contains(h.unreachable, t.id)
 }
 
+// missed reports whether a crash came before the checkpoint had heard of a run, whose
+// ticket had then left docket's lists and could not be read.
+func (h *History) missed(c *course) bool {
+	return c.ticket.wasUnreachable && !h.watched(c.ticket.current()) && len(h.termsAfter(c.last().Epoch)) > 0 &&
+		!h.everListed(c.ticket.id, func(l Listing) bool { return l.ID == c.id })
+}
+
+func (h *History) everListed(ticket string, match func(Listing) bool) bool {
+	return slices.ContainsFunc(h.Records, func(r *Record) bool {
+		return r.Home != nil && r.Home.Shard != nil && slices.ContainsFunc(r.Home.Shard.Tickets[ticket].Runs, match)
+	})
+}
+
 // stranded reports whether the checkpoint has granted a lock on a ticket that is out of
 // reach now. Docket may have no way to learn that it is free again.
 func (h *History) stranded(lock string) bool {
-	holds := func(l Listing) bool { return l.Lock == lock }
-	return slices.ContainsFunc(h.Records, func(r *Record) bool {
-		return r.Home != nil && r.Home.Shard != nil && slices.ContainsFunc(h.unreachable, func(ticket string) bool {
-			return slices.ContainsFunc(r.Home.Shard.Tickets[ticket].Runs, holds)
-		})
+	return slices.ContainsFunc(h.unreachable, func(ticket string) bool {
+		return h.everListed(ticket, func(l Listing) bool { return l.Lock == lock })
 	})
 }
 
@@ -145,7 +155,7 @@ func (h *History) listensToThreads(t *ticket, since clickupsim.Moment) bool {
 			return o.last().Run.Playbook.Name == last.Run.Playbook.Name && o.last().Run.Number > last.Run.Number
 		})
 		justFailed := last.Run.State == "failed" && !superseded && h.now.Sub(last.Change.At) < h.CommandMaxAge && !h.meddled(t, clickupsim.Moment{Seq: never})
-		return c.first().Change.Seq < since.Seq && !h.lost(c) && (!last.Run.Ended() || justFailed)
+		return c.first().Change.Seq < since.Seq && !h.lost(c) && !h.missed(c) && (!last.Run.Ended() || justFailed)
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 func (a *audit) unfinished() {
 	for _, c := range a.runs {
 		last := c.last()
-		if a.beyondReach(c.ticket) || a.lost(c) || a.homeDamaged() || a.atRest(c) {
+		if a.beyondReach(c.ticket) || a.lost(c) || a.missed(c) || a.homeDamaged() || a.atRest(c) {
 			continue
 		}
 		if last.Run.Event.Type == "cron" && a.now.Sub(c.first().Change.At) < 2*time.Minute {
