@@ -2,6 +2,7 @@ package simtest_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -71,9 +72,15 @@ func (s *schedule) lockHolder() string {
 // unreachable returns the tickets that answer 500, and those that docket's token cannot see.
 func (s *schedule) unreachable() []string {
 	tickets := slices.Clone(s.broken)
-	for _, task := range s.Sim.Tasks() {
-		if task.List == s.private {
-			tickets = append(tickets, task.ID)
+	lists := map[string]string{} // also of the deleted ones
+	for _, c := range s.Sim.Changes() {
+		if c.Task != nil {
+			lists[c.Task.ID] = c.Task.List
+		}
+	}
+	for _, ticket := range slices.Sorted(maps.Keys(lists)) {
+		if lists[ticket] == s.private {
+			tickets = append(tickets, ticket)
 		}
 	}
 	return tickets

@@ -78,10 +78,7 @@ func (a *audit) steering() {
 				}
 				steered[m] = c
 			}
-			before := at
-			before.Seq--
-			fromHome := t.to.Run.State == "cancelled" && t.from != nil && a.cancelledFromHome(c, before)
-			if words := needs(t); words != nil && !t.on(words...) && !fromHome {
+			if words := needs(t); words != nil && !t.on(words...) && !a.fromHome(c, t) {
 				a.flag(ActsOnce, at, "%s went from %s to %s without a new !%s", t.to.Run, t.from.Run.State, t.to.Run.State, strings.Join(words, " or !"))
 			}
 			if t.to.Run.Disowned && (t.from == nil || !t.from.Run.Disowned) && !a.meddled(c.ticket, at) {
@@ -119,7 +116,7 @@ func needs(t transition) []string {
 func (a *audit) idleWrites() {
 	for _, c := range a.runs {
 		for _, t := range a.transitions(c) {
-			if t.from == nil || len(t.commands) > 0 || a.meddled(c.ticket, t.to.Change.Moment) {
+			if t.from == nil || len(t.commands) > 0 || a.fromHome(c, t) || a.meddled(c.ticket, t.to.Change.Moment) {
 				continue
 			}
 			was := t.from.Run
@@ -131,6 +128,11 @@ func (a *audit) idleWrites() {
 			}
 		}
 	}
+}
+
+// fromHome reports whether a transition records a !cancel from the home ticket.
+func (a *audit) fromHome(c *course, t transition) bool {
+	return t.to.Run.State == "cancelled" && t.from != nil && a.cancelledFromHome(c, t.to.Change.Moment)
 }
 
 // unanswered finds the commands that are owed an answer.

@@ -179,11 +179,21 @@ func (h *History) readPersonsComment(t *ticket, c clickupsim.Change) {
 		}
 	case m != nil:
 		m.revisions = append(m.revisions, c)
-	case sentinel:
+	case sentinel, h.wasOurCopy(t, c.Comment):
 		t.tampered = append(t.tampered, c)
 	default:
 		h.hear(&message{id: c.Comment.ID, posted: c, text: typed(c.Comment.Blocks)})
 	}
+}
+
+// wasOurCopy reports whether a comment under docket's account once held a pasted record.
+// Docket cannot tell that from one of its own.
+func (h *History) wasOurCopy(t *ticket, c *clickupsim.Comment) bool {
+	return slices.ContainsFunc(t.tampered, func(was clickupsim.Change) bool {
+		byDocketsUser := func(r *Record) bool { return r.Change.By == was.By }
+		return was.Comment != nil && was.Comment.ID == c.ID && was.Kind == clickupsim.Commented &&
+			slices.ContainsFunc(h.Records, byDocketsUser)
+	})
 }
 
 func (h *History) hear(m *message) {
