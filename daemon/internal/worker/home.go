@@ -87,6 +87,11 @@ func (env *Env) cancel(ctx context.Context, c host.Command) (clickup.Body, error
 		return nil, run.Refusal(err.Error())
 	}
 	open := describe(env.Home.Entry(id))
+	done := func(l home.Listing) bool { return l.CancelledBy != "" }
+	if open == "" && slices.ContainsFunc(env.Home.Entry(id).Runs, done) { // perhaps by this very command, before a crash
+		return clickup.Text(fmt.Sprintf("On %s, docket has cancelled all runs. Any lock is free again.", env.Home.Link(id))),
+			env.Home.Save(ctx, time.Time{})
+	}
 	if open == "" {
 		return nil, refuse("There is nothing to cancel: docket knows of no open run on %s.", env.Home.Link(id))
 	}
