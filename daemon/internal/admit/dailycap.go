@@ -102,7 +102,8 @@ func (d *DailyCap) refusal(need, unspent run.Usage) string {
 	if need.Tokens > d.limits.Tokens || need.Cost > d.limits.Cost {
 		return "waiting for a higher daily cap on models, since one call takes more (" + key + ")"
 	}
-	d.hooks.Notify(fmt.Sprintf("The cap on models for %s is reached (%s). Steps that need more wait until midnight, or until docket restarts with a higher one.", d.day, key))
+	d.hooks.Notify(fmt.Sprintf("The cap on models for %s is reached (%s). "+
+		"Steps that need more wait until midnight, or until docket restarts with a higher one.", d.day, key))
 	return "waiting for tomorrow, because the daily cap on models is reached (" + key + ")"
 }
 
@@ -122,7 +123,9 @@ func (d *DailyCap) Settle(key string, used run.Usage) {
 func (d *DailyCap) Keep(runID string, running []string) {
 	d.change(func() bool {
 		before := len(d.drawn)
-		maps.DeleteFunc(d.drawn, func(key string, had draw) bool { return had.run == runID && !slices.Contains(running, key) })
+		maps.DeleteFunc(d.drawn, func(key string, had draw) bool {
+			return had.run == runID && !slices.Contains(running, key)
+		})
 		return len(d.drawn) < before
 	})
 }

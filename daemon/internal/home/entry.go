@@ -93,8 +93,10 @@ func (e Entry) clone() Entry {
 }
 
 func (e Entry) equal(o Entry) bool {
-	return e.Look.Compare(o.Look) == 0 && maps.Equal(e.Look.Marks, o.Look.Marks) && slices.Equal(e.Runs, o.Runs) && slices.Equal(e.Cards, o.Cards) &&
-		e.Primed.Equal(o.Primed) && e.Created.Equal(o.Created) && e.Heard.Equal(o.Heard) && e.Done.Equal(o.Done) && e.Owed.Equal(o.Owed)
+	return e.Look.Compare(o.Look) == 0 && maps.Equal(e.Look.Marks, o.Look.Marks) &&
+		slices.Equal(e.Runs, o.Runs) && slices.Equal(e.Cards, o.Cards) &&
+		e.Primed.Equal(o.Primed) && e.Created.Equal(o.Created) && e.Heard.Equal(o.Heard) &&
+		e.Done.Equal(o.Done) && e.Owed.Equal(o.Owed)
 }
 
 // Superseded reports whether a run has ended, and a later one of its playbook is listed.

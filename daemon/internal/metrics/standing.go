@@ -104,7 +104,7 @@ var (
 	pollDesc   = prometheus.NewDesc("docket_poll_age_seconds", "Time since the last good poll of ClickUp, or since the start if there was none.", nil, nil)
 	tokenDesc  = prometheus.NewDesc("docket_clickup_token_refused", "1 while ClickUp does not accept the token.", nil, nil)
 	pausedDesc = prometheus.NewDesc("docket_paused", "1 after !pause on the home ticket.", nil, nil)
-	asideDesc  = prometheus.NewDesc("docket_tickets_set_aside", "Tickets that keep failing, and are only tried now and then.", nil, nil)
+	asideDesc  = prometheus.NewDesc("docket_tickets_set_aside", "Tickets that keep failing.", nil, nil)
 	runsDesc   = prometheus.NewDesc("docket_runs", "Open runs.", []string{"playbook", "state"}, nil)
 )
 

@@ -115,7 +115,8 @@ func play(t *testing.T, seed uint64) {
 		s.World = w
 		w.Steps.Otherwise(stepsOf(seed))
 		s.past()
-		s.private = w.Sim.AddList(clickupsim.List{Name: "Private", Statuses: clickupsim.Statuses("to do", "doing", "ready", "shipped:done", "closed")})
+		statuses := clickupsim.Statuses("to do", "doing", "ready", "shipped:done", "closed")
+		s.private = w.Sim.AddList(clickupsim.List{Name: "Private", Statuses: statuses})
 		w.Sim.HideList(s.private, true)
 		ordeal := func() {}
 		if s.chance(16) {

@@ -35,7 +35,9 @@ func (a *audit) unreported() {
 		}
 		home := a.tickets[a.home].records
 		listed := slices.ContainsFunc(home, func(page *Record) bool { return a.covers(page, last) })
-		told := slices.ContainsFunc(home, func(r *Record) bool { return r.Topic != "" && strings.Contains(r.Text, c.ticket.id) })
+		told := slices.ContainsFunc(home, func(r *Record) bool {
+			return r.Topic != "" && strings.Contains(r.Text, c.ticket.id)
+		})
 		if listed && !told {
 			a.flag(Finishes, last.Change.Moment, "%s on %s cannot go on, and nobody is told", last.Run, c.ticket.id)
 		}
