@@ -165,7 +165,9 @@ func (c *chatter) missing() (faults []string) {
 		r := c.History().Answer(s.Cause())
 		allowed := slices.Contains([]string{c.Ana.ID, c.Ben.ID, c.Olga.ID}, s.By)
 		_, linked, _ := strings.Cut(s.Text, "/t/")
-		if strings.HasPrefix(s.Text, "!ship") && allowed && r == nil && !declined.MatchString(answers[0].Text()) && !c.deleted(linked) {
+		excused := declined.MatchString(answers[0].Text()) || c.deleted(linked) ||
+			strings.Contains(answers[0].Text(), "watches no ticket") && c.wasOutside(linked)
+		if strings.HasPrefix(s.Text, "!ship") && allowed && r == nil && !excused {
 			faults = append(faults, fmt.Sprintf("%s (%s) never reached a ticket", s.ID, s.Text))
 		}
 		if r == nil || r.Run == nil || !strings.HasPrefix(s.Text, "!ship") || c.deleted(r.Ticket()) {
@@ -178,6 +180,13 @@ func (c *chatter) missing() (faults []string) {
 		}
 	}
 	return faults
+}
+
+// wasOutside reports whether a ticket has ever been in a list that docket does not watch.
+func (c *chatter) wasOutside(ticket string) bool {
+	return slices.ContainsFunc(c.Sim.Changes(), func(change clickupsim.Change) bool {
+		return change.Task != nil && change.Task.ID == ticket && change.Task.List == c.Outside
+	})
 }
 
 func (c *chatter) deleted(ticket string) bool {
