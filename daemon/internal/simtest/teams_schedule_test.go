@@ -194,13 +194,6 @@ func (c *chatter) deleted(ticket string) bool {
 	return ticket != "" && (!ok || task.Deleted)
 }
 
-// movedAway reports whether a ticket has ever been in the list that docket does not watch.
-func (c *chatter) movedAway(ticket string) bool {
-	return slices.ContainsFunc(c.Sim.Changes(), func(change clickupsim.Change) bool {
-		return change.Task != nil && change.Task.ID == ticket && change.Task.List == c.Outside
-	})
-}
-
 // answersTo returns the posts that were made in reply to a message. An edit drops a
 // quote, so this goes by the requests.
 func answersTo(tenant *simtest.Tenant, s simtest.Said) []teamssim.Message {
