@@ -1,6 +1,9 @@
 package run
 
-import "regexp"
+import (
+	"encoding/json"
+	"regexp"
+)
 
 // Model carries on a conversation with a model, and makes the calls that it asks
 // for as long as they only read. It ends when the model has answered, when it asks
@@ -73,4 +76,8 @@ type Constraint struct {
 	MaxItems  *int             `json:"maxItems,omitempty"`
 	Pattern   *regexp.Regexp   `json:"pattern,omitempty"`
 	Deny      []*regexp.Regexp `json:"-"` // for every string in the value
+
+	// These stand for Minimum and Maximum where a float64 would lose digits.
+	ExactMinimum json.Number `json:"-"`
+	ExactMaximum json.Number `json:"-"`
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,7 +41,8 @@ func constrain(g run.Grant, args map[string]any) error {
 func holds(c run.Constraint, v any) error {
 	text, isText := v.(string)
 	list, isList := v.([]any)
-	n, isNumber := number(v)
+	_, isNumber := number(v)
+	least, most := bound(c.Minimum, c.ExactMinimum), bound(c.Maximum, c.ExactMaximum)
 	length := utf8.RuneCountInString(text)
 	switch {
 	case c.Type != "" && !isType(v, c.Type):
@@ -51,10 +53,10 @@ func holds(c run.Constraint, v any) error {
 		return fmt.Errorf("must be text of at least %d characters", *c.MinLength)
 	case c.MaxLength != nil && (!isText || length > *c.MaxLength):
 		return fmt.Errorf("must be text of at most %d characters", *c.MaxLength)
-	case c.Minimum != nil && (!isNumber || n < *c.Minimum):
-		return fmt.Errorf("must be a number from %v up", *c.Minimum)
-	case c.Maximum != nil && (!isNumber || n > *c.Maximum):
-		return fmt.Errorf("must be a number up to %v", *c.Maximum)
+	case least != "" && (!isNumber || exactly(v).Cmp(exactly(least)) < 0):
+		return fmt.Errorf("must be a number from %s up", least)
+	case most != "" && (!isNumber || exactly(v).Cmp(exactly(most)) > 0):
+		return fmt.Errorf("must be a number up to %s", most)
 	case c.MaxItems != nil && (!isList || len(list) > *c.MaxItems):
 		return fmt.Errorf("must be a list of at most %d items", *c.MaxItems)
 	case c.Pattern != nil && (!isText || !c.Pattern.MatchString(text)):
@@ -63,6 +65,34 @@ func holds(c run.Constraint, v any) error {
 		return errors.New("holds something that is not allowed")
 	}
 	return nil
+}
+
+// bound returns a limit with all its digits, or "" if there is none.
+func bound(rounded *float64, exact json.Number) json.Number {
+	if rounded == nil || exact != "" {
+		return exact
+	}
+	return json.Number(eval.Encode(*rounded))
+}
+
+// exactly returns a number as its JSON has it.
+func exactly(number any) *big.Rat {
+	n, _ := new(big.Rat).SetString(string(eval.Encode(number)))
+	return n
+}
+
+// limits returns what a model is told of a grant's arguments.
+func limits(g run.Grant) string {
+	type told struct {
+		run.Constraint
+		Minimum json.Number `json:"minimum,omitempty"`
+		Maximum json.Number `json:"maximum,omitempty"`
+	}
+	args := map[string]told{}
+	for name, c := range g.Args {
+		args[name] = told{c, bound(c.Minimum, c.ExactMinimum), bound(c.Maximum, c.ExactMaximum)}
+	}
+	return string(eval.Encode(args))
 }
 
 func number(v any) (float64, bool) {

@@ -105,9 +105,9 @@ func (k *Kit) add(t talk.Tool, v talk.Verdict) {
 	case g.Closed && len(g.Args) == 0:
 		t.Description += "\nGive no arguments."
 	case g.Closed:
-		t.Description += "\nOnly these arguments are allowed: " + string(eval.Encode(g.Args))
+		t.Description += "\nOnly these arguments are allowed: " + limits(g)
 	case len(g.Args) > 0:
-		t.Description += "\nThese arguments are limited: " + string(eval.Encode(g.Args))
+		t.Description += "\nThese arguments are limited: " + limits(g)
 	}
 	k.Tools, k.verdicts[t.Name] = append(k.Tools, t), v
 }

@@ -104,6 +104,11 @@ func TestConstraints(t *testing.T) {
 		{run.Constraint{Enum: []run.JSON{run.JSON(`"a"`), run.JSON(`1`)}}, `["a", 1]`, `["A", "1", ["a"]]`},
 		{run.Constraint{MinLength: new(2), MaxLength: new(3)}, `["ab", "äöü"]`, `["a", "abcd", 12, ["ab"]]`},
 		{run.Constraint{Minimum: new(0.0), Maximum: new(5.0)}, `[0, 5]`, `[-0.1, 6, 99999999999999999999, "3"]`},
+		{run.Constraint{Maximum: new(0.1)}, `[0.1]`, `[0.11]`},
+		{
+			run.Constraint{Maximum: new(float64(1 << 53)), ExactMaximum: "9007199254740993"},
+			`[9007199254740993]`, `[9007199254740994]`,
+		},
 		{run.Constraint{MaxItems: new(1)}, `[[], [1]]`, `[[1, 2], "a"]`},
 		{run.Constraint{Pattern: regexp.MustCompile(`^a+$`)}, `["aa"]`, `["aa\nb", "aa\n", ["aa"]]`},
 		{run.Constraint{Deny: []*regexp.Regexp{regexp.MustCompile(`\.\.`)}}, `["a.b", 1]`, `["../a", "\u002e.", [{"a": ".."}], {"..": 1}]`},

@@ -2,7 +2,9 @@ package kinds
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,13 +42,29 @@ type Constraint struct {
 	Const     *strict.Node   `yaml:"const" help:"The only value that it may have."`
 	MinLength *int           `yaml:"minLength" min:"0" help:"The fewest characters."`
 	MaxLength *int           `yaml:"maxLength" min:"1" help:"The most characters."`
-	Minimum   *float64       `yaml:"minimum" help:"The lowest number."`
-	Maximum   *float64       `yaml:"maximum" help:"The highest number."`
+	Minimum   *Bound         `yaml:"minimum" help:"The lowest number."`
+	Maximum   *Bound         `yaml:"maximum" help:"The highest number."`
 	MaxItems  *int           `yaml:"maxItems" min:"1" help:"The most items of a list."`
 	Pattern   Pattern        `yaml:"pattern" help:"A regular expression that it must match."`
 	Deny      []Pattern      `yaml:"deny" help:"Regular expressions that no text in it may match."`
 	Pos       strict.Pos
 }
+
+// Bound is a limit on a number.
+type Bound struct {
+	value float64
+	exact json.Number // as it is written, if it is too large for value to have every digit
+}
+
+// UnmarshalStrict reads the number.
+func (b *Bound) UnmarshalStrict(d *strict.Decoder, n *strict.Node) {
+	if d.Decode(n, &b.value) && n.Kind == strict.Number && math.Abs(b.value) >= 1<<53 {
+		b.exact = json.Number(n.Text)
+	}
+}
+
+// DescribeStrict implements [strict.Describer].
+func (*Bound) DescribeStrict(s *strict.Shapes) strict.Shape { return strict.ShapeOf[float64](s) }
 
 // Pattern is a regular expression.
 type Pattern struct{ *regexp.Regexp }
@@ -81,7 +99,13 @@ func (g *Grant) plain() run.Grant {
 func (c Constraint) plain() run.Constraint {
 	p := run.Constraint{
 		Type: c.Type, Required: c.Required, MinLength: c.MinLength, MaxLength: c.MaxLength,
-		Minimum: c.Minimum, Maximum: c.Maximum, MaxItems: c.MaxItems, Pattern: c.Pattern.Regexp,
+		MaxItems: c.MaxItems, Pattern: c.Pattern.Regexp,
+	}
+	if b := c.Minimum; b != nil {
+		p.Minimum, p.ExactMinimum = &b.value, b.exact
+	}
+	if b := c.Maximum; b != nil {
+		p.Maximum, p.ExactMaximum = &b.value, b.exact
 	}
 	for _, n := range c.values() {
 		v, _ := eval.ValueOf(n.Value())
@@ -157,7 +181,7 @@ func (c Constraint) check(l step.Lint) {
 		l.Faults.Errorf(c.Pos, "enum and const take text, numbers, true and false, written out; for a value from the run, use a tool step")
 	case c.Enum != nil && len(c.Enum) == 0, len(types) > 1, len(types) == 1 && c.Type != "" && types[0] != strings.Replace(c.Type, "integer", "number", 1),
 		c.MinLength != nil && c.MaxLength != nil && *c.MinLength > *c.MaxLength,
-		c.Minimum != nil && c.Maximum != nil && *c.Minimum > *c.Maximum:
+		c.Minimum != nil && c.Maximum != nil && c.Minimum.value > c.Maximum.value:
 		l.Faults.Errorf(c.Pos, "no value can meet all of these limits; check that they fit one type, and that each minimum is below its maximum")
 	case re != nil && !strings.HasPrefix(re.String(), "^"):
 		l.Faults.Warnf(c.Pos, "the pattern %s may match anywhere in the text; put ^ before it and $ after it", re)
