@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -33,6 +31,7 @@ type puppet struct {
 	mu       sync.Mutex
 	replies  [][]string // the arguments of the model commands still to be played
 	requests []string
+	quirks   []string // how it differs from the plainest server
 }
 
 // services starts the puppet and the notes server, and names them in the config.
@@ -40,10 +39,11 @@ func (w *world) services([]string) {
 	w.puppet = new(puppet)
 	notes := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return notesServer(w.path("")) }, nil)
 	mux := http.NewServeMux()
-	for _, path := range []string{"/v1/messages", "/v1/chat/completions", "/api/chat"} {
+	for _, path := range []string{"/v1/messages", "/v1/chat/completions", "/v1/responses", "/api/chat"} {
 		mux.Handle("POST "+path, guarded(modelKey, w.puppet))
 	}
 	mux.Handle("GET /v1/models", guarded(modelKey, saying(`{"data":[{"id":"puppet"}]}`)))
+	mux.Handle("GET /vllm/v1/models", saying(`{"data":[{"id":"puppet"}]}`))
 	mux.Handle("GET /api/tags", guarded(modelKey, saying(`{"models":[{"name":"puppet:latest"}]}`)))
 	mux.Handle("/mcp", guarded(notesToken, notes))
 	server := httptest.NewServer(mux)
@@ -94,47 +94,6 @@ func (p *puppet) next(request []byte) []string {
 	reply := p.replies[0]
 	p.replies = p.replies[1:]
 	return reply
-}
-
-func (p *puppet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	request, _ := io.ReadAll(r.Body)
-	switch reply := p.next(request); reply[0] {
-	case "hangs":
-		<-r.Context().Done()
-	case "fails":
-		status, _ := strconv.Atoi(reply[1])
-		w.Header().Set("Retry-After-Ms", "1")
-		http.Error(w, `{"error":{"message":"not now"}}`, status)
-	case "refuses":
-		fmt.Fprint(w, `{"content":[],"stop_reason":"refusal","usage":{"input_tokens":1000,"output_tokens":100}}`)
-	case "says":
-		_ = json.NewEncoder(w).Encode(inDialect(r.URL.Path, reply[1], nil))
-	case "calls":
-		_ = json.NewEncoder(w).Encode(inDialect(r.URL.Path, "", reply[1:]))
-	}
-}
-
-// inDialect returns a reply with a text, or with calls given as name and arguments in turn.
-func inDialect(path, text string, calls []string) any {
-	type object = map[string]any
-	var blocks, parsed, quoted []object
-	for call := range slices.Chunk(calls, 2) {
-		id, args := fmt.Sprint("call", len(blocks)), json.RawMessage(call[1])
-		blocks = append(blocks, object{"type": "tool_use", "id": id, "name": call[0], "input": args})
-		parsed = append(parsed, object{"function": object{"name": call[0], "arguments": args}})
-		quoted = append(quoted, object{"id": id, "type": "function", "function": object{"name": call[0], "arguments": call[1]}})
-	}
-	if blocks == nil {
-		blocks = []object{{"type": "text", "text": text}}
-	}
-	switch path {
-	case "/v1/messages":
-		return object{"content": blocks, "usage": object{"input_tokens": 1000, "output_tokens": 100}}
-	case "/api/chat":
-		return object{"message": object{"content": text, "tool_calls": parsed}, "done": true, "prompt_eval_count": 1000, "eval_count": 100}
-	}
-	choice := object{"message": object{"role": "assistant", "content": text, "tool_calls": quoted}}
-	return object{"choices": []object{choice}, "usage": object{"prompt_tokens": 1000, "completion_tokens": 100}}
 }
 
 func (p *puppet) heard() []string {

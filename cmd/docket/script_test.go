@@ -20,7 +20,9 @@ const patience = 2 * time.Minute
 
 func TestMain(m *testing.M) {
 	playbooks.Reexec()
-	testscript.Main(crowded{m}, map[string]func(){"docket": docketMain, "notes-mcp": notesMain, "cve-mcp": cveMain})
+	testscript.Main(crowded{m}, map[string]func(){
+		"docket": docketMain, "notes-mcp": notesMain, "cve-mcp": cveMain, "odd-mcp": oddMain,
+	})
 }
 
 // docketMain is main, on a machine with no sandbox if the script has set $NO_SANDBOX.
@@ -81,6 +83,7 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		"start": (*world).start, "serve": (*world).serve, "refused": (*world).refused, "idle": (*world).idle,
 		"signal": (*world).signal, "exited": (*world).exited, "exits": (*world).exits,
 		"services": (*world).services, "model": (*world).model, "ollama": (*world).ollama,
+		"dialect": (*world).dialect, "everything": (*world).everything,
 		"conformance": (*world).conformance, "list": (*world).list, "paste": (*world).paste, "until": (*world).until,
 		"website": (*world).website, "expand": (*world).expand, "clock": (*world).clock, "find": (*world).find,
 

@@ -15,6 +15,7 @@ import (
 
 type providerSection struct {
 	Type             text             `yaml:"type,required" enum:"anthropic,openai,ollama,simulated" help:"It is anthropic, ollama, or openai for any server that speaks that API."`
+	API              text             `yaml:"api" enum:"chat,responses"`
 	URL              text             `yaml:"url"`
 	APIKey           text             `yaml:"apiKey"`
 	Headers          map[string]text  `yaml:"headers"`
@@ -76,7 +77,8 @@ func (l *loader) checkName(n *strict.Node, name string) {
 
 func (l *loader) provider(n *strict.Node, f providerSection) run.Provider {
 	p := run.Provider{
-		Type: f.Type.Value, Key: strings.TrimSpace(f.APIKey.Value), Headers: l.headers(f.Headers), Clearance: run.Internal,
+		Type: f.Type.Value, API: f.API.Value,
+		Key: strings.TrimSpace(f.APIKey.Value), Headers: l.headers(f.Headers), Clearance: run.Internal,
 		Prices: map[string]run.Price{}, Context: f.ContextLength.Value, Unstructured: f.StructuredOutput != nil && !*f.StructuredOutput,
 	}
 	switch p.Type {
@@ -94,6 +96,9 @@ func (l *loader) provider(n *strict.Node, f providerSection) run.Provider {
 		p.URL = l.serviceURL(f.URL, p.Key != "" || len(p.Headers) > 0)
 	case !f.URL.Set() && !f.APIKey.Set() && len(f.Headers) == 0 && (p.Type == run.Anthropic || p.Type == run.OpenAI):
 		l.Faults.Errorf(n.Pos, "this provider needs a key; add apiKey: ${%s_API_KEY}, or the url of a server that needs none", strings.ToUpper(p.Type))
+	}
+	if f.API.Set() && p.Type != run.OpenAI {
+		l.Faults.Errorf(f.API.Pos, "only the type openai has a choice of APIs; remove api")
 	}
 	if f.ContextLength.Set() && p.Type != run.Ollama {
 		l.Faults.Errorf(f.ContextLength.Pos, "only Ollama takes the length of its context from docket; remove contextLength")

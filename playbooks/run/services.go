@@ -54,6 +54,12 @@ const (
 	Simulated = "simulated"
 )
 
+// The APIs of a provider of the type [OpenAI].
+const (
+	ChatAPI      = "chat"
+	ResponsesAPI = "responses"
+)
+
 // Tickets is the name of the server that is built in.
 const Tickets = "tickets"
 
@@ -74,6 +80,8 @@ type Provider struct {
 
 	Context      int  // for Ollama, the size of the context in tokens; 0 is the server's
 	Unstructured bool // a schema is only described to the model, not sent as its format
+
+	API string // for OpenAI; if it is empty, [ChatAPI] until the provider asks for [ResponsesAPI]
 }
 
 // Price is US dollars for a million tokens.

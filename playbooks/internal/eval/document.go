@@ -3,6 +3,7 @@ package eval
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"docket/playbooks/run"
@@ -20,6 +21,15 @@ func (s *Schema) Document() run.JSON {
 	}
 	in := inliner{document: s.document, room: 2000}
 	return Encode(in.schema(root, []string{"#"}))
+}
+
+// Inline does for the schema of a tool what [Schema.Document] does for a step's.
+func Inline(document map[string]any) any {
+	root := maps.Clone(document)
+	delete(root, "$defs")
+	delete(root, "definitions")
+	in := inliner{document: document, room: 2000}
+	return in.schema(root, []string{"#"})
 }
 
 type inliner struct {
@@ -67,7 +77,11 @@ func (in *inliner) resolve(ref string) any {
 	var v any = in.document
 	for _, key := range strings.Split(ref, "/")[1:] {
 		object, _ := v.(map[string]any)
-		v = object[key]
+		list, _ := v.([]any)
+		v = object[strings.NewReplacer("~1", "/", "~0", "~").Replace(key)]
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
+			v = list[i]
+		}
 	}
 	return v
 }

@@ -44,7 +44,7 @@ func (d *dialogue) note() string {
 func (d *dialogue) changes() []run.Evidence {
 	var lines []string
 	for call := range d.Talk.Calls() {
-		if call.Verdict.Writes && call.Done && !call.Failed {
+		if call.Changed() {
 			lines = append(lines, fmt.Sprintf("%s %.200s", call.Verdict.Target(), visible(call.Args)))
 		}
 	}

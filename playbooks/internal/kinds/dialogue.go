@@ -235,6 +235,9 @@ func (d *dialogue) plan() (step.Move, error) {
 	switch {
 	case err != nil:
 		return step.Move{Invalid: &step.Failure{Detail: err.Error()}}, nil //nolint:nilerr // as a move, it keeps the memo
+	case answered && d.unanswered():
+		blank := &step.Failure{Reason: "the model gave no answer", Detail: "its reply has no text", Finding: true}
+		return step.Move{Invalid: blank}, nil
 	case answered:
 		return answer(d.c.Schema, text), nil
 	case call == nil || !call.Verdict.Recorded():
@@ -252,6 +255,17 @@ func (d *dialogue) plan() (step.Move, error) {
 		move.Recover = step.Repeat
 	}
 	return move, nil
+}
+
+// unanswered reports whether the model's last reply is blank where a word is due. One
+// that has changed something may have nothing to add.
+func (d *dialogue) unanswered() bool {
+	for call := range d.Talk.Calls() {
+		if call.Changed() {
+			return false
+		}
+	}
+	return d.Talk.Messages[len(d.Talk.Messages)-1].Blank
 }
 
 // clear takes a granted call through what depends on the run: how often its tool

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,12 +21,18 @@ import (
 type Conversation struct {
 	Messages []Message `json:"messages,omitempty"`
 
+	// Tools is what the model has been told of, once a reply holds only beside the same tools.
+	Tools []Tool `json:"tools,omitempty"`
+
 	// Quote is what the next call takes, if the last effect could not afford it.
 	Quote run.Claim `json:"quote,omitzero"`
 }
 
 // The first message has the step's input between these two.
-const InputStart, InputEnd = "<input>\n", "\n</input>"
+const (
+	InputStart = "<input>\n"
+	InputEnd   = "\n</input>"
+)
 
 // Input returns the input that the model is shown, or nil if there is none.
 func (c Conversation) Input() run.JSON {
@@ -40,8 +47,22 @@ type Message struct {
 	FromModel bool   `json:"fromModel,omitempty"`
 	Text      string `json:"text,omitempty"`
 	Calls     []Call `json:"calls,omitempty"`
-	Native    string `json:"native,omitempty"` // as the provider sent it, if that must get it back unchanged
 	Tokens    int    `json:"tokens,omitempty"` // of the conversation up to its end, as the provider counted
+	Blank     bool   `json:"blank,omitempty"`  // a real model has replied with neither a word nor a call
+
+	// Native is what the provider may want back unchanged, such as signed thinking.
+	// Only the code for the API that it came in can read it.
+	Native string `json:"native,omitempty"`
+	API    string `json:"api,omitempty"`
+}
+
+// Plain returns the message without what only its provider can read.
+func (m Message) Plain() Message {
+	m.Native, m.Calls = "", slices.Clone(m.Calls)
+	for i := range m.Calls {
+		m.Calls[i].Native = ""
+	}
+	return m
 }
 
 // Call is a tool call that the model asked for, and what has become of it.
@@ -49,6 +70,8 @@ type Call struct {
 	ID   string `json:"id"`
 	Name string `json:"name"` // as the model knows the tool
 	Args string `json:"args"` // JSON, unless the model wrote something else
+
+	Native string `json:"native,omitempty"` // as for its message
 
 	Verdict Verdict `json:"verdict,omitzero"`
 
@@ -81,9 +104,9 @@ func (v Verdict) Recorded() bool {
 
 // Tool is a tool as a model is told of it.
 type Tool struct {
-	Name        string
-	Description string
-	Schema      run.JSON
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitempty"`
+	Schema      run.JSON `json:"schema,omitempty"`
 }
 
 // OneCall is what a tool call uses up.
@@ -107,6 +130,9 @@ func Shown(result string) string {
 func (c *Call) Finish(result string, failed bool) {
 	c.Done, c.Failed, c.Result = true, failed, Shown(result)
 }
+
+// Changed reports whether the call writes, and has succeeded.
+func (c *Call) Changed() bool { return c.Verdict.Writes && c.Done && !c.Failed }
 
 // Deny turns a call down.
 func (c *Call) Deny(why string) {
@@ -186,7 +212,7 @@ type progress struct {
 
 func (p *progress) add(call *Call) error {
 	s := signature{call.Name, call.Args}
-	if call.Verdict.Writes && call.Done && !call.Failed && !p.written[s] {
+	if call.Changed() && !p.written[s] {
 		p.written[s] = true
 		clear(p.asked) // running the tests after each edit is no loop
 	}

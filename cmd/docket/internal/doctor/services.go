@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -63,6 +64,7 @@ func (e *exam) providers(ctx context.Context) {
 			e.ok("%s offers %s", name, someOf(models))
 			e.models(name, p, models)
 		}
+		e.apis(name)
 	})
 }
 
@@ -75,11 +77,48 @@ func (e *exam) models(provider string, p run.Provider, offered []string) {
 		switch {
 		case p.Type == run.Ollama && !slices.Contains(offered, n.Name) && !slices.Contains(offered, n.Name+":latest"):
 			e.fail(missing, "ollama pull "+n.Name)
-		case !slices.ContainsFunc(offered, func(name string) bool { return strings.HasPrefix(name, n.Name) }): // an alias has no date
+		case !slices.ContainsFunc(offered, func(name string) bool { return isModel(name, n.Name) }):
 			e.warn(missing, "check its name, unless it is an alias or a deployment")
 		case !priced && !priceForAll:
 			e.warn(fmt.Sprintf("%s has no price, so cards show no cost for it, and only maxTokensPerDay limits it", n.Name),
 				fmt.Sprintf("add it under providers.%s.prices in %s", provider, e.Config))
+		}
+	}
+}
+
+// isModel reports whether a listed name is the wanted one. An alias has no date, and
+// Gemini lists its models under a folder.
+func isModel(listed, wanted string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(listed, "models/"), strings.TrimPrefix(wanted, "models/"))
+}
+
+// OpenAI's list of models does not say which API each one takes, so their names must tell.
+var (
+	onlyResponses      = regexp.MustCompile(`^(gpt-\d|o\d)\S*-(pro|codex|deep-research)\b|^codex-|^computer-use`)
+	toolsNeedResponses = regexp.MustCompile(`^gpt-(5\.([6-9]|\d\d)|[6-9])\b`)
+)
+
+// apis names the models that do not work with Chat Completions.
+func (e *exam) apis(provider string) {
+	p := e.cfg.Services.Providers[provider]
+	if p.Type != run.OpenAI || p.API == run.ResponsesAPI {
+		return
+	}
+	fix := fmt.Sprintf("set providers.%s.api to responses in %s", provider, e.Config)
+	for _, n := range e.needs(provider, "") {
+		always, forTools := onlyResponses.MatchString(n.Name), toolsNeedResponses.MatchString(n.Name)
+		needs := fmt.Sprintf("%s: %s needs OpenAI's Responses API", n.Pos, n.Name)
+		if !always {
+			needs += " to call tools"
+		}
+		switch {
+		case !always && !forTools:
+		case p.API == "":
+			e.note("%s, so docket moves to that when a request is turned down; to start there, %s", needs, fix)
+		case always:
+			e.fail(needs+", and "+provider+" is held to Chat Completions", fix)
+		default:
+			e.warn(needs+", and "+provider+" is held to Chat Completions", fix)
 		}
 	}
 }

@@ -51,8 +51,13 @@ func (c *claude) prepare(j *Job) {
 	if j.effect.Allowance.Cost > 0 {
 		j.args("--max-budget-usd", strconv.FormatFloat(float64(j.effect.Allowance.Cost)/float64(run.Dollars(1)), 'f', -1, 64))
 	}
-	var schema struct{ Type any }
-	if json.Unmarshal(a.Schema, &schema) == nil && schema.Type == "object" { // a tool takes nothing else
+	var schema struct {
+		Type                run.JSON
+		AllOf, AnyOf, OneOf []run.JSON
+	}
+	_ = json.Unmarshal(a.Schema, &schema) // there may be none
+	// The answer comes as the call of a tool, which takes only an object without branches.
+	if string(schema.Type) == `"object"` && len(schema.AllOf)+len(schema.AnyOf)+len(schema.OneOf) == 0 {
 		j.args("--json-schema", string(a.Schema))
 	}
 	if guide := j.guide("AGENTS.md", "CLAUDE.md"); guide != "" {

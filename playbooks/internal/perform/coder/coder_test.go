@@ -199,6 +199,25 @@ func TestAKeyIsTriedOnlyWhereTheAgentWouldSendIt(t *testing.T) {
 	}
 }
 
+func TestAnAgentGetsOnlyASchemaThatItsProviderTakes(t *testing.T) {
+	prepare := func(kind run.CoderType, schema string) *coder.Job {
+		job, err := coder.Prepare(script(kind, ""), run.Effect{Agent: &run.Assignment{Schema: run.JSON(schema)}},
+			coder.Place{})
+		must(t, err)
+		return job
+	}
+	const unique = `{"type":"object","required":["a"],"properties":{"a":{"type":"array",` +
+		`"items":{"oneOf":[{"const":1}]},"uniqueItems":true}}}`
+	got := string(prepare(run.Codex, unique).Files["schema.json"])
+	contains(t, got, `"additionalProperties":false`, `"description":"{\"uniqueItems\":true}"`,
+		`"anyOf":[{"enum":[1],"type":"number"}]`)
+	contains(t, strings.Join(prepare(run.ClaudeCode, unique).Argv, " "), "--json-schema")
+
+	const branches = `{"type":"object","anyOf":[{"required":["a"]},{"required":["b"]}]}`
+	lacks(t, strings.Join(prepare(run.Codex, branches).Argv, " "), "--output-schema")
+	lacks(t, strings.Join(prepare(run.ClaudeCode, branches).Argv, " "), "--json-schema")
+}
+
 func TestGuideIsNotReadThroughALink(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), ".env")
 	must(t, os.WriteFile(outside, []byte("TOKEN=hidden"), 0o600))

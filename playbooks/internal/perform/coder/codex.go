@@ -8,6 +8,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"docket/playbooks/internal/perform/provider"
 )
 
 const (
@@ -38,35 +40,10 @@ func (codex) prepare(j *Job) {
 		set("shell_environment_policy.exclude", slices.Sorted(maps.Keys(j.coder.Keys)))
 	}
 	j.option("--model", cmp.Or(j.task.Model, j.coder.Model))
-	var schema outline
-	if json.Unmarshal(j.task.Schema, &schema) == nil && schema.Type == "object" && schema.strict() {
-		j.args("--output-schema", j.file("schema.json", j.task.Schema))
+	if schema, ok := provider.Strict(j.task.Schema); ok { // Codex asks for OpenAI's strict mode, which takes no other
+		j.args("--output-schema", j.file("schema.json", schema))
 	}
 	j.args("-")
-}
-
-// outline is as much of a schema as decides whether Codex can be handed it.
-type outline struct {
-	Type                 any
-	Properties           map[string]outline
-	Required             []string
-	AdditionalProperties any
-	Items                *outline
-	AnyOf                []outline
-}
-
-// strict reports whether every value has a type, and every object is closed and
-// requires all its keys. Codex asks for OpenAI's strict mode, which takes no other.
-func (s outline) strict() bool {
-	if s.Type == nil && s.AnyOf == nil || s.Type == "array" && s.Items == nil || s.Type == "object" && s.AdditionalProperties != false {
-		return false
-	}
-	for key, property := range s.Properties {
-		if !slices.Contains(s.Required, key) || !property.strict() {
-			return false
-		}
-	}
-	return (s.Items == nil || s.Items.strict()) && !slices.ContainsFunc(s.AnyOf, func(o outline) bool { return !o.strict() })
 }
 
 type codexEvent struct {

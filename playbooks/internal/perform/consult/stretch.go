@@ -76,7 +76,7 @@ func (s *stretch) prepare(priced bool) (err error) {
 
 // turn makes the next call, and reports whether the stretch goes on.
 func (s *stretch) turn(ctx context.Context) (more bool, _ error) {
-	if len(eval.Encode(s.Conversation)) > maxTalk {
+	if !s.fit() {
 		return false, fmt.Errorf("the conversation has grown beyond %d KiB; give the model less input, or tools that say less", maxTalk>>10)
 	}
 	call, err := s.Pending()
@@ -88,6 +88,18 @@ func (s *stretch) turn(ctx context.Context) (more bool, _ error) {
 		return s.read(ctx, call)
 	}
 	return s.ask(ctx)
+}
+
+// fit reports whether the conversation can be stored. To make it so, it gives up what
+// only the provider wants back, oldest first.
+func (s *stretch) fit() bool {
+	for i := 0; len(eval.Encode(s.Conversation)) > maxTalk; i++ {
+		if i == len(s.Messages) {
+			return false
+		}
+		s.Tools, s.Messages[i] = nil, s.Messages[i].Plain()
+	}
+	return true
 }
 
 func (s *stretch) left() run.Usage { return s.allowance.Minus(s.used) }
@@ -137,7 +149,7 @@ func (s *stretch) ask(ctx context.Context) (more bool, err error) {
 			return false, err
 		}
 	}
-	size, room := s.Size(s.model.System, s.kit.Tools), s.model.MaxTokens
+	size, room := s.Size(s.model.System, s.offered()), s.model.MaxTokens
 	if claim := talk.Price(s.price, size, room); !claim.Need.Within(s.left()) {
 		if !s.quoted || !claim.Least.Within(s.left()) {
 			s.Quote = claim
@@ -153,16 +165,25 @@ func (s *stretch) ask(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if reply.Input+reply.Output <= 0 { // not every server counts
-		reply.Input, reply.Output = size, reply.Size()
+	if s.provider.Type != run.Simulated || reply.Input+reply.Output == 0 { // a script's counts stand
+		reply.Input, reply.Output = reply.Settle(size, reply.Size())
 	}
-	s.used = s.used.Plus(talk.Price(s.price, max(reply.Input, 0), max(reply.Output, 0)).Need)
+	s.used = s.used.Plus(talk.Price(s.price, reply.Input, reply.Output).Need)
 	return true, s.hear(reply, room)
+}
+
+// offered returns the tools that the model is told of. Its calls are judged by those
+// that are granted now, even if it has to be told of older ones.
+func (s *stretch) offered() []talk.Tool {
+	if s.Tools != nil {
+		return s.Tools
+	}
+	return s.kit.Tools
 }
 
 func (s *stretch) reply(ctx context.Context, room int) (provider.Reply, error) {
 	r := provider.Request{
-		Model: s.model.Name, System: s.Redact(s.model.System), Messages: slices.Clone(s.Messages), Tools: s.kit.Tools,
+		Model: s.model.Name, System: s.Redact(s.model.System), Messages: slices.Clone(s.Messages), Tools: s.offered(),
 		Schema: s.model.Schema, MaxTokens: room, Temperature: s.model.Temperature,
 	}
 	for i, m := range r.Messages {
@@ -187,12 +208,22 @@ func (s *stretch) hear(r provider.Reply, room int) error {
 		return fmt.Errorf("the model's reply was cut off after %d tokens; raise the model's maxTokens, or give it less to read", r.Output)
 	case r.Ending != provider.Complete:
 		s.last = r.Text
-		return fmt.Errorf("the model's reply may not be whole: its provider ended it with %q", r.Ending)
+		return errors.New("the model's reply is not whole: " + r.Why)
+	}
+	if r.Forgot {
+		for i, m := range s.Messages {
+			s.Messages[i] = m.Plain()
+		}
+	}
+	if r.BindsTools {
+		s.Tools = s.offered()
 	}
 	r.FromModel, r.Tokens = true, r.Input+r.Output
+	r.Blank = s.provider.Type != run.Simulated && strings.TrimSpace(r.Text) == "" && len(r.Calls) == 0
 	for i := range r.Calls {
 		call := &r.Calls[i]
-		call.ID, call.Args = cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", len(s.Messages), i)), s.hide(call.Args)
+		id := fmt.Sprintf("c%04d%04d", len(s.Messages), i) // Mistral's models take only nine letters and digits
+		call.ID, call.Args = cmp.Or(call.ID, id), s.hide(call.Args)
 		s.kit.Judge(call)
 	}
 	s.Messages = append(s.Messages, r.Message)

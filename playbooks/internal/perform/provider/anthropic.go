@@ -2,9 +2,7 @@ package provider
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"docket/playbooks/internal/eval"
@@ -12,7 +10,7 @@ import (
 	"docket/playbooks/run"
 )
 
-// The Messages API, written out because its SDK would add 4 MiB to every docket process.
+// Anthropic's Messages API.
 type (
 	anthropicRequest struct {
 		Model       string             `json:"model"`
@@ -50,19 +48,14 @@ type (
 		Schema      run.JSON `json:"input_schema"`
 	}
 	anthropicReply struct {
-		Content run.JSON                     `json:"content"`
-		Reason  string                       `json:"stop_reason"`
-		Details struct{ Explanation string } `json:"stop_details"`
-		Usage   struct {
-			Input      int `json:"input_tokens"`
-			CacheWrite int `json:"cache_creation_input_tokens"`
-			CacheRead  int `json:"cache_read_input_tokens"`
-			Output     int `json:"output_tokens"`
-		} `json:"usage"`
+		Content []run.JSON                             `json:"content"`
+		Reason  run.JSON                               `json:"stop_reason"`
+		Details struct{ Category, Explanation string } `json:"stop_details"`
+		Usage   usage                                  `json:"usage"`
 	}
 )
 
-func (c *Client) anthropic(ctx context.Context, p run.Provider, r Request) (Reply, error) {
+func writeAnthropic(r Request) anthropicRequest {
 	body := anthropicRequest{Model: r.Model, MaxTokens: r.MaxTokens, Temperature: r.Temperature, System: r.System}
 	for _, m := range r.Messages {
 		body.Messages = append(body.Messages, anthropicMessages(m)...)
@@ -73,18 +66,14 @@ func (c *Client) anthropic(ctx context.Context, p run.Provider, r Request) (Repl
 	if schema, ok := narrow(r.Schema); ok && schema.root["type"] == "object" {
 		body.Output.Format.Type, body.Output.Format.Schema = "json_schema", ordered(schema.root)
 	}
-	var wire anthropicReply
-	if err := c.post(ctx, exchange{p, "messages", body}, &wire); err != nil {
-		return Reply{}, err
-	}
-	return wire.read()
+	return body
 }
 
 // anthropicMessages returns a message, and after it the results of its calls.
 func anthropicMessages(m talk.Message) []anthropicMessage {
 	var said, results []anthropicBlock
 	if strings.TrimSpace(m.Text) != "" || len(m.Calls) == 0 {
-		said = append(said, anthropicBlock{Type: "text", Text: cmp.Or(strings.TrimSpace(m.Text), "[empty]")})
+		said = append(said, anthropicBlock{Type: "text", Text: cmp.Or(strings.TrimSpace(m.Text), nothing)})
 	}
 	for _, call := range m.Calls {
 		said = append(said, anthropicBlock{Type: "tool_use", ID: call.ID, Name: call.Name, Input: object(call.Args)})
@@ -100,32 +89,28 @@ func anthropicMessages(m talk.Message) []anthropicMessage {
 	return messages
 }
 
-func role(m talk.Message) string {
-	if m.FromModel {
-		return "assistant"
-	}
-	return "user"
-}
+func (w *anthropicReply) present() bool { return w.Content != nil || w.Reason != nil }
 
-func (w anthropicReply) read() (Reply, error) {
-	var blocks []anthropicBlock
-	if json.Unmarshal(w.Content, &blocks) != nil {
-		return Reply{}, fmt.Errorf("%w: it is not a message of Anthropic's API", ErrLost)
-	}
-	r := Reply{Input: w.Usage.Input + w.Usage.CacheWrite + w.Usage.CacheRead, Output: w.Usage.Output}
-	for _, b := range blocks {
+func (w *anthropicReply) read() Reply {
+	r := Reply{Usage: w.Usage.total()}
+	for _, raw := range w.Content {
+		var b anthropicBlock
+		_ = json.Unmarshal(raw, &b) // a block of another shape is only kept
 		switch b.Type {
 		case "text":
 			r.Text += b.Text
 		case "tool_use":
-			r.Calls = append(r.Calls, talk.Call{ID: b.ID, Name: b.Name, Args: string(b.Input)})
-		default: // thinking is signed, and must come back as it was
-			r.Native = string(w.Content)
+			r.Calls = append(r.Calls, talk.Call{ID: b.ID, Name: b.Name, Args: arguments(b.Input)})
+		default: // thinking is signed, together with all that the model was shown
+			r.Native, r.BindsTools = string(eval.Encode(w.Content)), true
 		}
 	}
-	r.Ending = ending(w.Reason)
+	r.end(w.Reason)
 	if r.Ending == Refused {
-		r.Text = cmp.Or(w.Details.Explanation, r.Text)
+		r.Text = cmp.Or(w.Details.Explanation, r.Text, w.Details.Category)
+		if w.Details.Category == "reasoning_extraction" {
+			r.Text = strings.TrimSuffix(r.Text, ".") + "; ask for a short explanation, not for its reasoning"
+		}
 	}
-	return r, nil
+	return r
 }

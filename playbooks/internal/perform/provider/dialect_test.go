@@ -27,11 +27,12 @@ func TestAConversationInEachDialect(t *testing.T) {
 		talk.Message{Text: "Again."},
 	)
 	const narrowed = `{"type":"object","required":["risk"],"additionalProperties":false,"properties":{"risk":{"type":"string","enum":["low","high"]}}}`
-	const functions = `[{"type":"function","function":{"name":"deps__list","description":"Lists.","parameters":{"type":"object"}}}]`
+	const functions = `[{"type":"function","function":{"name":"deps__list","description":"Lists.",` +
+		`"parameters":{"type":"object","properties":{}}}}]`
 	for kind, want := range map[string]struct{ path, header, key, body string }{
 		run.Anthropic: {"/v1/messages", "X-Api-Key", "the-key", `{
 			"model":"m", "max_tokens":500, "temperature":0, "system":"Rate it.",
-			"tools":[{"name":"deps__list","description":"Lists.","input_schema":{"type":"object"}}],
+			"tools":[{"name":"deps__list","description":"Lists.","input_schema":{"type":"object","properties":{}}}],
 			"output_config":{"format":{"type":"json_schema","schema":` + narrowed + `}},
 			"messages":[
 				{"role":"user","content":[{"type":"text","text":"the input"}]},
@@ -85,7 +86,8 @@ func TestAConversationInEachDialect(t *testing.T) {
 
 func TestReplies(t *testing.T) {
 	said := func(text string, e Ending) Reply { return Reply{Message: talk.Message{Text: text}, Ending: e} }
-	called := Reply{Message: talk.Message{Calls: []talk.Call{{ID: "a", Name: "deps__list", Args: `{"n":1}`}}}, Ending: Complete, Input: 70, Output: 9}
+	called := Reply{Message: talk.Message{Calls: []talk.Call{{ID: "a", Name: "deps__list", Args: `{"n":1}`}}}}
+	called.Usage, called.Ending = Usage{Input: 70, Output: 9}, Complete
 	for _, c := range []struct {
 		kind, body string
 		want       Reply
@@ -94,6 +96,7 @@ func TestReplies(t *testing.T) {
 			"usage":{"input_tokens":10,"cache_creation_input_tokens":20,"cache_read_input_tokens":40,"output_tokens":9}}`, called},
 		{run.Anthropic, `{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}],"stop_reason":"end_turn","stop_details":null}`, said("ab", Complete)},
 		{run.Anthropic, `{"content":[{"type":"text","text":"{"}],"stop_reason":"max_tokens"}`, said("{", CutOff)},
+		{run.Anthropic, `{"content":null,"stop_reason":"end_turn"}`, said("", Complete)},
 		{run.Anthropic, `{"content":[],"stop_reason":"model_context_window_exceeded"}`, said("", CutOff)},
 		{run.Anthropic, `{"content":[],"stop_reason":"refusal","stop_details":{"explanation":"no"}}`, said("no", Refused)},
 
@@ -102,9 +105,6 @@ func TestReplies(t *testing.T) {
 		{run.OpenAI, `{"choices":[{"message":{"content":[{"type":"text","text":"a"}]},"finish_reason":"stop"}],"error":null}`, said("a", Complete)},
 		{run.OpenAI, `{"choices":[{"message":{"content":"{"},"finish_reason":"length"}]}`, said("{", CutOff)},
 		{run.OpenAI, `{"choices":[{"message":{"content":null,"refusal":"no"},"finish_reason":"stop"}]}`, said("no", Refused)},
-		{run.OpenAI, `{"choices":[{"message":{"content":"half"},"finish_reason":"abort"}]}`, said("half", "abort")},
-		{run.Anthropic, `{"content":[],"stop_reason":"new_reason"}`, said("", "new_reason")},
-		{run.Ollama, `{"message":{"content":""},"done":true,"done_reason":"unload"}`, said("", "unload")},
 		{run.OpenAI, `{"choices":[{"message":{"content":"half"},"finish_reason":"content_filter"}]}`, said("", Refused)},
 
 		{run.Ollama, `{"message":{"content":"","tool_calls":[{"id":"a","function":{"index":0,"name":"deps__list","arguments":{"n":1}}}]},
@@ -113,6 +113,7 @@ func TestReplies(t *testing.T) {
 		{run.Ollama, `{"message":{"content":"aaaa"},"done":false}`, said("aaaa", CutOff)},
 	} {
 		_, got, err := ask(t, providerOf(c.kind), question(), answer{body: c.body})
+		got.Message, got.API = got.Plain(), ""
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
 			t.Errorf("%s\ngives %v, -want +got:\n%s", c.body, err, diff)
 		}

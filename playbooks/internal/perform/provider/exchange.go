@@ -13,7 +13,6 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -34,18 +33,13 @@ type exchange struct {
 	body     any    // nil for a GET
 }
 
-// setback is a try that certainly cost nothing.
-type setback struct {
-	text    string
-	status  int
-	passing bool
-	after   time.Duration // how long the provider asks to wait
+// decodable is what a reply is decoded into.
+type decodable interface {
+	present() bool // the body was a reply of this API
 }
 
-func (s *setback) Error() string { return s.text }
-
 // post sends x until it is answered or turned down, and decodes the answer into reply.
-func (c *Client) post(ctx context.Context, x exchange, reply any) error {
+func (c *Client) post(ctx context.Context, x exchange, reply decodable) error {
 	for try := 1; ; try++ {
 		err := c.try(ctx, x, reply)
 		s, ok := errors.AsType[*setback](err)
@@ -65,7 +59,7 @@ func (c *Client) post(ctx context.Context, x exchange, reply any) error {
 	}
 }
 
-func (c *Client) try(ctx context.Context, x exchange, reply any) error {
+func (c *Client) try(ctx context.Context, x exchange, reply decodable) error {
 	var dialed, connected atomic.Bool
 	req, err := x.request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { dialed.Store(true) },
@@ -87,15 +81,37 @@ func (c *Client) try(ctx context.Context, x exchange, reply any) error {
 	if res.StatusCode != http.StatusOK {
 		return turnedDown(req.URL.Host, res, body)
 	}
-	if message, _ := complaint(body); err == nil && message != "" { // a gateway that has sent its status early
-		err = errors.New(message)
-	} else if err == nil {
-		err = json.Unmarshal(body, reply)
+	if err == nil {
+		err = decode(body, reply)
 	}
 	if err != nil {
 		return fmt.Errorf("%w from %s: %w", ErrLost, req.URL.Host, cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
+}
+
+// decode reads the body that came with status 200. A gateway sends that early, and
+// so has only the body in which to say that the request has failed.
+func decode(body []byte, reply decodable) error {
+	var top struct{ Error run.JSON }
+	_ = json.Unmarshal(body, &top) // any fault shows again below
+	if said, _ := complaint(top.Error); said != "" {
+		return errors.New(said)
+	}
+	err := json.Unmarshal(body, reply)
+	switch said, _ := complaint(body); {
+	case err == nil && reply.present():
+		return nil
+	case len(body) >= maxReply:
+		return fmt.Errorf("it is larger than %d MiB", maxReply>>20)
+	case bytes.HasPrefix(body, []byte("data:")), bytes.HasPrefix(body, []byte("event:")):
+		return errors.New("it is a stream, which docket did not ask for")
+	case bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")):
+		return errors.New("it is a web page; check the provider's url in docket.yaml")
+	case said != "":
+		return errors.New(said)
+	}
+	return cmp.Or(err, errors.New("it is not a reply of the provider's API; check its type and url in docket.yaml"))
 }
 
 func (x exchange) request(ctx context.Context) (*http.Request, error) {
@@ -130,8 +146,12 @@ func (x exchange) request(ctx context.Context) (*http.Request, error) {
 	return req, nil
 }
 
-// root returns the path of a provider's API. People write its url with that or without.
+var endpoints = regexp.MustCompile(`/chat/completions$|(/v1)/(?:responses|messages)$|(/api)/chat$`)
+
+// root returns the path of a provider's API. People write its url with that or without,
+// or copy the address of a request.
 func root(kind, path string) string {
+	path = endpoints.ReplaceAllString(path, "$1$2")
 	switch bare := strings.TrimSuffix(path, "/v1"); kind {
 	case run.Anthropic:
 		return bare + "/v1"
@@ -141,43 +161,6 @@ func root(kind, path string) string {
 	return cmp.Or(path, "/v1")
 }
 
-var aboutFormat = regexp.MustCompile(`(?i)(response|output).?(format|config)|json_schema|structured output`)
-
-// complaint reads an error reply of any dialect.
-func complaint(body []byte) (message, kind string) {
-	var wire struct{ Error, Message run.JSON }
-	var detail struct{ Message, Type string }
-	if json.Unmarshal(body, &wire) == nil && json.Unmarshal(wire.Error, &detail) != nil && json.Unmarshal(wire.Error, &detail.Message) != nil {
-		_ = json.Unmarshal(wire.Message, &detail.Message) // vLLM's stands alone, and Ollama's error is a string
-	}
-	return strings.TrimSuffix(strings.Join(strings.Fields(detail.Message), " "), "."), detail.Type
-}
-
-// turnedDown says what a status means, and whether to try again.
-func turnedDown(host string, res *http.Response, body []byte) *setback {
-	code := res.StatusCode
-	message, kind := complaint(body)
-	s := &setback{text: fmt.Sprintf("%s answered %d", host, code), status: code}
-	s.after, _ = retry.After(res.Header, time.Now())
-	if message = cmp.Or(message, http.StatusText(code)); message != "" {
-		s.text += ": " + message
-	}
-	switch code {
-	case http.StatusBadRequest:
-		if aboutFormat.MatchString(s.text) {
-			s.text += "; if the model has no structured output, give its provider in docket.yaml structuredOutput: false"
-		}
-	case http.StatusUnauthorized, http.StatusForbidden:
-		s.text += "; check the provider's apiKey in docket.yaml"
-	case http.StatusNotFound:
-		s.text += "; check the model's name, and the provider's url in docket.yaml"
-	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
-		s.passing = kind != "insufficient_quota" // no wait pays a bill
-	default:
-		s.passing = code >= http.StatusInternalServerError
-	}
-	if should, err := strconv.ParseBool(res.Header.Get("X-Should-Retry")); err == nil {
-		s.passing = should
-	}
-	return s
+func (x exchange) same(other exchange) bool {
+	return x.endpoint == other.endpoint && bytes.Equal(eval.Encode(x.body), eval.Encode(other.body))
 }

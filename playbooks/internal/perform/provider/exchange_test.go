@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -28,7 +29,22 @@ func TestWhatIsTriedAgain(t *testing.T) {
 		{answer{status: 500, header: http.Header{"X-Should-Retry": {"false"}}}, 1, "500"},
 		{answer{status: 429, body: `{"error":{"type":"insufficient_quota","message":"Pay up"}}`}, 1, "Pay up"},
 		{answer{status: 400, body: `{"object":"error","message":"too long"}`}, 1, "400: too long"},
-		{answer{status: 400, body: `{"error":{"message":"response_format is not supported"}}`}, 1, "structuredOutput: false"},
+		{answer{status: 429, body: `{"error":{"code":"insufficient_quota","message":"Pay up"}}`}, 1, "Pay up"},
+		{
+			answer{status: 400, body: `[{"error":{"code":400,"message":"API key not valid.",` +
+				`"status":"INVALID_ARGUMENT"}}]`}, 1, "400: API key not valid",
+		},
+		{
+			answer{status: 400, body: `{"error":{"message":"Provider returned error",` +
+				`"metadata":{"raw":"{\"message\":\"too long\"}"}}}`}, 1, "error: too long",
+		},
+		{
+			answer{status: 422, body: `{"message":{"detail":[{"loc":["body","top_p"],"msg":"Too high"}]}}`}, 1,
+			"422: top_p: Too high",
+		},
+		{answer{status: 404, body: `{"detail":"No route"}`}, 1, "404: No route"},
+		{answer{status: 400, body: "model is\nrequired"}, 1, "400: model is required"},
+		{answer{status: 400, body: `{"error":{"message":"response_format is not supported"}}`}, 1, "is not supported"},
 		{answer{status: 401}, 1, "check the provider's apiKey"},
 		{answer{status: 404, body: `{"error":"model 'm' not found"}`}, 1, "not found; check the model's name"},
 		{answer{status: 307, header: http.Header{"Location": {"https://other.test"}}}, 1, "307"},
@@ -50,6 +66,10 @@ func TestARequestThatMayBeBilledIsSentOnce(t *testing.T) {
 			"unexpected EOF":   {err: io.ErrUnexpectedEOF},
 			"unexpected end":   {body: `{"content":[`},
 			"it is not a":      {body: `{}`},
+			"it is a stream":   {body: "data: {}\n\n"},
+			"it is a web page": {body: "<!doctype html>"},
+			"larger than 4":    {body: `{"id":"` + strings.Repeat("a", maxReply)},
+			"no balance":       {body: `{"code":1008,"message":"no balance"}`},
 			"upstream is down": {body: `{"error":{"code":502,"message":"upstream is down"}}`},
 		} {
 			w, _, err := ask(t, providerOf(kind), question(), a)
@@ -74,6 +94,15 @@ func TestItWaitsAsLongAsItIsAsked(t *testing.T) {
 			t.Errorf("tries at %v gave %q and %v, want them at %v", got, reply.Text, err, want)
 		}
 
+		start = time.Now()
+		gemini := answer{
+			status: 429, body: `[{"error":{"message":"Quota exceeded","details":[{"retryDelay": "41s"}]}}]`,
+		}
+		_, _, err = ask(t, providerOf(run.OpenAI), question(), gemini, hello[run.OpenAI])
+		if err != nil || time.Since(start) != 41*time.Second {
+			t.Errorf("a delay in the body took %v and gave %v", time.Since(start), err)
+		}
+
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		start = time.Now()
@@ -93,14 +122,6 @@ func TestAProviderThatIsDownCostsNothing(t *testing.T) {
 	}
 }
 
-func TestTheNewerNameOfTheLimitIsUsedWhenAskedFor(t *testing.T) {
-	refusal := answer{status: 400, body: `{"error":{"message":"Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."}}`}
-	w, _, err := ask(t, providerOf(run.OpenAI), question(), refusal, hello[run.OpenAI])
-	if last := w.bodies[len(w.bodies)-1]; err != nil || !strings.Contains(last, `"max_completion_tokens":500`) || strings.Contains(last, `"max_tokens"`) {
-		t.Errorf("%v; sent %s", err, last)
-	}
-}
-
 func TestAddresses(t *testing.T) {
 	for _, c := range []struct{ kind, url, want string }{
 		{run.Anthropic, "https://a.test/", "https://a.test/v1/messages"},
@@ -108,12 +129,36 @@ func TestAddresses(t *testing.T) {
 		{run.OpenAI, "http://vllm.test:8000", "http://vllm.test:8000/v1/chat/completions"},
 		{run.OpenAI, "https://a.test/openai/v1/", "https://a.test/openai/v1/chat/completions"},
 		{run.OpenAI, "https://a.test/openai/deployments/d?api-version=1", "https://a.test/openai/deployments/d/chat/completions?api-version=1"},
+		{run.OpenAI, "https://a.test/v1/chat/completions", "https://a.test/v1/chat/completions"},
+		{run.Anthropic, "https://a.test/v1/messages", "https://a.test/v1/messages"},
+		{run.Ollama, "http://a.test/api/chat", "http://a.test/api/chat"},
 		{run.Ollama, "http://a.test/v1", "http://a.test/api/chat"},
 		{run.Ollama, "http://a.test/api", "http://a.test/api/chat"},
 	} {
 		w, _, _ := ask(t, run.Provider{Type: c.kind, URL: c.url, Headers: map[string]string{"api-key": "k"}}, question(), hello[c.kind])
 		if r := w.requests[0]; r.URL.String() != c.want || r.Header.Get("Api-Key") != "k" || r.Header.Get("Authorization") != "" {
 			t.Errorf("%s at %s: sent to %s with %v", c.kind, c.url, r.URL, r.Header)
+		}
+	}
+}
+
+func TestListsOfModels(t *testing.T) {
+	missing, refused := answer{status: 404}, answer{status: 401}
+	for _, c := range []struct {
+		kind    string
+		answers []answer
+		want    string
+	}{
+		{run.OpenAI, []answer{{body: `[{"id":"a"},{"id":"b"}]`}}, "[a b] <nil>"},
+		{run.OpenAI, []answer{{body: `{"data":[{"id":"a"}],"models":[{"name":"a"}]}`}}, "[a] <nil>"},
+		{run.OpenAI, []answer{missing}, "[] <nil>"},
+		{run.OpenAI, []answer{refused}, "check the provider's apiKey"},
+		{run.OpenAI, []answer{refused, {body: `{"data":[{"type":"model","id":"a"}]}`}}, "give it type: anthropic"},
+		{run.Ollama, []answer{missing, {body: `{"data":[{"id":"a"}]}`}}, "give it type: openai"},
+	} {
+		got := fmt.Sprint(New(&wire{answers: c.answers}).Models(t.Context(), providerOf(c.kind)))
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s with %v gives %s, want %s", c.kind, c.answers, got, c.want)
 		}
 	}
 }

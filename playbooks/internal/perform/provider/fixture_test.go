@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 )
@@ -26,6 +26,7 @@ type answer struct {
 // wire stands in for the network. Its last answer repeats.
 type wire struct {
 	answers  []answer
+	refuses  func(body string) *answer // if it is set, it has the first word
 	requests []*http.Request
 	bodies   []string
 	times    []time.Time
@@ -35,6 +36,9 @@ func (w *wire) RoundTrip(r *http.Request) (*http.Response, error) {
 	body, _ := io.ReadAll(r.Body)
 	a := w.answers[min(len(w.requests), len(w.answers)-1)]
 	w.requests, w.bodies, w.times = append(w.requests, r), append(w.bodies, string(body)), append(w.times, time.Now())
+	if w.refuses != nil {
+		a = *cmp.Or(w.refuses(string(body)), &a)
+	}
 	if a.err != nil {
 		return nil, a.err
 	}
@@ -62,10 +66,28 @@ var hello = map[string]answer{
 	run.Ollama:    {body: `{"message":{"role":"assistant","content":"hello"},"done":true,"done_reason":"stop"}`},
 }
 
+// part returns the JSON at a path of keys and indexes.
+func part(t *testing.T, whole string, path ...any) string {
+	t.Helper()
+	v, err := eval.Decode([]byte(whole))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range path {
+		if i, ok := key.(int); ok {
+			v = v.([]any)[i]
+		} else {
+			v = v.(map[string]any)[key.(string)]
+		}
+	}
+	return string(eval.Encode(v))
+}
+
 func sameJSON(t *testing.T, got, want string) {
 	t.Helper()
-	var g, w any
-	if err := cmp.Or(json.Unmarshal([]byte(got), &g), json.Unmarshal([]byte(want), &w)); err != nil {
+	g, gotErr := eval.Decode([]byte(got))
+	w, wantErr := eval.Decode([]byte(want))
+	if err := cmp.Or(gotErr, wantErr); err != nil {
 		t.Fatal(err)
 	}
 	if diff := gocmp.Diff(w, g); diff != "" {

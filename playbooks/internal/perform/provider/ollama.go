@@ -1,11 +1,6 @@
 package provider
 
 import (
-	"context"
-	"fmt"
-
-	"github.com/sashabaranov/go-openai"
-
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
@@ -15,48 +10,33 @@ import (
 // context, and refuse a prompt that does not fit in place of dropping a part.
 type (
 	ollamaRequest struct {
-		Model    string          `json:"model"`
-		Messages []ollamaMessage `json:"messages"`
-		Tools    []openai.Tool   `json:"tools,omitempty"`
-		Format   run.JSON        `json:"format,omitempty"`
-		Stream   bool            `json:"stream"`
-		Truncate bool            `json:"truncate"`
-		Shift    bool            `json:"shift"`
-		Options  ollamaOptions   `json:"options"`
+		Model    string        `json:"model"`
+		Messages []fields      `json:"messages"`
+		Tools    []chatTool    `json:"tools,omitempty"`
+		Format   run.JSON      `json:"format,omitempty"`
+		Stream   bool          `json:"stream"`
+		Truncate bool          `json:"truncate"`
+		Shift    bool          `json:"shift"`
+		Options  ollamaOptions `json:"options"`
 	}
 	ollamaOptions struct {
 		MaxTokens   int      `json:"num_predict"`
 		Context     int      `json:"num_ctx,omitempty"`
 		Temperature *float64 `json:"temperature,omitempty"`
 	}
-	ollamaMessage struct {
-		Role    string       `json:"role"`
-		Content string       `json:"content"`
-		Calls   []ollamaCall `json:"tool_calls,omitempty"`
-		Tool    string       `json:"tool_name,omitempty"`
-		Answers string       `json:"tool_call_id,omitempty"`
-	}
-	ollamaCall struct {
-		ID       string         `json:"id,omitempty"`
-		Function ollamaFunction `json:"function"`
-	}
-	ollamaFunction struct {
-		Name string   `json:"name"`
-		Args run.JSON `json:"arguments"`
-	}
 	ollamaReply struct {
-		Message *ollamaMessage `json:"message"`
-		Done    bool           `json:"done"`
-		Reason  string         `json:"done_reason"`
-		Input   int            `json:"prompt_eval_count"`
-		Output  int            `json:"eval_count"`
+		Message fields   `json:"message"`
+		Done    bool     `json:"done"`
+		Reason  run.JSON `json:"done_reason"`
+		Input   count    `json:"prompt_eval_count"`
+		Output  count    `json:"eval_count"`
 	}
 )
 
-func (c *Client) ollama(ctx context.Context, p run.Provider, r Request) (Reply, error) {
+func writeOllama(p run.Provider, r Request) ollamaRequest {
 	body := ollamaRequest{
-		Model: r.Model, Tools: functions(r.Tools), Options: ollamaOptions{r.MaxTokens, p.Context, r.Temperature},
-		Messages: []ollamaMessage{{Role: "system", Content: r.System}},
+		Model: r.Model, Tools: chatTools(r.Tools), Options: ollamaOptions{r.MaxTokens, p.Context, r.Temperature},
+		Messages: []fields{saying("system", r.System)},
 	}
 	for _, m := range r.Messages {
 		body.Messages = append(body.Messages, ollamaMessages(m)...)
@@ -64,28 +44,32 @@ func (c *Client) ollama(ctx context.Context, p run.Provider, r Request) (Reply, 
 	if schema, err := eval.Decode(r.Schema); err == nil && !r.mayCall() {
 		body.Format = eval.Encode(ordered(schema))
 	}
-	var wire ollamaReply
-	if err := c.post(ctx, exchange{p, "chat", body}, &wire); err != nil {
-		return Reply{}, err
-	} else if wire.Message == nil {
-		return Reply{}, fmt.Errorf("%w: it is not a message of Ollama's API", ErrLost)
-	}
-	reply := Reply{Message: talk.Message{Text: wire.Message.Content}, Input: wire.Input, Output: wire.Output}
-	for _, call := range wire.Message.Calls {
-		reply.Calls = append(reply.Calls, talk.Call{ID: call.ID, Name: call.Function.Name, Args: string(call.Function.Args)})
-	}
-	reply.Ending = ending(wire.Reason)
-	if !wire.Done {
-		reply.Ending = CutOff
-	}
-	return reply, nil
+	return body
 }
 
-func ollamaMessages(m talk.Message) []ollamaMessage {
-	messages := []ollamaMessage{{Role: role(m), Content: m.Text}}
+func ollamaMessages(m talk.Message) []fields {
+	messages := []fields{saying(role(m), m.Text).with(m.Native)}
+	var calls []fields
 	for _, call := range m.Calls {
-		messages[0].Calls = append(messages[0].Calls, ollamaCall{call.ID, ollamaFunction{call.Name, object(call.Args)}})
-		messages = append(messages, ollamaMessage{Role: "tool", Tool: call.Name, Answers: call.ID, Content: result(call)})
+		function := fields{"name": quoted(call.Name), "arguments": object(call.Args)}
+		calls = append(calls, fields{"id": quoted(call.ID), "function": eval.Encode(function)}.with(call.Native))
+		answer := saying("tool", result(call))
+		answer["tool_name"], answer["tool_call_id"] = quoted(call.Name), quoted(call.ID)
+		messages = append(messages, answer)
+	}
+	if calls != nil {
+		messages[0]["tool_calls"] = eval.Encode(calls)
 	}
 	return messages
+}
+
+func (w *ollamaReply) present() bool { return w.Message != nil }
+
+func (w *ollamaReply) read() Reply {
+	r := Reply{Message: readMessage(w.Message, ollamaAPI), Usage: Usage{Input: int(w.Input), Output: int(w.Output)}}
+	r.end(w.Reason)
+	if !w.Done {
+		r.Ending = CutOff
+	}
+	return r
 }

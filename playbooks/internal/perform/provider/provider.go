@@ -1,9 +1,18 @@
 // Package provider asks a model for one reply.
 //
-// Each type of provider is a dialect: a way to write a [Request] and to read a
-// [Reply]. The rest is shared: waiting out rate limits and overload, and keeping a
-// provider's key from any other host. A request that may have been billed is
-// never sent again here, since no budget was reserved for that.
+// Each API is a way to write a [Request] and to read a [Reply]. The rest is shared:
+// waiting out rate limits and overload, and keeping a provider's key from any other
+// host. A request that may have been billed is never sent again here, since no
+// budget was reserved for that.
+//
+// Servers that claim the same API differ in what they send and what they take. No
+// code here asks which one it has. A reply is read in any shape that leaves no doubt
+// of its meaning; what docket does not understand of it is kept, and sent back with
+// it; and a request that is turned down is written in a plainer [style].
+//
+// The APIs are written out. Anthropic's and OpenAI's SDKs would add 4 and 19 MiB to
+// every docket process, and the types of sashabaranov/go-openai drop the fields
+// that a server wants back, and fail on a field of another shape.
 package provider
 
 import (
@@ -13,6 +22,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,36 +49,13 @@ func (r Request) mayCall() bool {
 	return len(r.Tools) > 0 && (last == 0 || r.Messages[last].FromModel)
 }
 
-// Ending is why a model stopped writing.
-type Ending string
-
-// Only a reply that is Complete may be acted on. Any other Ending is the provider's own word.
+// The values of [talk.Message.API]. They are stored, so they never change.
 const (
-	Complete Ending = "complete"
-	CutOff   Ending = "cut off"
-	Refused  Ending = "refused"
+	messagesAPI  = "" // Anthropic's
+	chatAPI      = "chat"
+	responsesAPI = "responses"
+	ollamaAPI    = "ollama"
 )
-
-// ending reads the word of any provider. Compatible servers borrow each other's, and
-// some give none for a whole reply.
-func ending(reason string) Ending {
-	switch strings.ToLower(reason) {
-	case "", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "tool_use", "tool_calls", "function_call":
-		return Complete
-	case "length", "model_length", "max_tokens", "model_context_window_exceeded", "pause_turn":
-		return CutOff
-	case "refusal", "content_filter":
-		return Refused
-	}
-	return Ending(reason)
-}
-
-// Reply is what a model said, and the tokens that it read and wrote.
-type Reply struct {
-	talk.Message
-	Ending        Ending
-	Input, Output int
-}
 
 // ErrLost marks the error of a request that the provider may have worked on.
 var ErrLost = errors.New("no usable reply came")
@@ -87,46 +74,78 @@ func New(transport http.RoundTripper) *Client {
 
 // Ask returns the model's next reply.
 func (c *Client) Ask(ctx context.Context, p run.Provider, r Request) (Reply, error) {
-	if p.Unstructured {
-		r.Schema = nil
+	s := firstStyle(p, r)
+	var refusal, sentOn error
+	for {
+		x, into, err := write(p, r, s)
+		if err != nil {
+			return Reply{}, err
+		}
+		err = c.post(ctx, x, into)
+		if err == nil {
+			reply := into.read()
+			reply.Forgot = s.forget
+			return reply.checked(r), nil
+		}
+		no, ok := errors.AsType[*setback](err)
+		if !ok || !no.aboutRequest() {
+			return Reply{}, err
+		}
+		switch plainer, ok := s.after(no, p, r, x); {
+		case ok:
+			if plainer.responses != s.responses {
+				sentOn = err
+			}
+			s, refusal = plainer, nil
+		case !s.forget && slices.ContainsFunc(r.Messages, hasNative):
+			// There is no end to the ways in which servers refuse their own data, so this
+			// is tried whatever they say. If it does not help, they had another reason.
+			s.forget, refusal = true, err
+		case sentOn != nil && no.status == http.StatusNotFound:
+			return Reply{}, fmt.Errorf("%w; asked through the Responses API, %w", sentOn, err)
+		default:
+			return Reply{}, cmp.Or(refusal, err)
+		}
 	}
-	switch p.Type {
-	case run.Anthropic:
-		return c.anthropic(ctx, p, r)
-	case run.OpenAI:
-		return c.openAI(ctx, p, r)
-	case run.Ollama:
-		return c.ollama(ctx, p, r)
-	}
-	return Reply{}, fmt.Errorf("there is no type of provider %q", p.Type)
 }
 
-// Models returns the names of the models that a provider offers. It costs nothing,
-// and is tried once. Some, such as a deployment on Azure, keep no list.
-func (c *Client) Models(ctx context.Context, p run.Provider) ([]string, error) {
-	x := exchange{provider: p, endpoint: "models"}
-	switch p.Type {
-	case run.Ollama:
-		x.endpoint = "tags"
-	case run.Anthropic:
-		x.endpoint += "?limit=1000"
+// write returns a request in the provider's API, and what its reply is decoded into.
+func write(p run.Provider, r Request, s style) (exchange, wireReply, error) {
+	switch {
+	case p.Type == run.Anthropic:
+		return exchange{p, "messages", writeAnthropic(s.apply(r, messagesAPI))}, new(anthropicReply), nil
+	case p.Type == run.Ollama:
+		return exchange{p, "chat", writeOllama(p, s.apply(r, ollamaAPI))}, new(ollamaReply), nil
+	case p.Type != run.OpenAI:
+		return exchange{}, nil, fmt.Errorf("there is no type of provider %q", p.Type)
+	case s.responses:
+		return exchange{p, "responses", writeResponses(p, s.apply(r, responsesAPI), s)}, new(responsesReply), nil
 	}
-	var wire struct{ Data, Models []struct{ ID, Name string } }
-	err := c.try(ctx, x, &wire)
-	if s, ok := errors.AsType[*setback](err); ok && s.status == http.StatusNotFound {
-		return nil, nil
-	}
-	var names []string
-	for _, m := range append(wire.Data, wire.Models...) {
-		names = append(names, cmp.Or(m.ID, m.Name))
-	}
-	return names, err
+	return exchange{p, "chat/completions", writeChat(p, s.apply(r, chatAPI), s)}, new(chatReply), nil
 }
 
-// object returns a call's arguments for a dialect that takes nothing but an object.
+// object returns a call's arguments for an API that takes nothing but an object.
 func object(args string) run.JSON {
 	if strings.HasPrefix(args, "{") && json.Valid([]byte(args)) {
 		return run.JSON(args)
 	}
 	return run.JSON("{}")
+}
+
+// result returns a call's result for an API that has no mark for a failure.
+func result(call talk.Call) string {
+	if call.Failed {
+		return "Error: " + call.Result
+	}
+	return call.Result
+}
+
+// nothing stands for a message without a word, which providers refuse.
+const nothing = "[empty]"
+
+func role(m talk.Message) string {
+	if m.FromModel {
+		return "assistant"
+	}
+	return "user"
 }

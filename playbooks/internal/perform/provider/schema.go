@@ -1,9 +1,9 @@
 package provider
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
@@ -26,43 +26,97 @@ func narrow(schema run.JSON) (narrowed, bool) {
 	return n, !n.open
 }
 
+// Strict returns a schema for OpenAI's strict mode, if it has such a form.
+func Strict(whole run.JSON) (run.JSON, bool) {
+	n, ok := narrow(whole)
+	if !ok || n.optional || n.root["type"] != "object" {
+		return nil, false
+	}
+	return eval.Encode(ordered(n.root)), true
+}
+
 func (n *narrowed) convert(v any) map[string]any {
 	from, _ := v.(map[string]any)
 	to, bounds := map[string]any{}, map[string]any{}
+	// Neither provider takes branches beside a shape of the value's own.
+	shape := cmp.Or(from["type"], from["enum"], from["const"], from["properties"], from["required"], from["items"])
+	onlyBranches := shape == nil && (from["anyOf"] == nil) != (from["oneOf"] == nil)
 	for key, value := range from {
 		switch key {
 		case "type", "enum", "description", "title", "required":
 			to[key] = value
-		case "const":
-			to["enum"] = []any{value}
 		case "items":
 			to[key] = n.convert(value)
 		case "anyOf", "oneOf":
-			to["anyOf"] = n.convertAll(value)
-		case "properties", "additionalProperties", "$schema", "$comment":
+			if onlyBranches {
+				to["anyOf"] = n.convertAll(value)
+			} else {
+				bounds[key] = value
+			}
+		case "const", "properties", "additionalProperties", "$schema", "$comment":
 		default:
 			bounds[key] = value
 		}
 	}
-	if len(bounds) > 0 {
-		to["description"] = strings.TrimSpace(eval.Text(to["description"]) + " " + eval.Text(bounds))
+	note(to, bounds)
+	if only, ok := from["const"]; ok {
+		to["enum"] = []any{only}
 	}
-	if values, _ := to["enum"].([]any); to["type"] == nil && len(values) > 0 && !slices.ContainsFunc(values, notText) {
-		to["type"] = "string"
+	if to["enum"] != nil {
+		n.enum(to)
+		return to
 	}
 	if from["properties"] != nil || allows(to["type"], "object") {
 		n.object(from, to)
 	}
-	if to["type"] == nil && to["anyOf"] == nil || allows(to["type"], "array") && to["items"] == nil {
+	looseItems := to["items"] == nil || from["prefixItems"] != nil
+	if to["type"] == nil && to["anyOf"] == nil || allows(to["type"], "array") && looseItems {
 		n.open = true
 	}
 	return to
 }
 
+// enum gives each value of an enum its type. Anthropic takes only one type beside
+// an enum, so one that also allows null becomes a branch for each.
+func (n *narrowed) enum(to map[string]any) {
+	byType := map[string][]any{}
+	for _, v := range list(to["enum"]) {
+		kind := "number"
+		switch v.(type) {
+		case nil:
+			kind = "null"
+		case string:
+			kind = "string"
+		case bool:
+			kind = "boolean"
+		case []any, map[string]any:
+			n.open = true
+		default:
+			if allows(to["type"], "integer") {
+				kind = "integer"
+			}
+		}
+		if to["type"] == nil || allows(to["type"], kind) {
+			byType[kind] = append(byType[kind], v)
+		}
+	}
+	var branches []any
+	for _, kind := range slices.Sorted(maps.Keys(byType)) {
+		branch := map[string]any{"type": kind}
+		if kind != "null" {
+			branch["enum"] = byType[kind]
+		}
+		branches = append(branches, branch)
+	}
+	delete(to, "type")
+	delete(to, "enum")
+	maps.Copy(to, either(branches).(map[string]any))
+	n.open = n.open || branches == nil
+}
+
 func (n *narrowed) convertAll(v any) []any {
-	list, _ := v.([]any)
-	converted := make([]any, len(list))
-	for i, item := range list {
+	converted := make([]any, len(list(v)))
+	for i, item := range list(v) {
 		converted[i] = n.convert(item)
 	}
 	return converted
@@ -77,8 +131,9 @@ func (n *narrowed) object(from, to map[string]any) {
 		converted[key] = n.convert(properties[key])
 		n.optional = n.optional || !slices.Contains(required, any(key))
 	}
-	unnamed := slices.ContainsFunc(required, func(key any) bool { return converted[eval.Text(key)] == nil })
-	if others := from["additionalProperties"]; unnamed || len(converted) == 0 || others != nil && others != false || from["patternProperties"] != nil {
+	others := from["additionalProperties"]
+	anyKeys := others != nil && others != false || from["patternProperties"] != nil
+	if anyKeys || len(converted) == 0 || addsKeys(from, converted) {
 		n.open = true
 	}
 	if to["type"] == nil {
@@ -87,12 +142,26 @@ func (n *narrowed) object(from, to map[string]any) {
 	to["properties"], to["additionalProperties"] = converted, false
 }
 
+// addsKeys reports whether a schema, or a branch of it, names a key besides the given ones.
+func addsKeys(v any, named map[string]any) bool {
+	s, _ := v.(map[string]any)
+	properties, _ := s["properties"].(map[string]any)
+	dependent, _ := s["dependentSchemas"].(map[string]any)
+	keys := list(s["required"])
+	for key := range properties {
+		keys = append(slices.Clip(keys), key)
+	}
+	branches := slices.Concat(list(s["allOf"]), list(s["anyOf"]), list(s["oneOf"]), []any{s["then"], s["else"]})
+	branches = slices.AppendSeq(branches, maps.Values(dependent))
+	return slices.ContainsFunc(keys, func(key any) bool { return named[eval.Text(key)] == nil }) ||
+		slices.ContainsFunc(branches, func(branch any) bool { return branch != nil && addsKeys(branch, named) })
+}
+
 func notText(v any) bool {
 	_, ok := v.(string)
 	return !ok
 }
 
 func allows(types any, name string) bool {
-	list, _ := types.([]any)
-	return types == name || slices.Contains(list, any(name))
+	return types == name || slices.Contains(list(types), any(name))
 }
