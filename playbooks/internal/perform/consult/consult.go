@@ -8,8 +8,10 @@ package consult
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
@@ -55,14 +57,17 @@ func (m Means) call(ctx context.Context, servers sessions, t *run.Tool, key stri
 		reply.Text = talk.Shown(m.hide(reply.Text))
 		reply.Value = reply.Text
 	}
+	if reply.Failed {
+		err = errors.New(t.Server + "/" + t.Name + " failed: " + reply.Text)
+	}
 	switch {
-	case err != nil:
-		if result = failure(err); !slices.Contains(m.Services.Servers[t.Server].Reads, t.Name) {
-			result.Outcome = run.Uncertain
-		}
+	case reply.InDoubt && !slices.Contains(m.Services.Servers[t.Server].Reads, t.Name):
+		result = run.Result{Outcome: run.Uncertain, Error: err.Error()}
 	case reply.Failed:
-		result = failure(errors.New(t.Server + "/" + t.Name + " failed: " + reply.Text))
+		result = failure(err)
 		result.Output = eval.Encode(reply.Text)
+	case err != nil:
+		result = failure(err)
 	default:
 		result.Output = eval.Encode(reply.Value)
 	}
@@ -70,14 +75,22 @@ func (m Means) call(ctx context.Context, servers sessions, t *run.Tool, key stri
 }
 
 // hide redacts text, and the values in it if it is JSON, where an escape could
-// disguise a secret.
+// disguise a secret. A result's structured content is its last line.
 func (m Means) hide(text string) string {
+	last := strings.LastIndexByte(text, '\n') + 1
+	if last == 0 || json.Valid([]byte(text)) {
+		return m.Redact(m.hideValues(text))
+	}
+	return m.Redact(m.hideValues(text[:last-1]) + "\n" + m.hideValues(text[last:]))
+}
+
+func (m Means) hideValues(text string) string {
 	if v, err := eval.Decode([]byte(text)); err == nil {
 		if hidden, changed := eval.Rewrite(v, m.Redact); changed {
-			text = string(eval.Encode(hidden))
+			return string(eval.Encode(hidden))
 		}
 	}
-	return m.Redact(text)
+	return text
 }
 
 func failure(err error) run.Result { return run.Result{Outcome: run.Errored, Error: err.Error()} }

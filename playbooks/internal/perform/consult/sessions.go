@@ -15,9 +15,14 @@ import (
 // sessions holds the servers that one attempt at a step has connected to.
 type sessions map[string]*mcp.Session
 
+// get returns the session with a server. One that has ended since its last reply is
+// started again, or the next call would take the blame.
 func (s sessions) get(ctx context.Context, m Means, name string) (*mcp.Session, error) {
-	if session := s[name]; session != nil {
+	if session := s[name]; session != nil && !session.Ended() {
 		return session, nil
+	} else if session != nil {
+		session.Close()
+		delete(s, name)
 	}
 	server, err := grant.Server(m.Services, name)
 	if err != nil {
@@ -62,19 +67,13 @@ type stay struct {
 	timer *time.Timer
 }
 
-// take returns what the effect before e has left, without the servers that have ended since.
+// take returns what the effect before e has left.
 func (l *Lobby) take(e run.Effect) sessions {
-	alive := sessions{}
+	taken := sessions{}
 	for _, s := range l.remove(func(a attempt, _ *stay) bool { return a == attemptOf(e) }) {
-		for name, session := range s {
-			if session.Ended() {
-				session.Close()
-			} else {
-				alive[name] = session
-			}
-		}
+		maps.Copy(taken, s)
 	}
-	return alive
+	return taken
 }
 
 // leave keeps the sessions for the effect after e.
