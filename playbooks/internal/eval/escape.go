@@ -6,9 +6,16 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"docket/playbooks/internal/plain"
 )
 
 func breaksLine(r rune) bool { return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' }
+
+// oneLine returns the words of a value, on one line.
+func oneLine(value string) string {
+	return strings.Join(strings.FieldsFunc(plain.Text(value), breaksLine), " ")
+}
 
 var (
 	hostLabel = regexp.MustCompile(`^[A-Za-z0-9-]+$`)
@@ -41,7 +48,7 @@ func (t *Template) URL(env Env) (string, error) {
 // Command renders a control word's line so that each value stays one argument.
 func (t *Template) Command(env Env) (string, error) {
 	text, err := t.render(env, func(h hole) (string, error) {
-		value := strings.Join(strings.FieldsFunc(h.value, breaksLine), " ")
+		value := oneLine(h.value)
 		quoted := strings.Count(h.before, `"`)%2 == 1 || strings.HasSuffix(h.before, "'")
 		alone := strings.ContainsAny(h.before[max(0, len(h.before)-1):], " =") && (h.after == "" || unicode.IsSpace(rune(h.after[0])))
 		switch argument, ok := Argument(value); {
@@ -81,7 +88,7 @@ func (t *Template) Markdown(env Env) (string, error) {
 	return t.render(env, func(h hole) (string, error) {
 		place.read(h.before[read:])
 		read = len(h.before)
-		value := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(h.value)
+		value := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(plain.Text(h.value))
 		switch {
 		case callee(h.expr.tree) == "markdown":
 			return value, nil

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"docket/playbooks/internal/plain"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -50,6 +52,9 @@ func (m *meter) walk(v any, times, depth int) error {
 	switch v := reflect.ValueOf(v); v.Kind() {
 	case reflect.String:
 		return m.spend(times * (v.Len() / textPerUnit))
+	case reflect.Float64: // as text, 1e300 has 300 digits
+		_, bits := math.Frexp(v.Float())
+		err = m.spend(times * (max(bits, -bits) / 3 / textPerUnit))
 	case reflect.Slice, reflect.Array:
 		for i := 0; i < v.Len() && err == nil; i++ {
 			err = m.walk(v.Index(i).Interface(), times, depth+1)
@@ -67,7 +72,9 @@ func (m *meter) walk(v any, times, depth int) error {
 var functions = map[string]func(args ...any) (any, error){
 	"exists":   total(func(a []any) any { return a[0] != nil }),
 	"markdown": total(func(a []any) any { return a[0] }), // see Template.Markdown
-	"plain":    total(func(a []any) any { return escapeMarkdown(strings.Join(strings.Fields(Text(a[0])), " "), "", "") }),
+	"plain": total(func(a []any) any {
+		return escapeMarkdown(strings.Join(strings.Fields(plain.Text(Text(a[0]))), " "), "", "")
+	}),
 
 	"$member": func(a ...any) (any, error) { return member(a[0], a[1], a[2].(link)) },
 	"$weigh":  func(a ...any) (any, error) { return a[1], a[0].(*meter).weigh(a[1], a[2].(int)) },
@@ -89,6 +96,9 @@ var functions = map[string]func(args ...any) (any, error){
 		}
 		return a[0], nil
 	},
+
+	"$inDigits": total(func(a []any) any { return inDigits(a[0]) }),
+	"$rounded":  total(func(a []any) any { return rounded(a[0]) }),
 
 	"$now": total(func(a []any) any {
 		now := a[0].(*meter).now
@@ -159,6 +169,7 @@ func member(of, key any, l link) (any, error) {
 }
 
 func missing(of, key any, name string) error {
+	key = inDigits(key)
 	const way = "; where that is expected, ask with exists() or use ?."
 	object, _ := of.(map[string]any)
 	status, isStep := object["status"].(string)

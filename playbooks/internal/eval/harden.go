@@ -108,6 +108,14 @@ func weighed(n ast.Node, times int) ast.Node {
 	return invoke("$weigh", n, theMeter(), n, constant(times))
 }
 
+// operand is weighed, for a value that is computed with or compared.
+func operand(n ast.Node, times int) ast.Node { return invoke("$rounded", n, weighed(n, times)) }
+
+// computing are the builtins that take their arguments as operands.
+var computing = []string{
+	"abs", "ceil", "floor", "round", "log2", "int", "float", "type", "min", "max", "mean", "sum",
+}
+
 func (h *hardener) rewrite(at *ast.Node) {
 	switch n := (*at).(type) {
 	case *ast.IdentifierNode:
@@ -121,6 +129,8 @@ func (h *hardener) rewrite(at *ast.Node) {
 	case *ast.UnaryNode:
 		if n.Operator == "!" || n.Operator == "not" {
 			n.Node = invoke("$bool", n, n.Node)
+		} else {
+			n.Node = operand(n.Node, 1)
 		}
 	case *ast.ConditionalNode:
 		n.Cond = invoke("$bool", n, n.Cond)
@@ -153,7 +163,7 @@ func (h *hardener) binary(n *ast.BinaryNode) {
 		}
 		n.Left = weighed(n.Left, 1+size/8)
 	default:
-		n.Left, n.Right = weighed(n.Left, 1), weighed(n.Right, 1)
+		n.Left, n.Right = operand(n.Left, 1), operand(n.Right, 1)
 	}
 }
 
@@ -178,7 +188,7 @@ func (h *hardener) builtin(n *ast.BuiltinNode) ast.Node {
 	for i, arg := range n.Arguments {
 		switch body, isBody := arg.(*ast.PredicateNode); {
 		case isBody && slices.Contains([]string{"sortBy", "groupBy", "sum"}, n.Name):
-			body.Node = weighed(body.Node, sortWeight) // the results are compared, hashed or added
+			body.Node = operand(body.Node, sortWeight) // the results are compared, hashed or added
 		case isBody, loops && len(n.Arguments) > 1 && i == 0, slices.Contains([]string{"len", "first", "last", "get"}, n.Name) && i == 0:
 			// Each turn is charged, or the size does not matter.
 			if n.Name == "len" {
@@ -191,7 +201,11 @@ func (h *hardener) builtin(n *ast.BuiltinNode) ast.Node {
 		case n.Name == "uniq":
 			n.Arguments[i] = invoke("$square", arg, theMeter(), arg)
 		case n.Name == "sort", n.Name == "median":
-			n.Arguments[i] = weighed(arg, sortWeight)
+			n.Arguments[i] = operand(arg, sortWeight)
+		case slices.Contains(computing, n.Name):
+			n.Arguments[i] = operand(arg, 1)
+		case n.Name == "string", n.Name == "toJSON":
+			n.Arguments[i] = invoke("$inDigits", arg, weighed(arg, 1))
 		default:
 			n.Arguments[i] = weighed(arg, 1)
 		}

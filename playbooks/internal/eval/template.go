@@ -122,7 +122,7 @@ func (t *Template) Text(env Env) (string, error) {
 
 // Line renders a template whose values must not break a line, as in a header.
 func (t *Template) Line(env Env) (string, error) {
-	text, err := t.render(env, func(h hole) (string, error) { return strings.Join(strings.FieldsFunc(h.value, breaksLine), " "), nil })
+	text, err := t.render(env, func(h hole) (string, error) { return oneLine(h.value), nil })
 	return strings.TrimSpace(text), err
 }
 

@@ -8,8 +8,8 @@
 // expressions before they do.
 //
 // A value is nil, bool, int, float64, string, []any or map[string]any, or a
-// [json.Number] for an integer beyond 64 bits. Nothing here reads a clock or
-// depends on the order of a map, so equal inputs give equal results.
+// [json.Number] for a number with more digits than those hold. Nothing here reads a
+// clock or depends on the order of a map, so equal inputs give equal results.
 package eval
 
 import (
@@ -22,7 +22,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -47,12 +46,12 @@ func Decode(data []byte) (any, error) {
 	return ValueOf(v)
 }
 
-// Encode returns the JSON of a value, with its keys in order.
+// Encode returns the JSON of a value, with its keys in order and its numbers in plain digits.
 func Encode(v any) run.JSON {
 	var out bytes.Buffer
 	e := json.NewEncoder(&out)
 	e.SetEscapeHTML(false)
-	if err := e.Encode(v); err != nil {
+	if err := e.Encode(inDigits(v)); err != nil {
 		panic(fmt.Sprintf("eval: %T is not a value: %v", v, err))
 	}
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
@@ -115,7 +114,7 @@ func convertReflected(v reflect.Value, depth int) (_ any, err error) {
 		return list, err
 	case v.Kind() == reflect.Map:
 		for it := v.MapRange(); err == nil && it.Next(); {
-			object[fmt.Sprint(it.Key().Interface())], err = convert(it.Value().Interface(), depth)
+			object[fmt.Sprint(inDigits(it.Key().Interface()))], err = convert(it.Value().Interface(), depth)
 		}
 	case v.Kind() == reflect.Struct:
 		for i := 0; i < v.NumField() && err == nil; i++ {
@@ -132,20 +131,6 @@ func convertReflected(v reflect.Value, depth int) (_ any, err error) {
 func jsonKey(f reflect.StructField) string {
 	key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 	return key
-}
-
-func number(n json.Number) (any, error) {
-	if i, err := strconv.Atoi(string(n)); err == nil {
-		return i, nil
-	}
-	f, err := n.Float64()
-	switch {
-	case err != nil:
-		return nil, errors.New("it holds a number that is too large")
-	case strings.ContainsAny(string(n), ".eE"):
-		return f, nil
-	}
-	return n, nil
 }
 
 // Rewrite returns v with f applied to every string, key and number, and whether

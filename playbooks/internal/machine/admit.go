@@ -8,6 +8,7 @@ import (
 
 	"docket/internal/text"
 	"docket/playbooks/internal/eval"
+	"docket/playbooks/internal/plain"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
 )
@@ -22,7 +23,9 @@ const (
 	evidenceLength = 1500 // all of a halt's together
 )
 
+// redact returns text as people may read it: its words, without secrets.
 func (a *advance) redact(text string) string {
+	text = plain.Text(text)
 	if a.scene.Redact == nil {
 		return text
 	}

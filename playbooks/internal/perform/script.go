@@ -12,8 +12,12 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"docket/playbooks/internal/perform/proc"
 	"docket/playbooks/internal/perform/scratch"
+	"docket/playbooks/internal/plain"
 	"docket/playbooks/run"
 )
 
@@ -142,7 +146,9 @@ func environment(e run.Effect, r room) map[string]string {
 // judge turns the end of a script into its result.
 func judge(e run.Effect, out *proc.Output, err error) run.Result {
 	stdout, fits := out.Stdout()
-	result := run.Result{Output: stdout, Log: out.Log()}
+	// A byte order mark is the one way in which a program can declare its encoding.
+	stdout, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), stdout)
+	result := run.Result{Output: []byte(plain.Printed(string(stdout))), Log: out.Log()}
 	exit, _ := errors.AsType[*proc.ExitError](err)
 	switch {
 	case errors.Is(err, proc.ErrLost):

@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"io"
 	"slices"
-	"strings"
 	"sync"
+
+	"docket/playbooks/internal/plain"
 )
 
 const (
@@ -45,7 +46,7 @@ func (o *Output) Stdout() (data []byte, ok bool) {
 	return o.stdout, !o.overflow
 }
 
-// Log returns the end of all that the program printed, as valid UTF-8.
+// Log returns the end of all that the program printed, as plain text.
 func (o *Output) Log() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -62,7 +63,7 @@ func (o *Output) Log() string {
 		}
 		log = log[cut+1:]
 	}
-	return strings.ToValidUTF8(string(log), "\uFFFD")
+	return plain.Printed(string(log))
 }
 
 type writerFunc func([]byte) (int, error)

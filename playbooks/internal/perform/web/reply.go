@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"docket/playbooks/internal/plain"
 	"docket/playbooks/run"
 )
 
@@ -22,8 +23,11 @@ type output struct {
 func result(r *run.Request, host string, reply *http.Response, body []byte) run.Result {
 	status := strings.TrimSpace(fmt.Sprint(reply.StatusCode, " ", http.StatusText(reply.StatusCode)))
 	answered := host + " answered " + status
+	body = decompress(reply.Header, body)
+	whole := len(body) <= run.MaxOutput
+	body = toUTF8(reply.Header, body)
 	res := run.Result{Outcome: run.Errored, Log: excerpt(body)}
-	if encoded := encode(reply, body); len(body) <= run.MaxOutput && len(encoded) <= run.MaxOutput {
+	if encoded := encode(reply, body); whole && len(encoded) <= run.MaxOutput {
 		res.Output = encoded
 	}
 	switch {
@@ -42,15 +46,14 @@ func result(r *run.Request, host string, reply *http.Response, body []byte) run.
 func encode(reply *http.Response, body []byte) []byte {
 	out := output{Status: reply.StatusCode, Headers: map[string]string{}}
 	for name, values := range reply.Header {
-		out.Headers[strings.ToLower(name)] = strings.Join(values, ", ")
+		out.Headers[strings.ToLower(name)] = headerText(strings.Join(values, ", "))
 	}
 	// Many servers mislabel an object or a list. But 1.10 as plain text is a version.
-	body = bytes.ToValidUTF8(bytes.TrimPrefix(body, []byte("\ufeff")), []byte("\ufffd"))
 	declared := strings.Contains(strings.ToLower(out.Headers["content-type"]), "json")
 	if json.Valid(body) && (declared || bytes.IndexAny(bytes.TrimSpace(body), "{[") == 0) {
 		out.Body = run.JSON(body)
 	} else {
-		out.Body = string(body)
+		out.Body = plain.Text(string(body))
 	}
 	var encoded bytes.Buffer
 	enc := json.NewEncoder(&encoded)

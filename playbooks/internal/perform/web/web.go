@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -64,7 +63,7 @@ func (c *Client) Do(ctx context.Context, key string, r *run.Request) run.Result 
 	reply, err := client.Do(req)
 	if err == nil {
 		defer reply.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(reply.Body, run.MaxOutput+1))
+		body, err = readAtMost(reply.Body)
 	}
 	if err == nil {
 		return result(r, req.URL.Host, reply, body)
@@ -98,6 +97,9 @@ func request(ctx context.Context, key string, r *run.Request) (*http.Request, er
 			}
 			req.Header.Add(name, value)
 		}
+	}
+	if offered := req.Header.Get("Accept-Encoding"); offered != "" {
+		req.Header.Set("Accept-Encoding", withoutUnreadable(offered))
 	}
 	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	req.Header.Set("Idempotency-Key", cmp.Or(req.Header.Get("Idempotency-Key"), key))

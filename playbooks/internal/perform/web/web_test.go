@@ -1,6 +1,8 @@
 package web
 
 import (
+	"compress/gzip"
+	"compress/zlib"
 	"context"
 	"encoding/json"
 	"errors"
@@ -158,4 +160,59 @@ func TestNeverSent(t *testing.T) {
 	} {
 		expect(t, New(nil).Do(t.Context(), "k", &r), run.Errored, want)
 	}
+}
+
+func compressed[W io.WriteCloser](newWriter func(io.Writer) W, text string) string {
+	var out strings.Builder
+	w := newWriter(&out)
+	_, _ = io.WriteString(w, text)
+	_ = w.Close()
+	return out.String()
+}
+
+func TestRepliesAreDecodedAsDeclared(t *testing.T) {
+	late := strings.Repeat(" ", 2000) + "é"
+	for _, c := range []struct{ kind, coding, body, want string }{
+		{"text/plain; charset=ISO-8859-1", "", "caf\xe9", `"café"`},
+		{`text/csv; Charset="windows-1252"`, "", "\x80 5", `"€ 5"`},
+		{"text/plain; charset=Shift_JIS", "", "\x93\xfa\x96\x7b", `"日本"`},
+		{"text/plain; charset=no-such", "", "café", `"café"`},
+		{"text/plain; charset=latin1", "", "\ufeffcafé", `"café"`},
+		{"application/json", "", "\xff\xfe[\x00\"\x00\xe9\x00\"\x00]\x00", `["é"]`},
+		{"application/json; charset=utf-16le", "", "[\x001\x00]\x00", `[1]`},
+		{"application/json; charset=iso-8859-1", "", "[\"caf\xe9\"]", `["café"]`},
+		{"application/json; charset=iso-8859-1", "", `["café"]`, `["café"]`},
+		{"text/html", "", "<meta charset=koi8-r>\xc4\xc1", `"<meta charset=koi8-r>да"`},
+		{"text/html", "", late, `"` + late + `"`},
+		{"text/xml", "", "<?xml encoding='latin1'?>\xe9", `"<?xml encoding='latin1'?>é"`},
+		{"text/xml", "", "<?xml encoding='utf-16'?>é", `"<?xml encoding='utf-16'?>é"`},
+		{"text/plain", "", "\x1b[32mpassed\x1b[0m", `"passed"`},
+		{"application/json", "gzip", compressed(gzip.NewWriter, "[1]"), `[1]`},
+		{"text/plain; charset=latin1", "deflate", compressed(zlib.NewWriter, "\xe9"), `"é"`},
+		{"text/plain", "gzip", "", `""`},
+	} {
+		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if offered := r.Header.Get("Accept-Encoding"); offered != "gzip, deflate" {
+				t.Errorf("docket offers %s", offered)
+			}
+			w.Header().Set("Content-Type", c.kind)
+			w.Header().Set("Content-Encoding", c.coding)
+			w.Header().Set("X-Name", "Ren\xe9")
+			fmt.Fprint(w, c.body)
+		})
+		header := http.Header{"Accept-Encoding": {"gzip, deflate, br, zstd;q=0.9"}}
+		got := New(nil).Do(t.Context(), "k", &run.Request{URL: url, Header: header})
+		expect(t, got, run.Done, c.want)
+		if !strings.Contains(string(got.Output), `"x-name":"René"`) {
+			t.Errorf("the output is %s", got.Output)
+		}
+	}
+}
+
+func TestCompressedReplyIsBounded(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "deflate")
+		fmt.Fprint(w, compressed(zlib.NewWriter, strings.Repeat("x", 3*run.MaxOutput)))
+	})
+	expect(t, New(nil).Do(t.Context(), "k", &run.Request{URL: url}), run.Errored, "ask for less")
 }
