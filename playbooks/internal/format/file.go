@@ -57,6 +57,7 @@ type file struct {
 	Tests     cases.Block    `yaml:"tests" help:"Cases for docket test."`
 
 	Runner strict.At[string] `yaml:"runner" help:"Where scripts and agents run, unless their step says otherwise. By default, local."`
+	Shell  string            `yaml:"shell" enum:"strict,plain" help:"With strict, scripts stop at their first failure. By default, plain."`
 }
 
 type handover struct {

@@ -40,8 +40,11 @@ func (b *builder) judgement(s *machine.Step, d *stepDecl, l step.Lint) {
 // them: it is applied to each writing step, before anything is pushed.
 func (b *builder) finalChecks(at place) *machine.Step {
 	s := &machine.Step{ID: runChecks, Kind: new(kinds.Value), ReadOnly: true, Free: true, Reads: slices.Collect(maps.Keys(at.visible))}
+	l := b.lint(s, at)
+	l.Strict = b.isStrict("")
 	for _, k := range b.Checks {
-		if b.check(&k, b.lint(s, at)); k.DiffWithin == nil {
+		b.check(&k, l)
+		if k.DiffWithin == nil {
 			s.Checks = append(s.Checks, k)
 		}
 	}

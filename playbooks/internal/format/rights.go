@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"docket/playbooks/internal/checks"
 	"docket/playbooks/internal/eval"
@@ -12,8 +13,8 @@ import (
 	"docket/playbooks/internal/step"
 )
 
-// inherit returns a step with the access, env, secrets, onInterrupt and runner of the
-// parallel that it is in, where it has none of its own.
+// inherit returns a step with the access, env, secrets, onInterrupt, runner and shell of
+// the parallel that it is in, where it has none of its own.
 func inherit(d stepDecl, parent *stepDecl) *stepDecl {
 	if parent == nil {
 		return &d
@@ -25,9 +26,12 @@ func inherit(d stepDecl, parent *stepDecl) *stepDecl {
 	maps.Copy(granted, d.Secrets)
 	d.Env, d.Secrets = env, granted
 	d.Access, d.OnInterrupt = cmp.Or(d.Access, parent.Access), cmp.Or(d.OnInterrupt, parent.OnInterrupt)
-	d.Runner = cmp.Or(d.Runner, parent.Runner)
+	d.Runner, d.Shell = cmp.Or(d.Runner, parent.Runner), cmp.Or(d.Shell, parent.Shell)
 	return &d
 }
+
+// isStrict reports whether the scripts of a step with that shell key stop at their first failure.
+func (b *builder) isStrict(shell string) bool { return cmp.Or(shell, b.Shell) == "strict" }
 
 // access settles what a step may do, and what becomes of it after a crash.
 func (b *builder) access(s *machine.Step, d *stepDecl, at place) {
@@ -79,6 +83,8 @@ func (b *builder) scripts(s *machine.Step, d *stepDecl, l step.Lint) {
 			b.faults.Errorf(at, "$%s also holds a secret of this step; rename one of the two", name)
 		case executed.MatchString(name) && len(value.Exprs()) > 0:
 			b.faults.Errorf(at, "$%s decides what code runs, so it cannot come from a {{ }}; use another variable", name)
+		default:
+			b.literally(name, value)
 		}
 	}
 	for name, secret := range d.Secrets {
@@ -89,12 +95,31 @@ func (b *builder) scripts(s *machine.Step, d *stepDecl, l step.Lint) {
 	}
 }
 
+// shellWord matches what a shell would expand in the value of a variable.
+var shellWord = regexp.MustCompile(`\$\{[A-Z_][A-Z\d_]+\}|\$[A-Z_][A-Z\d_]+\b|\$\(.*?\)|^~/`)
+
+// literally warns of a variable that is written as if a shell would set it.
+func (b *builder) literally(name string, value *eval.Template) {
+	text, _ := value.Literal()
+	relative := !strings.Contains(":"+text, ":/")
+	switch word := shellWord.FindString(text); {
+	case value == nil:
+	case name == "PATH" && (relative || strings.Contains(word, "PATH")):
+		b.faults.Warnf(value.Pos(), `this replaces the whole PATH, and $PATH is not expanded in env; `+
+			`to add a folder, start the script with PATH="$PWD/bin:$PATH"`)
+	case word != "":
+		b.faults.Warnf(value.Pos(), "%s is not expanded in env; if it should be, export %s in the script", word, name)
+	}
+}
+
 // unused objects to what only a script could use, on a step that has none.
 func (b *builder) unused(d *stepDecl) {
 	switch {
 	case d.Parallel != nil: // its children inherit them
 	case d.node.Get("runner") != nil:
 		b.faults.Errorf(d.pos("runner"), "a runner is for scripts and agents, and this step has none; remove it")
+	case d.node.Get("shell") != nil:
+		b.faults.Errorf(d.pos("shell"), "shell is for scripts, and this step has none; remove it")
 	case d.node.Get("env") != nil:
 		b.faults.Errorf(d.pos("env"), "env is for scripts, and this step has none; write the {{ }} where the value is needed")
 	case d.HTTP != nil:

@@ -72,6 +72,7 @@ type stepKeys struct {
 	Tools        []kinds.Grant       `yaml:"tools" help:"The tools that the model may call. It can call no other."`
 
 	Runner strict.At[string] `yaml:"runner" help:"Where the step's scripts or agent run: local, kubernetes, or one of kubernetes.runners in docket.yaml."`
+	Shell  string            `yaml:"shell" enum:"strict,plain" help:"With strict, the step's scripts stop at their first failure. By default, as the playbook says."`
 }
 
 type stepDecl struct {

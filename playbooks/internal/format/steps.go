@@ -144,7 +144,7 @@ func (b *builder) step(d *stepDecl, at place) *machine.Step {
 	d = inherit(*d, at.parent)
 	s.ReadOnly = d.Access.Value == "read-only"
 	l := b.lint(s, at)
-	l.Pos = d.node.Pos
+	l.Pos, l.Strict = d.node.Pos, b.isStrict(d.Shell)
 	l.Condition(d.When)
 	if d.Model != nil {
 		d.Model.Tools = d.Tools

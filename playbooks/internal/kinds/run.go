@@ -72,13 +72,23 @@ func (r *Run) Check(l step.Lint) step.Traits {
 			l.Faults.Warnf(n.Pos, `no shell reads a list, so the program gets %s as it stands; write a script, as in run: 'program "%[1]s"'`, n.Text)
 		}
 	}
-	if len(r.written) == 1 {
-		if m := shebang.FindStringSubmatch(r.written[0].Text); m != nil && m[1] != "sh" {
-			l.Faults.Warnf(r.written[0].Pos, "sh runs this script, whatever its #! says; put it in a file, or write run: [%s, -c, SCRIPT]", m[1])
-		}
+	if !r.isList() {
+		r.checkScript(l, r.written[0])
 	}
 	text := &eval.Type{Kinds: eval.String, Hint: "; give that step an output.schema, and its stdout is read as JSON"}
 	return step.Traits{Script: true, Output: text}
+}
+
+func (r *Run) checkScript(l step.Lint, script *strict.Node) {
+	if l.Strict {
+		r.argv = []string{"sh", "-c", strictShell, "sh", script.Text}
+	}
+	if m := shebang.FindStringSubmatch(script.Text); m != nil && m[1] != "sh" {
+		l.Faults.Warnf(script.Pos,
+			"sh runs this script, whatever its #! says; put it in a file, or write run: [%s, -c, SCRIPT]", m[1])
+	} else if !ourData.MatchString(script.Text) {
+		lintScript(script, l.Strict, l.Faults)
+	}
 }
 
 // Next implements [step.Kind].

@@ -42,10 +42,10 @@ func Text(s string) string {
 // return that does the same.
 var motions = strings.NewReplacer(escape+"[G", "\r", escape+"[0G", "\r", escape+"[1G", "\r")
 
-// Printed returns what a program has printed as it would last stand on a screen, in
-// valid UTF-8: a line that was drawn again and again, as a progress bar is, shows once.
+// Printed returns what a program has printed as it would last stand on a screen:
+// a line that was drawn again and again, as a progress bar is, shows once.
 func Printed(s string) string {
-	s = Text(motions.Replace(strings.ToValidUTF8(s, "\ufffd")))
+	s = Text(motions.Replace(s))
 	if !strings.ContainsAny(s, "\r\b\a") {
 		return s
 	}

@@ -38,6 +38,7 @@ type Lint struct {
 	eval.Scope
 	Pos      strict.Pos   // where the step starts
 	ReadOnly bool         // the step is declared so
+	Strict   bool         // its scripts stop at their first failure
 	Schema   *eval.Schema // of the step's output, or nil
 
 	Services *run.Services // nil if there is no config

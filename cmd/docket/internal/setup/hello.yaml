@@ -4,6 +4,7 @@ kind: Playbook
 name: hello
 version: 0.1.0-dev # a version without -dev can never change once docket has loaded it
 description: Say hello, to show that docket is listening.
+shell: strict # a script stops at the first command that fails
 
 triggers:
   - { type: command, word: hello }

@@ -3,6 +3,7 @@ kind: Playbook
 name: hello
 version: 0.1.0-dev
 description: Shows that docket answers.
+shell: strict
 triggers: [{ type: command, word: hello }]
 steps:
   - id: where

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"docket/playbooks/internal/plain"
@@ -63,7 +64,7 @@ func (o *Output) Log() string {
 		}
 		log = log[cut+1:]
 	}
-	return plain.Printed(string(log))
+	return plain.Printed(strings.ToValidUTF8(string(log), "\uFFFD"))
 }
 
 type writerFunc func([]byte) (int, error)

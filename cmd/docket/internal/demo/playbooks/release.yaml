@@ -3,6 +3,7 @@ kind: Playbook
 name: release
 version: 1.2.0
 description: Build, migrate, approve and roll out one service.
+shell: strict
 triggers:
   - { type: command, word: release, args: [service] }
 input:

@@ -3,6 +3,7 @@ kind: Playbook
 name: deploy
 version: 1.0.0
 description: Test, approve, migrate and roll out one service.
+shell: strict
 
 triggers:
   - { type: command, word: deploy, args: [service] }
