@@ -1,7 +1,9 @@
 package playbooks
 
 import (
+	"cmp"
 	"context"
+	"os"
 
 	"docket/playbooks/internal/perform"
 	"docket/playbooks/internal/perform/proc"
@@ -34,6 +36,14 @@ func Sandbox() (name string, err error) {
 		return "", err
 	}
 	return level.String(), nil
+}
+
+// SandboxRemedy says how this machine can confine scripts better, or "" if it has the best
+// sandbox. It finds out as [Sandbox] does.
+func SandboxRemedy() string {
+	level, _ := perform.Sandbox() // with an error, it has none
+	program, _ := os.Executable()
+	return level.Remedy(os.DirFS("/proc"), cmp.Or(program, "/usr/local/bin/docket"))
 }
 
 // Reexec belongs on the first line of main and of TestMain. It returns at once,

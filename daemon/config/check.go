@@ -63,6 +63,7 @@ func (l *loader) config(root *strict.Node, f *file) Config {
 	if c.Kubernetes = l.kubernetes(root.Get("kubernetes"), f.Kubernetes); c.Kubernetes != nil {
 		c.Services.Runners = slices.Sorted(maps.Keys(c.Kubernetes.Runners))
 	}
+	c.Services.Committer = l.committer(f.Git.Committer)
 	set(l, &c.MaxTokensPerDay, f.MaxTokensPerDay)
 	set(l, &c.MaxCostUsdPerDay, f.MaxCostPerDay)
 	if l.known(f.CommandPrefixes.Pos) {

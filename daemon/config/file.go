@@ -38,6 +38,7 @@ type file struct {
 	MaxCostPerDay   strict.At[float64]         `yaml:"maxCostUsdPerDay" min:"0" max:"1000000"`
 
 	Kubernetes *kubernetesSection `yaml:"kubernetes"`
+	Git        gitSection         `yaml:"git"`
 	Listen     text               `yaml:"listen"`
 }
 

@@ -29,9 +29,13 @@ type Services struct {
 	Servers   map[string]Server
 	Coders    map[string]Coder
 	Pipelines Pipelines
-	Runners   []string // the places besides this machine where scripts can run
-	Priced    bool     // the operator has limited what all models cost, so each needs a price
+	Runners   []string  // the places besides this machine where scripts can run
+	Priced    bool      // the operator has limited what all models cost, so each needs a price
+	Committer Committer // zero if the operator names none
 }
+
+// Committer is who git commits as. Neither field has a quote, a backslash or a line break.
+type Committer struct{ Name, Email string }
 
 // Pipelines is what openagentix files leave to the installation that runs them.
 type Pipelines struct {

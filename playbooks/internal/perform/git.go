@@ -23,7 +23,21 @@ func (l *Local) checkout(runID string) (*workspace.Checkout, workspace.Place, er
 	if l.checkouts[runID] == nil {
 		l.checkouts[runID] = workspace.New()
 	}
-	return l.checkouts[runID], workspace.Place{Dir: filepath.Join(runDir, "git"), Sandbox: policy}, nil
+	place := workspace.Place{Dir: filepath.Join(runDir, "git"), Sandbox: policy, Committer: l.means.Services.Committer}
+	return l.checkouts[runID], place, nil
+}
+
+// gitConfig returns what a script's git reads in place of /etc/gitconfig: that file, and
+// a name to commit under. There, unlike in a variable, it yields to any that a script sets.
+func gitConfig(configured run.Committer) []byte {
+	user := func(c run.Committer) string {
+		return "[user]\nname = \"" + c.Name + "\"\nemail = \"" + c.Email + "\"\n"
+	}
+	config := user(workspace.DefaultCommitter) + "[include]\npath = /etc/gitconfig\n"
+	if configured != (run.Committer{}) {
+		config += user(configured)
+	}
+	return []byte(config)
 }
 
 // moveIn makes a script's program start in the run's checkout.

@@ -22,6 +22,7 @@ import (
 type parcel struct {
 	Effect    run.Effect
 	Coders    map[string]run.Coder
+	Committer run.Committer `json:",omitzero"`
 	Workspace *workspace.Snapshot
 }
 
@@ -68,7 +69,7 @@ func (l *Local) send(ctx context.Context, e run.Effect) run.Result {
 }
 
 func (l *Local) pack(ctx context.Context, e run.Effect) ([]byte, error) {
-	p := parcel{Effect: e}
+	p := parcel{Effect: e, Committer: l.means.Services.Committer}
 	s := setting(&p.Effect)
 	s.Runner, s.Folder.Dir = "", ""
 	if a := e.Agent; a != nil {
@@ -134,7 +135,7 @@ func Unpack(ctx context.Context, data []byte, v Visit) ([]byte, error) {
 	if err := decoder.Decode(&p); err != nil || p.Effect.Script == nil && p.Effect.Agent == nil {
 		return nil, errors.New("the step comes from another version of docket; give the image the same version as the daemon")
 	}
-	l, err := New(Options{Hide: v.Hide, Services: run.Services{Coders: p.Coders}})
+	l, err := New(Options{Hide: v.Hide, Services: run.Services{Coders: p.Coders, Committer: p.Committer}})
 	if err != nil {
 		return nil, err
 	}

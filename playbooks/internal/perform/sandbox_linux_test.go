@@ -139,3 +139,24 @@ func TestSandboxAsAnotherUser(t *testing.T) {
 func TestSandboxAbsent(t *testing.T) {
 	expect(t, newSite(t, sandbox.Level{}).run(t, true, "echo ran > new; cat new"), run.Done, "ran")
 }
+
+func TestSandboxHasSharedMemory(t *testing.T) {
+	atEachLevel(t, func(t *testing.T, s site) {
+		name := fmt.Sprint("/dev/shm/docket-test-", os.Getpid())
+		defer os.Remove(name)
+		expect(t, s.run(t, true, "set -e; echo shared > "+name+"; cat "+name), run.Done, "shared")
+		if s.level.Load().Mounts && exists(name)() {
+			t.Error("the step wrote to the machine's /dev/shm")
+		}
+
+		must(t, os.WriteFile(name, []byte("hush"), 0o600))
+		s.hide = append(s.hide, name)
+		expect(t, s.run(t, true, "cat "+name), run.Errored, "exit status")
+	})
+}
+
+func TestSandboxHasTerminals(t *testing.T) {
+	atEachLevel(t, func(t *testing.T, s site) {
+		expect(t, s.run(t, true, "exec 3<> /dev/ptmx"), run.Done, "")
+	})
+}

@@ -25,6 +25,7 @@ import (
 type room struct {
 	home, tmp string
 	playbook  string
+	gitConfig string // a file; empty for a server
 }
 
 func (l driver) Script(ctx context.Context, e run.Effect) run.Result {
@@ -47,6 +48,10 @@ func (l *Local) inRoom(ctx context.Context, e run.Effect, f func(proc.Program, r
 	defer func() { _ = scratch.Remove(root) }()
 
 	r, err := furnish(root, e.Script.Folder)
+	if err == nil {
+		r.gitConfig = filepath.Join(root, "gitconfig")
+		err = os.WriteFile(r.gitConfig, gitConfig(l.means.Services.Committer), 0o600)
+	}
 	if err != nil {
 		return failure(fmt.Errorf("cannot lay out the step's files: %w", err))
 	}
@@ -61,6 +66,7 @@ func (l *Local) inRoom(ctx context.Context, e run.Effect, f func(proc.Program, r
 			return workspaceFailure(err)
 		}
 	}
+	p.Sandbox.AllowSharedMemory(p.Dir)
 	return f(p, r)
 }
 
@@ -101,7 +107,8 @@ func layOut(dir string, f run.File) error {
 }
 
 func program(e run.Effect, r room) (proc.Program, error) {
-	p := proc.Program{Argv: e.Script.Argv, Dir: r.playbook}
+	// A step that sets its own PATH still needs the shell or the agent that runs it.
+	p := proc.Program{Argv: e.Script.Argv, Dir: r.playbook, Path: ownPath()}
 	if len(p.Argv) == 0 {
 		return p, errors.New("the step names no program to run")
 	}
@@ -123,10 +130,12 @@ func program(e run.Effect, r room) (proc.Program, error) {
 
 func hasNUL(s string) bool { return strings.ContainsRune(s, 0) }
 
+func ownPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin") }
+
 // environment takes nothing from docket's own but PATH and LANG.
 func environment(e run.Effect, r room) map[string]string {
 	env := map[string]string{
-		"PATH":   cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"),
+		"PATH":   ownPath(),
 		"LANG":   cmp.Or(os.Getenv("LANG"), "C.UTF-8"),
 		"HOME":   r.home,
 		"TMPDIR": r.tmp,
@@ -138,6 +147,9 @@ func environment(e run.Effect, r room) map[string]string {
 		"DOCKET_PLAYBOOK":         e.Playbook.Name,
 		"DOCKET_PLAYBOOK_VERSION": e.Playbook.Version,
 		"DOCKET_PLAYBOOK_DIR":     r.playbook,
+	}
+	if r.gitConfig != "" {
+		env["GIT_CONFIG_SYSTEM"] = r.gitConfig
 	}
 	maps.Copy(env, e.Script.Env)
 	return env

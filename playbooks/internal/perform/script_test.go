@@ -185,3 +185,18 @@ func TestScratchIsRemoved(t *testing.T) {
 		t.Errorf("the run left %v (%v)", left, err)
 	}
 }
+
+func TestOutputArrivesAsWords(t *testing.T) {
+	l := newLocal(t, Options{})
+	for printed, want := range map[string]string{
+		`\033[32mok\033[0m`:     "ok",
+		`1%%\r99%%\rdone`:       "done",
+		`\357\273\277{}`:        "{}",
+		`\377\376h\000\351\000`: "hé",
+	} {
+		expect(t, l.Do(t.Context(), shell(t.TempDir(), "printf '"+printed+"'")), run.Done, want)
+	}
+	if got := l.Do(t.Context(), shell(t.TempDir(), `printf '1%%\r\033[31mno\033[m' >&2`)); got.Log != "no" {
+		t.Errorf("the log is %q", got.Log)
+	}
+}

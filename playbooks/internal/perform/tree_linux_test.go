@@ -129,3 +129,30 @@ func TestTreeIsSparedDocketsSignals(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(dir, "go"), nil, 0o600))
 	must(t, docket.Wait())
 }
+
+// This is how ProtectProc=invisible mounts /proc.
+func TestTreeDiesWhereProcHidesIt(t *testing.T) {
+	if _, err := exec.LookPath("ssh-agent"); err != nil {
+		t.Skip("ssh-agent is not installed")
+	}
+	const hide = "mount --make-rprivate / && mount -t proc -o hidepid=invisible,gid=65534 proc /proc"
+	if out, err := exec.CommandContext(t.Context(), "unshare", "-m", "sh", "-c", hide).CombinedOutput(); err != nil {
+		t.Skipf("cannot mount a /proc here: %v: %s", err, out)
+	}
+	self, err := os.Executable()
+	must(t, err)
+	dir := t.TempDir()
+	const script = `eval "$(ssh-agent -s -t 60)"; until ! test -e /proc/$SSH_AGENT_PID; do sleep 0.01; done
+		echo $SSH_AGENT_PID > pid`
+	cmd := exec.CommandContext(t.Context(), "unshare", "-m", "sh", "-c", hide+` && exec "$@"`, "sh",
+		"setpriv", "--bounding-set=-sys_ptrace", self, standInFlag, script)
+	cmd.Dir = dir
+	must(t, cmd.Run())
+	text, err := os.ReadFile(filepath.Join(dir, "pid"))
+	must(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	must(t, err)
+	if syscall.Kill(pid, syscall.SIGKILL) == nil {
+		t.Error("ssh-agent has outlived its step")
+	}
+}

@@ -36,12 +36,14 @@ func (e *exam) config(context.Context) {
 
 func (e *exam) sandbox(context.Context) {
 	name, err := playbooks.Sandbox()
-	if err != nil {
-		e.warn(fmt.Sprintf("there is none (%v), so read-only is not enforced and steps can read the config", err),
-			"run docket on Linux, with Landlock or user namespaces enabled")
-		return
+	switch fix := playbooks.SandboxRemedy(); {
+	case err != nil:
+		e.warn(fmt.Sprintf("there is none (%v), so read-only is not enforced and steps can read the config", err), fix)
+	case fix != "":
+		e.warn("the sandbox is weaker than it could be: steps are confined by "+name, fix)
+	default:
+		e.ok("steps are confined by %s", name)
 	}
-	e.ok("steps are confined by %s", name)
 }
 
 func (e *exam) programs(context.Context) {

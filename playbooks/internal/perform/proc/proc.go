@@ -38,7 +38,8 @@ var ErrLost = errors.New("the process that watched over the step was killed")
 // Program is what to run.
 type Program struct {
 	Argv    []string // empty to find out only whether the sandbox can be entered
-	Env     []string // all of it; its PATH is where Argv[0] is looked up
+	Env     []string // all of it; its PATH is where Argv[0] is looked up,
+	Path    string   // and after that in these folders
 	Dir     string
 	Sandbox sandbox.Policy
 }

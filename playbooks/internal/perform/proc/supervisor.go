@@ -108,7 +108,7 @@ func start(p Program) (pid int, err error) {
 func lookPath(p Program) (string, error) {
 	for _, v := range p.Env {
 		if dirs, ok := strings.CutPrefix(v, "PATH="); ok {
-			_ = os.Setenv("PATH", dirs)
+			_ = os.Setenv("PATH", strings.TrimSuffix(dirs+":"+p.Path, ":"))
 		}
 	}
 	path, err := exec.LookPath(p.Argv[0])

@@ -3,6 +3,8 @@ package proc
 import (
 	"bytes"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -23,8 +25,9 @@ func awaitStrays(int) {}
 
 // signalTree signals every descendant of this process, parents first.
 func signalTree(_ int, sig syscall.Signal) {
-	children := processTree()
-	for queue := []int{os.Getpid()}; len(queue) > 0; queue = queue[1:] {
+	children, self := processTree(), os.Getpid()
+	children[self] = slices.Compact(slices.Sorted(slices.Values(append(children[self], ownChildren()...))))
+	for queue := []int{self}; len(queue) > 0; queue = queue[1:] {
 		for _, pid := range children[queue[0]] {
 			_ = syscall.Kill(pid, sig)
 			queue = append(queue, pid)
@@ -32,7 +35,23 @@ func signalTree(_ int, sig syscall.Signal) {
 	}
 }
 
-// processTree returns the children of every process.
+// ownChildren also finds those that /proc does not list. Under hidepid, which systemd's
+// ProtectProc sets, that is any process which guards its memory, as ssh-agent does. Each
+// becomes a child of this one once its parent is gone.
+func ownChildren() (pids []int) {
+	lists, _ := filepath.Glob("/proc/self/task/*/children")
+	for _, name := range lists {
+		list, _ := os.ReadFile(name)
+		for field := range bytes.FieldsSeq(list) {
+			if pid, err := strconv.Atoi(string(field)); err == nil && pid > 0 {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
+}
+
+// processTree returns the children of every process that /proc lists.
 func processTree() map[int][]int {
 	children := make(map[int][]int)
 	entries, _ := os.ReadDir("/proc")

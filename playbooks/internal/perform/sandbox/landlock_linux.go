@@ -24,7 +24,7 @@ const (
 )
 
 // harmless are the devices that a read-only program may write to.
-var harmless = []string{"/dev/null", "/dev/zero", "/dev/full"}
+var harmless = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/pts", "/dev/tty"}
 
 // landlockABI returns the kernel's version of Landlock, or 0 for none. The first
 // version counts as none, because under it no file can move between folders.

@@ -34,6 +34,9 @@ func (p Policy) mount() error {
 	if err != nil {
 		return fmt.Errorf("making the mounts read-only: %w", err)
 	}
+	if p.SharedMemory { // where this is refused, most programs do without
+		_ = unix.Mount("shm", sharedMemory, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=1777")
+	}
 	return nil
 }
 

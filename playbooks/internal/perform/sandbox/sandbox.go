@@ -15,6 +15,8 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // Level is the means that are in use. The zero Level has none.
@@ -54,6 +56,20 @@ type Policy struct {
 	Readable, Writable []string
 
 	ReadOnly bool // nothing but Writable may be written to
+
+	SharedMemory bool // and /dev/shm; see [Policy.AllowSharedMemory]
+}
+
+const sharedMemory = "/dev/shm"
+
+// AllowSharedMemory lets a read-only program that starts in dir write to /dev/shm, where
+// semaphores are kept. With mounts it gets one of its own, and with Landlock alone the
+// machine's. It gets neither if docket has files there, which would be covered or laid open.
+func (p *Policy) AllowSharedMemory(dir string) {
+	there := func(path string) bool { return strings.HasPrefix(path+"/", sharedMemory+"/") }
+	ours := append(Resolve([]string{dir, p.Scratch}), p.Hide...)
+	exists := slices.Contains(Resolve([]string{sharedMemory}), sharedMemory)
+	p.SharedMemory = p.ReadOnly && exists && !slices.ContainsFunc(ours, there)
 }
 
 // Resolve returns the files and folders that paths lead to now. It leaves out

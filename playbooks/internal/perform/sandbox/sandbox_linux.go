@@ -56,6 +56,9 @@ func (p Policy) Enter() error {
 	if err := dropRights(); err != nil {
 		return fmt.Errorf("dropping capabilities: %w", err)
 	}
+	if p.SharedMemory {
+		p.Writable = append(p.Writable, sharedMemory)
+	}
 	if p.Level.Landlock > 0 {
 		if err := p.landlock(); err != nil {
 			return fmt.Errorf("applying Landlock: %w", err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 
 	"docket/playbooks/run"
 )
@@ -53,14 +54,26 @@ func (s *session) mirror(ctx context.Context) error {
 	if !isDir(s.repo) {
 		s.commit = "" // the index is gone with it
 	}
-	if _, err := s.git(ctx, nil, nil, "init", "--quiet", "--bare", "--template=", s.repo); err != nil {
+	if err := s.create(ctx, s.repo); err != nil {
 		return err
 	}
 	if err := s.fetch(ctx, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"); err != nil {
 		return fmt.Errorf("cannot read %s; check workspace.repo and workspace.secret (%w)", s.remote.url, err)
 	}
-	return nil
+	return s.followHead(ctx)
 }
+
+// followHead makes the remote's default branch that of docket's repository, and so the
+// origin/HEAD of steps.
+func (s *session) followHead(ctx context.Context) error {
+	listing, err := s.online(ctx, "ls-remote", "--symref", "--", s.remote.url, "HEAD")
+	if m := defaultBranch.FindStringSubmatch(listing); m != nil {
+		_, err = s.inRepo(ctx, "symbolic-ref", "HEAD", m[1])
+	}
+	return err
+}
+
+var defaultBranch = regexp.MustCompile(`(?m)^ref: (refs/heads/\S+)\tHEAD$`)
 
 func (s *session) fetch(ctx context.Context, refs ...string) error {
 	_, err := s.online(ctx, append([]string{"fetch", "--quiet", "--prune", "--no-recurse-submodules", "--", s.remote.url}, refs...)...)

@@ -18,17 +18,20 @@ import (
 	"docket/playbooks/run"
 )
 
-const (
-	committer  = "docket@localhost"
-	maxListing = 64 << 20 // of what git prints: enough for half a million files
-)
+const maxListing = 64 << 20 // of what git prints: enough for half a million files
+
+// DefaultCommitter makes the commits, unless config names another.
+var DefaultCommitter = run.Committer{Name: "docket", Email: "docket@localhost"}
+
+func (s *session) committer() run.Committer { return cmp.Or(s.Committer, DefaultCommitter) }
 
 var errTooMuch = errors.New("the workspace has too many files; list what is generated in .gitignore")
 
 // inherited are the variables that tell git how this machine reaches a remote.
 var inherited = []string{
-	"PATH", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "SSL_CERT_FILE", "SSL_CERT_DIR",
-	"HTTPS_PROXY", "https_proxy", "http_proxy", "NO_PROXY", "no_proxy",
+	"PATH", "SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND",
+	"GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	"HTTPS_PROXY", "https_proxy", "http_proxy", "ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy",
 }
 
 // git runs git with no config but its repository's, and returns what it printed.
@@ -39,14 +42,19 @@ func (s *session) git(ctx context.Context, env []string, stdin []byte, args ...s
 
 // binary is git for output that is not text.
 func (s *session) binary(ctx context.Context, env []string, stdin []byte, args ...string) ([]byte, error) {
+	who := s.committer()
 	p := proc.Program{
-		// Housekeeping in the background would only be killed.
-		Argv: slices.Concat([]string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.hooksPath=/dev/null"}, args),
-		Dir:  s.Dir,
+		Argv: slices.Concat([]string{
+			"git", "-c", "core.hooksPath=/dev/null",
+			"-c", "gc.auto=0", "-c", "maintenance.auto=false", // housekeeping in the background would only be killed
+			"-c", "init.defaultBranch=docket-none", // a remote's master must not pass for its default
+		}, args),
+		Dir: s.Dir,
 		Env: append([]string{
 			"HOME=" + s.Dir, "TMPDIR=" + s.Dir, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null",
 			"GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file",
-			"GIT_AUTHOR_NAME=docket", "GIT_AUTHOR_EMAIL=" + committer, "GIT_COMMITTER_NAME=docket", "GIT_COMMITTER_EMAIL=" + committer,
+			"GIT_AUTHOR_NAME=" + who.Name, "GIT_AUTHOR_EMAIL=" + who.Email,
+			"GIT_COMMITTER_NAME=" + who.Name, "GIT_COMMITTER_EMAIL=" + who.Email,
 		}, env...),
 		Sandbox: s.Sandbox,
 	}
@@ -79,7 +87,17 @@ func (s *session) inRepo(ctx context.Context, args ...string) (string, error) {
 }
 
 func (s *session) inTree(ctx context.Context, args ...string) (string, error) {
-	return s.git(ctx, []string{"GIT_DIR=" + s.repo, "GIT_WORK_TREE=" + s.tree}, nil, args...)
+	return s.git(ctx, s.treeEnv(s.repo), nil, args...)
+}
+
+func (s *session) treeEnv(repo string) []string {
+	return []string{"GIT_DIR=" + repo, "GIT_WORK_TREE=" + s.tree}
+}
+
+// create makes a bare repository, unless it is there.
+func (s *session) create(ctx context.Context, repo string) error {
+	_, err := s.git(ctx, nil, nil, "init", "--quiet", "--bare", "--template=", repo)
+	return err
 }
 
 // online is the only way of running git that has the token, and it sees no work tree.
@@ -95,6 +113,12 @@ type GitError struct {
 
 // Error quotes the line of the log that names the cause.
 func (e *GitError) Error() string {
+	// When ssh fails, git adds only that it could not read.
+	said, _, viaSSH := strings.Cut(e.Log, "fatal: Could not read from remote repository")
+	said = strings.TrimSpace(said)
+	if viaSSH && said != "" {
+		return "git " + e.Command + ": " + strings.TrimPrefix(said[strings.LastIndexByte(said, '\n')+1:], "fatal: ")
+	}
 	for line := range strings.Lines(e.Log) {
 		for _, mark := range []string{"fatal: ", "error: ", " ! "} {
 			if cause, ok := strings.CutPrefix(line, mark); ok {

@@ -73,7 +73,9 @@ func (c *Checkout) Push(ctx context.Context, p Place, w run.Workspace, runID, me
 			return "", fmt.Errorf("cannot push the branch %s to %s (%w)", w.Branch, s.remote.url, err)
 		}
 	}
-	_ = s.settle(ctx, commit) // if this fails, the next step gets a new checkout
+	// If these fail, the next step gets a new checkout.
+	_, _ = s.inRepo(ctx, "update-ref", ref, commit)
+	_ = s.settle(ctx, commit)
 	return commit, nil
 }
 
@@ -114,51 +116,16 @@ func (s *session) branch(ctx context.Context, runID string) (tip string, ahead [
 		return "", nil, err
 	}
 	trailer := func(key string) string { return "%x00%(trailers:key=" + key + ",valueonly,unfold,separator=%x2C)" }
-	log, err := s.inRepo(ctx, "log", "--format=%H%x00%ce"+trailer(runTrailer)+trailer(stepTrailer), s.Commit+".."+tip, "--")
+	format := "--format=%H%x00%ce%x00%at%x00%ct" + trailer(runTrailer) + trailer(stepTrailer)
+	log, err := s.inRepo(ctx, "log", format, s.Commit+".."+tip, "--")
 	for line := range strings.Lines(log) {
-		id, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\x00")
-		key, own := strings.CutPrefix(rest, committer+"\x00"+runID+"\x00")
-		ahead = append(ahead, entry{id, own, key})
+		f := strings.Split(strings.TrimSuffix(line, "\n"), "\x00")
+		id, committer, authored, committed, byRun, key := f[0], f[1], f[2], f[3], f[4], f[5]
+		// The config may have named a committer since, and that may be a person who amends.
+		ours := committer == s.committer().Email || committer == DefaultCommitter.Email
+		ahead = append(ahead, entry{id, ours && authored == committed && byRun == runID, key})
 	}
 	return tip, ahead, err
-}
-
-// stage puts the checkout's files into docket's index, and returns the paths that changed.
-func (s *session) stage(ctx context.Context) ([]string, error) {
-	added, err := s.inTree(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range split(added) {
-		if strings.HasSuffix(path, "/") {
-			return nil, fmt.Errorf("%s is a git repository of its own, whose files would not be pushed; remove its .git, or list it in .gitignore", path)
-		}
-	}
-	if err := s.add(ctx); err != nil {
-		return nil, err
-	}
-	changed, err := s.inTree(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", s.Commit, "--")
-	return split(changed), err
-}
-
-// add is "git add --all", except that it does not look into submodules, where it
-// would run git under a config that a step wrote. It notes only their commits.
-func (s *session) add(ctx context.Context) error {
-	index, err := s.inTree(ctx, "ls-files", "-z", "--stage")
-	if err != nil {
-		return err
-	}
-	add, update := []string{"add", "--all", "--", "."}, []string{"update-index", "--remove", "--"}
-	for _, line := range split(index) {
-		if meta, path, _ := strings.Cut(line, "\t"); strings.HasPrefix(meta, "160000 ") {
-			add, update = append(add, ":(exclude,literal)"+path), append(update, path)
-		}
-	}
-	if _, err := s.inTree(ctx, add...); err != nil {
-		return err
-	}
-	_, err = s.inTree(ctx, update...)
-	return err
 }
 
 func (s *session) commitStaged(ctx context.Context, runID, message string) (string, error) {
@@ -169,8 +136,4 @@ func (s *session) commitStaged(ctx context.Context, runID, message string) (stri
 	message = cmp.Or(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")), "Apply the changes of a step")
 	message += fmt.Sprintf("\n\n%s: %s\n%s: %s\n", runTrailer, runID, stepTrailer, s.After)
 	return s.git(ctx, []string{"GIT_DIR=" + s.repo}, []byte(message), "commit-tree", "-p", s.Commit, tree)
-}
-
-func split(paths string) []string {
-	return strings.FieldsFunc(paths, func(r rune) bool { return r == 0 })
 }

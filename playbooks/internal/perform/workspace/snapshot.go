@@ -58,7 +58,7 @@ func (c *Checkout) Seed(ctx context.Context, p Place, w run.Workspace, snap Snap
 		return err
 	}
 	defer s.close()
-	if _, err := s.git(ctx, nil, nil, "init", "--quiet", "--bare", "--template=", s.repo); err != nil {
+	if err := s.create(ctx, s.repo); err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(s.repo, "shallow"), []byte(w.Commit+"\n"), 0o600); err != nil {

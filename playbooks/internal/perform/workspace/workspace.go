@@ -7,7 +7,8 @@
 //
 // There are two repositories. Steps get an ordinary .git in the checkout, which
 // is theirs to spoil: docket never runs git on one that a step has seen. Its own
-// lies beside the checkout, and takes from there nothing but the files.
+// lies beside the checkout, and takes from there nothing but the files that a step
+// has touched, and which ignored ones it has added or dropped.
 package workspace
 
 import (
@@ -43,6 +44,8 @@ func New() *Checkout {
 type Place struct {
 	Dir     string         // a folder for nothing else, which need not exist
 	Sandbox sandbox.Policy // for docket's own git, which needs no more rights than a step
+
+	Committer run.Committer // zero means [DefaultCommitter]
 }
 
 // A session is one operation on a Checkout.
@@ -52,6 +55,7 @@ type session struct {
 	run.Workspace
 	remote     remote
 	repo, tree string
+	watch      string // the repository of [session.note]
 }
 
 // open waits for the checkout to be free. The session must be closed.
@@ -71,7 +75,8 @@ func (c *Checkout) open(ctx context.Context, p Place, w run.Workspace) (*session
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	return &session{c, p, w, remote, filepath.Join(p.Dir, "repo.git"), filepath.Join(p.Dir, "tree")}, nil
+	in := func(name string) string { return filepath.Join(p.Dir, name) }
+	return &session{c, p, w, remote, in("repo.git"), in("tree"), in("watch.git")}, nil
 }
 
 func (s *session) close() { <-s.turn }
@@ -105,7 +110,7 @@ func (s *session) continues() bool { return s.After != "" && !s.readers[s.After]
 // intact reports whether the checkout is at the recorded commit, with nothing but
 // the given script's changes.
 func (s *session) intact(writer string) bool {
-	return s.commit == s.Commit && s.writer == writer && isDir(s.tree) && isDir(s.repo)
+	return s.commit == s.Commit && s.writer == writer && isDir(s.tree) && isDir(s.repo) && isDir(s.watch)
 }
 
 // ready brings the checkout to the state that the effect needs.
@@ -141,6 +146,9 @@ func (s *session) settle(ctx context.Context, commit string) error {
 	if err := errors.Join(scratch.Remove(staging), scratch.Remove(filepath.Join(s.tree, ".git"))); err != nil {
 		return err
 	}
+	if err := s.note(ctx); err != nil {
+		return err
+	}
 	if _, err := s.git(ctx, nil, nil, "clone", "--quiet", "--no-checkout", "--no-hardlinks", s.repo, staging); err != nil {
 		return err
 	}
@@ -149,7 +157,7 @@ func (s *session) settle(ctx context.Context, commit string) error {
 		{"symbolic-ref", "HEAD", branch},
 		{"reset", "--quiet", commit, "--"},
 	} {
-		if _, err := s.git(ctx, []string{"GIT_DIR=" + theirs, "GIT_WORK_TREE=" + s.tree}, nil, args...); err != nil {
+		if _, err := s.git(ctx, s.treeEnv(theirs), nil, args...); err != nil {
 			return err
 		}
 	}
