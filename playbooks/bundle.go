@@ -21,6 +21,8 @@ type bundle struct {
 	Files    []run.File        `json:"files,omitempty"`
 	Skills   map[string]string `json:"skills,omitempty"`
 	Folder   string            `json:"folder,omitempty"` // where its scripts start, if it has no files
+
+	SkillFolders map[string]run.SkillFolder `json:"skillFolders,omitempty"`
 }
 
 func (b bundle) encode() []byte {
@@ -37,6 +39,24 @@ func (b bundle) bind(loaded *format.Playbook, data []byte, folder string) *Playb
 // Bundle returns the playbook with its files. Its SHA-256 is the digest, which
 // does not depend on the file's name, encoding or line ends.
 func (p *Playbook) Bundle() []byte { return slices.Clone(p.bundle) }
+
+// AsPublished returns p, unless published has its version with no other difference than
+// that the files beside its skills are missing. Then it returns that version, which never
+// changes. An earlier docket published every playbook so.
+func (p *Playbook) AsPublished(published []run.Ref) *Playbook {
+	if p.Prerelease() || len(p.loaded.Skills.Folders) == 0 || slices.Contains(published, p.Ref()) {
+		return p
+	}
+	var b bundle
+	_ = json.Unmarshal(p.bundle, &b) // encode has made it
+	b.SkillFolders = nil
+	without, err := Unbundle(b.encode(), "")
+	if err != nil || !slices.Contains(published, without.Ref()) {
+		return p
+	}
+	without.loaded.Plan.Folder, without.loaded.Remote = p.loaded.Plan.Folder, p.loaded.Remote
+	return without
+}
 
 // Unbundle loads a published playbook. dir is as for [Parse]. It looks up no
 // names and applies no rule that only lints, so that open runs can always finish.
@@ -55,7 +75,7 @@ func Unbundle(data []byte, dir string) (*Playbook, error) {
 	if agentix.Is(b.Source) {
 		return b.reloadPipeline(name, slices.Clone(data))
 	}
-	loaded, err := format.Reload(name, b.Source, b.Skills)
+	loaded, err := format.Reload(name, b.Source, format.Skills{Texts: b.Skills, Folders: b.SkillFolders})
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,8 @@ func Parse(fsys fs.FS, name, dir string, names *Names) (*Playbook, strict.Faults
 	if loaded == nil {
 		return nil, faults
 	}
-	b := bundle{Markdown: format.IsMarkdown(name), Source: source, Files: loaded.Plan.Folder.Files, Skills: loaded.Skills}
+	b := bundle{Markdown: format.IsMarkdown(name), Source: source, Files: loaded.Plan.Folder.Files, Skills: loaded.Skills.Texts}
+	b.SkillFolders = loaded.Skills.Folders
 	if len(b.Files) == 0 {
 		b.Folder = path.Dir(name)
 	}
@@ -124,9 +125,16 @@ func (p *Playbook) Remote() bool { return p.loaded.Remote }
 // Source returns the playbook's file, as UTF-8 with Unix line ends.
 func (p *Playbook) Source() []byte { return []byte(p.source) }
 
-// Files returns the files that are published with the playbook. The caller must
-// not change them.
-func (p *Playbook) Files() []run.File { return p.loaded.Plan.Folder.Files }
+// Files returns the files that are published with the playbook, also those beside
+// its skills. The caller must not change them.
+func (p *Playbook) Files() []run.File {
+	files := slices.Clone(p.loaded.Plan.Folder.Files)
+	for _, skill := range p.loaded.Skills.Folders {
+		files = append(files, skill.Files...)
+	}
+	slices.SortFunc(files, func(a, b run.File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b run.File) bool { return a.Path == b.Path })
+}
 
 // Statuses returns the statuses that the playbook's steps set on a run's own
 // ticket, as far as they are written out.

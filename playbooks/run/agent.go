@@ -13,10 +13,19 @@ type Assignment struct {
 	Findings     string // what was wrong with its last try, if that was sent back
 	Schema       JSON   `json:",omitempty"` // what its answer must match, if anything
 
+	Skills map[string]SkillFolder `json:",omitempty"` // by name; those that have files
+
 	Model    string   // empty means the one in config
 	Tools    []string // nil means those for files
 	MaxTurns int
 	Stall    time.Duration // how long it may show no sign of life
+}
+
+// SkillFolder is the files beside a SKILL.md. Its paths start in the playbook's folder.
+// It is published with the playbook, so its JSON is a stored format.
+type SkillFolder struct {
+	Dir   string `json:"dir"`
+	Files []File `json:"files"`
 }
 
 // Activity says what an effect in flight is busy with. It changes only the card,

@@ -175,6 +175,7 @@ func (c *Catalog) claimNames(files []File) []File {
 func (c *Catalog) accept(ctx context.Context, f File) (*playbooks.Playbook, error) {
 	standIn := c.byFile[f.Name]
 	if f.Playbook != nil && !f.Playbook.Prerelease() {
+		f.keepAsPublished(c.folder, c.home.Versions())
 		ref, published := f.Playbook.Ref(), c.home.Versions()
 		i := slices.IndexFunc(published, func(r run.Ref) bool { return r.Name == ref.Name && r.Version == ref.Version })
 		if i >= 0 && !slices.Contains(published, ref) {

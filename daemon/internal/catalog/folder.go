@@ -38,6 +38,15 @@ func (f *File) refuse(in Folder, why string) {
 	f.Faults = append(f.Faults, strict.Fault{Pos: strict.Pos{File: filepath.Join(in.Dir, f.Name), Line: 1, Col: 1}, Message: why})
 }
 
+// keepAsPublished goes on with a version that was published without its skills' files.
+func (f *File) keepAsPublished(in Folder, published []run.Ref) {
+	if p := f.Playbook.AsPublished(published); p != f.Playbook {
+		f.Playbook = p
+		f.Faults.Warnf(strict.Pos{File: filepath.Join(in.Dir, f.Name), Line: 1, Col: 1},
+			"this version was published without the files beside its skills: raise the version to have them read")
+	}
+}
+
 // Read parses and checks every playbook in the folder.
 func (f Folder) Read() ([]File, error) {
 	names, err := playbooks.Discover(f.FS)

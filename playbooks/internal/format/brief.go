@@ -1,18 +1,12 @@
 package format
 
 import (
-	"fmt"
-	"io/fs"
-	"path"
 	"regexp"
 	"strings"
 
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/strict"
 )
-
-// maxSkill bounds one skill, all of which a model reads with every call.
-const maxSkill = 256 << 10
 
 var ourPlaceholder = regexp.MustCompile(`\{\{\s*(input|event|ticket|run|steps|secrets|item)\b`)
 
@@ -40,11 +34,7 @@ func (b *builder) brief(s *machine.Step, d *stepDecl) {
 	}
 	parts := []string{b.instructions(d)}
 	for _, name := range d.Skills {
-		text, err := b.skill(name.Value)
-		if err != nil {
-			b.faults.Errorf(name.Pos, "%v", err)
-		}
-		parts = append(parts, fmt.Sprintf("<skill name=%q>\n%s\n</skill>", name.Value, text))
+		parts = append(parts, b.skill(name, d))
 	}
 	s.Instructions, s.Repairs = strings.Join(parts, "\n\n"), d.Output.OnInvalid == "retry"
 	if s.Repairs && s.Schema == nil && len(d.Checks) == 0 {
@@ -65,34 +55,6 @@ func (b *builder) instructions(d *stepDecl) string {
 		b.faults.Errorf(n.Within(at[0]), "{{ }} is never expanded in instructions, where ticket text could become an order; name what the step needs under input.from")
 	}
 	return strings.TrimSpace(n.Text)
-}
-
-// skill returns the text of a skill, without its front matter. It is read from
-// the playbook's folder once, and from then on published with the playbook.
-func (b *builder) skill(name string) (string, error) {
-	if text, ok := b.skills[name]; ok || b.folder == nil {
-		return text, nil
-	}
-	if !fs.ValidPath(path.Clean(name)) {
-		return "", fmt.Errorf("%q is not inside the playbook's folder; put the skill in skills/NAME/SKILL.md there", name)
-	}
-	for _, file := range []string{path.Clean(name), path.Join(name, "SKILL.md"), path.Join("skills", name, "SKILL.md")} {
-		data, err := ReadFile(b.folder, file, maxSkill)
-		if err != nil || !IsMarkdown(file) {
-			continue
-		}
-		text, faults := strict.Text(file, data)
-		if faults.Failed() || len(data) > maxSkill {
-			return "", fmt.Errorf("%s must be text of at most %d KiB", file, maxSkill>>10)
-		}
-		if start := opening.FindStringIndex(text); start != nil {
-			parts := closing.Split(text[start[1]:], 2)
-			text = parts[len(parts)-1]
-		}
-		b.skills[name] = strings.TrimSpace(text)
-		return b.skills[name], nil
-	}
-	return "", fmt.Errorf("there is no skill %q; name a folder beside the playbook or under skills/ that holds a SKILL.md", name)
 }
 
 // section is what stands under "## Step: id".

@@ -40,13 +40,17 @@ func (b *builder) files(folder fs.FS) []run.File {
 			b.faults.Errorf(pattern.Pos, "%v", err)
 		}
 	}
-	return slices.SortedFunc(maps.Values(c.files), func(x, y run.File) int { return strings.Compare(x.Path, y.Path) })
+	return c.sorted()
 }
 
 type collection struct {
 	folder fs.FS
 	files  map[string]run.File
 	size   int
+}
+
+func (c *collection) sorted() []run.File {
+	return slices.SortedFunc(maps.Values(c.files), func(x, y run.File) int { return strings.Compare(x.Path, y.Path) })
 }
 
 func (c *collection) add(written string) error {
@@ -85,9 +89,10 @@ func (c *collection) read(name string, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	if c.size += len(data); c.size > maxFilesSize || len(c.files) == maxFiles {
+	if c.size+len(data) > maxFilesSize || len(c.files) == maxFiles {
 		return fmt.Errorf("a playbook can publish %d files of %d MiB together; keep larger things in a workspace", maxFiles, maxFilesSize>>20)
 	}
+	c.size += len(data)
 	// A script runs wherever it was checked out or embedded, even if that gave
 	// it Windows line ends or took its mode away.
 	text := bytes.TrimPrefix(data, []byte("\ufeff"))

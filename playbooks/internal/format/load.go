@@ -25,8 +25,8 @@ type Playbook struct {
 	Triggers    []Trigger
 	Input       *eval.Schema
 	Statuses    []strict.At[string]
-	Skills      map[string]string // their texts, by the names that steps use
-	People      []string          // every person and group that it names
+	Skills      Skills
+	People      []string // every person and group that it names
 	Tests       cases.Suite
 }
 
@@ -45,7 +45,8 @@ func Load(file, source string, folder fs.FS, names *Names) (*Playbook, strict.Fa
 	if decl == nil {
 		return nil, faults.Sorted()
 	}
-	b := builder{file: decl, faults: faults, names: names, folder: folder, skills: map[string]string{}}
+	skills := Skills{Texts: map[string]string{}, Folders: map[string]run.SkillFolder{}}
+	b := builder{file: decl, faults: faults, names: names, folder: folder, skills: skills}
 	p := b.playbook()
 	p.Plan.Folder.Files = b.files(folder)
 	b.review(p, folder)
@@ -60,7 +61,7 @@ func Load(file, source string, folder fs.FS, names *Names) (*Playbook, strict.Fa
 
 // Reload reads a playbook that [Load] once accepted. A later docket may find
 // more to object to, and its open runs must still finish.
-func Reload(file, source string, skills map[string]string) (*Playbook, error) {
+func Reload(file, source string, skills Skills) (*Playbook, error) {
 	decl, faults := decode(file, source)
 	if faults.Failed() {
 		return nil, faults.Sorted()
@@ -97,7 +98,7 @@ type builder struct {
 	*file
 	names    *Names
 	folder   fs.FS // nil for a published playbook
-	skills   map[string]string
+	skills   Skills
 	named    Names // the secrets and the people that the playbook names
 	faults   strict.Faults
 	unusable bool // the plan could not run even if its faults were overlooked

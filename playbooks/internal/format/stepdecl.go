@@ -68,7 +68,7 @@ type stepKeys struct {
 	OnInterrupt     onInterrupt              `yaml:"onInterrupt" help:"What happens if docket stops during the step. By default a read-only step repeats, and any other asks."`
 
 	Instructions *strict.Node        `yaml:"instructions" help:"What the model is to do. In Markdown they can stand under ## Step: ID."`
-	Skills       []strict.At[string] `yaml:"skills" help:"Folders with a SKILL.md, beside the playbook or under skills/. They are published with this version."`
+	Skills       []strict.At[string] `yaml:"skills" help:"Folders with a SKILL.md, beside the playbook or under skills/. They are published with this version, and so are their other files."`
 	Tools        []kinds.Grant       `yaml:"tools" help:"The tools that the model may call. It can call no other."`
 
 	Runner strict.At[string] `yaml:"runner" help:"Where the step's scripts or agent run: local, kubernetes, or one of kubernetes.runners in docket.yaml."`

@@ -23,6 +23,8 @@ type Agent struct {
 	MaxTurns strict.At[int]      `yaml:"maxTurns" min:"1" help:"How often Claude Code may ask its model."`
 	Stall    time.Duration       `yaml:"stall" min:"1s" help:"How long it may show no sign of life. By default, 10m."`
 
+	Skills map[string]run.SkillFolder // from the step's own key
+
 	written run.Usage // the limits that the playbook spells out around it
 }
 
@@ -97,6 +99,7 @@ func (a *Agent) Next(c *step.Call) (step.Move, error) {
 	job := &run.Assignment{
 		Agent: a.Use.Value, Script: *script, Class: c.Class, Instructions: c.Instructions, Findings: c.Findings, Schema: c.Schema.Document(),
 		Model: a.Model, Tools: a.Tools.Value, MaxTurns: a.MaxTurns.Value, Stall: cmp.Or(a.Stall, defaultStall),
+		Skills: a.Skills,
 	}
 	return step.Move{Do: &run.Effect{Agent: job}, Claim: a.claim(c.Services.Coders[a.Use.Value].Type)}, nil
 }

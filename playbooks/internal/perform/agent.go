@@ -35,7 +35,11 @@ func (l driver) Agent(ctx context.Context, e run.Effect) run.Result {
 			return failure(err)
 		}
 		defer tree.Close()
-		job, err := coder.Prepare(c, e, coder.Place{Dir: p.Dir, Tree: tree.FS(), Files: r.tmp})
+		at := coder.Place{Dir: p.Dir, Tree: tree.FS(), Files: r.tmp, Skills: filepath.Join(r.tmp, "playbook")}
+		if err := layOutSkills(at.Skills, e.Agent.Skills); err != nil {
+			return failure(err)
+		}
+		job, err := coder.Prepare(c, e, at)
 		if err != nil {
 			return failure(err)
 		}
@@ -49,6 +53,17 @@ func (l driver) Agent(ctx context.Context, e run.Effect) run.Result {
 			return proc.Run(ctx, p, proc.Streams{Stdin: job.Stdin, Stdout: stdout, Stderr: stderr})
 		})
 	})
+}
+
+func layOutSkills(dir string, skills map[string]run.SkillFolder) error {
+	for name, skill := range skills {
+		for _, f := range skill.Files {
+			if err := layOut(dir, f); err != nil {
+				return fmt.Errorf("cannot lay out the skill %s: %w", name, err)
+			}
+		}
+	}
+	return nil
 }
 
 // AgentReport is what can be learnt of a coding agent without setting it to work.

@@ -125,7 +125,10 @@ func (e *exam) versions(context.Context) {
 		return
 	}
 	for _, f := range e.files {
-		ref := f.Playbook.Ref()
+		ref := f.Playbook.AsPublished(e.home.Published).Ref()
+		if ref != f.Playbook.Ref() {
+			e.warn(f.Path+" was published without the files beside its skills, so they are not read", "raise its version")
+		}
 		taken := slices.ContainsFunc(e.home.Published, func(r run.Ref) bool { return r.Name == ref.Name && r.Version == ref.Version })
 		if taken && !f.Playbook.Prerelease() && !slices.Contains(e.home.Published, ref) {
 			e.fail(fmt.Sprintf("%s is refused, because %s %s is published with other content", f.Path, ref.Name, ref.Version), "raise its version")

@@ -44,6 +44,9 @@ func (c *claude) prepare(j *Job) {
 	for _, rule := range rules {
 		j.args("--allowedTools=" + rule)
 	}
+	if len(a.Skills) > 0 {
+		j.args("--add-dir=" + j.place.Skills)
+	}
 	j.option("--model", cmp.Or(a.Model, j.coder.Model))
 	if a.MaxTurns > 0 {
 		j.args("--max-turns", strconv.Itoa(a.MaxTurns))

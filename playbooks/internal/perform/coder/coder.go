@@ -22,6 +22,8 @@ type Place struct {
 	Dir   string // the folder that it starts in
 	Tree  fs.FS  // what that holds, with no way out of it; nil if that is unknown
 	Files string // a folder that it can read, for [Launch.Files]
+
+	Skills string // another, which holds the files of its skills
 }
 
 // Launch is how to start an agent, over what its step would give a script.

@@ -3,8 +3,12 @@ package coder
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"io/fs"
+	"maps"
+	"path"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +20,10 @@ const maxGuide = 64 << 10
 func (j *Job) prompt() string {
 	a := j.task
 	parts := []string{a.Instructions}
+	for _, name := range slices.Sorted(maps.Keys(a.Skills)) {
+		dir := path.Join(j.place.Skills, a.Skills[name].Dir)
+		parts = append(parts, fmt.Sprintf("The files of the skill %q are in %s", name, dir))
+	}
 	switch {
 	case a.ReadOnly:
 		parts = append(parts, "You work unattended, and can only read.")
