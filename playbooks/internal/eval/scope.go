@@ -2,6 +2,7 @@ package eval
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -115,9 +116,15 @@ func (s Scope) Data(v *Data) *Type {
 			fields[pair.Key.Text] = s.Data(v.parts[i])
 		}
 		return ObjectOf(fields)
+	case v.node.Kind == strict.Number && likeVersion.MatchString(v.node.Text):
+		value, _ := ValueOf(v.node.Value())
+		s.Faults.Warnf(v.node.Pos, "this is the number %s; to keep it as it is written, put it in quotes", Text(value))
 	}
 	return Is(kindOf(v.node.Value()))
 }
+
+// likeVersion matches a number whose last digit matters only if it is meant as text, such as 3.10.
+var likeVersion = regexp.MustCompile(`^\d+\.\d*[1-9]0+$`)
 
 // field returns the type of a key of t, which the author knows as of.
 func (s Scope) field(t *Type, key, of string, soft bool, at strict.Pos) *Type {

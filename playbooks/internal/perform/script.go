@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -132,7 +133,7 @@ func hasNUL(s string) bool { return strings.ContainsRune(s, 0) }
 
 func ownPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin") }
 
-// environment takes nothing from docket's own but PATH and LANG.
+// environment takes nothing from docket's own but PATH, LANG and its user's name.
 func environment(e run.Effect, r room) map[string]string {
 	env := map[string]string{
 		"PATH":   ownPath(),
@@ -147,6 +148,9 @@ func environment(e run.Effect, r room) map[string]string {
 		"DOCKET_PLAYBOOK":         e.Playbook.Name,
 		"DOCKET_PLAYBOOK_VERSION": e.Playbook.Version,
 		"DOCKET_PLAYBOOK_DIR":     r.playbook,
+	}
+	if me, err := user.Current(); err == nil { // a container's user may have no name
+		env["USER"] = me.Username
 	}
 	if r.gitConfig != "" {
 		env["GIT_CONFIG_SYSTEM"] = r.gitConfig

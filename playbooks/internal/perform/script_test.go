@@ -200,3 +200,7 @@ func TestOutputArrivesAsWords(t *testing.T) {
 		t.Errorf("the log is %q", got.Log)
 	}
 }
+
+func TestScriptKnowsItsUser(t *testing.T) {
+	expect(t, newLocal(t, Options{}).Do(t.Context(), shell(t.TempDir(), `test "$USER" = "$(id -un)"`)), run.Done, "")
+}

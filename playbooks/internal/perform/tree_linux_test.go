@@ -142,8 +142,8 @@ func TestTreeDiesWhereProcHidesIt(t *testing.T) {
 	self, err := os.Executable()
 	must(t, err)
 	dir := t.TempDir()
-	const script = `eval "$(ssh-agent -s -t 60)"; until ! test -e /proc/$SSH_AGENT_PID; do sleep 0.01; done
-		echo $SSH_AGENT_PID > pid`
+	const script = `eval "$(ssh-agent -s)"; echo $SSH_AGENT_PID > pid
+		timeout 30 sh -c 'while test -e /proc/$SSH_AGENT_PID; do sleep 0.01; done'`
 	cmd := exec.CommandContext(t.Context(), "unshare", "-m", "sh", "-c", hide+` && exec "$@"`, "sh",
 		"setpriv", "--bounding-set=-sys_ptrace", self, standInFlag, script)
 	cmd.Dir = dir
