@@ -18,6 +18,7 @@ import (
 var (
 	ErrToken    = errors.New("ClickUp does not accept the token")
 	ErrNotFound = errors.New("it is deleted, the id is wrong, or the token has no access")
+	ErrDeleted  = errors.New("it is deleted") // the one case of ErrNotFound that is certain
 	ErrStatus   = errors.New("the list has no such status")
 	ErrTooLarge = errors.New("too large")
 	ErrExpired  = errors.New("the attachment's URL has expired; read the task again for a fresh one")
@@ -50,6 +51,8 @@ func (e *Error) Is(target error) bool {
 	case ErrNotFound:
 		return e.Status == http.StatusNotFound || e.Code == "INPUT_003" ||
 			e.Status == http.StatusUnauthorized && !e.badToken()
+	case ErrDeleted:
+		return e.Status == http.StatusNotFound
 	case ErrStatus:
 		return e.Code == "ITEM_114" || e.Code == "CRTSK_001"
 	}

@@ -122,6 +122,7 @@ func (d *daemon) loops(env *worker.Env, box *inbox.Inbox) []func(context.Context
 		poller.Tick,
 		func(ctx context.Context) { poller.Walk(ctx, watermark) },
 		func(ctx context.Context) { poller.Scan(ctx, marked) },
+		func(ctx context.Context) { poller.Prune(ctx, h) },
 		box.Tend,
 		func(ctx context.Context) { d.tendJobs(ctx, h) },
 		env.DailyCap.Renew,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/playbooks/host"
 	"docket/playbooks/run"
 )
 
@@ -225,11 +226,21 @@ func (c *card) question(p *page, s run.Step) {
 	case question != "":
 		p.text(" · ")
 	}
-	reply := "Reply " + c.Prefix + "approve or " + c.Prefix + "reject"
-	if w.For == run.ForAnswer {
-		reply = "Reply " + c.Prefix + "answer " + cmp.Or(c.short(oneLine(w.Form)), "and your answer")
+	p.text(strings.TrimSpace("Reply " + c.replies(s) + " " + c.terms(w, s.Note)))
+}
+
+// replies names the words that answer a step's question.
+func (c *card) replies(s run.Step) string {
+	var words []string
+	for _, word := range host.Accepted(run.Run{State: run.Waiting, Steps: []run.Step{s}}) {
+		if word.Value {
+			return c.Prefix + word.Name + " " + cmp.Or(c.short(oneLine(s.Wait.Form)), "and your answer")
+		}
+		if word.Answers {
+			words = append(words, c.Prefix+word.Name)
+		}
 	}
-	p.text(strings.TrimSpace(reply + " " + c.terms(w, s.Note)))
+	return strings.Join(words, " or ")
 }
 
 // terms returns how far a wait has come and when it ends, in brackets.

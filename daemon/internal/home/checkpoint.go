@@ -108,6 +108,23 @@ func (c *Checkpoint) Listed() map[string]Entry {
 	return listed
 }
 
+// Marked returns the tickets that have marks, in no fixed order.
+func (c *Checkpoint) Marked() (tickets []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for ticket, e := range c.entries {
+		if len(e.Look.Marks) > 0 {
+			tickets = append(tickets, ticket)
+		}
+	}
+	return tickets
+}
+
+// Unmark forgets the marks of a ticket.
+func (c *Checkpoint) Unmark(ticket string) {
+	c.Update(ticket, func(e *Entry) { e.Look.Marks = nil })
+}
+
 // Watermark returns the start of the last walk whose findings are all recorded.
 func (c *Checkpoint) Watermark() time.Time {
 	c.mu.Lock()

@@ -60,9 +60,10 @@ type Poller struct {
 	last map[string]glimpse
 }
 
+// glimpse is the little that the poller remembers of a ticket's last row.
 type glimpse struct {
-	updated int64
-	status  unique.Handle[string]
+	updated, read int64 // in milliseconds since 1970
+	status        unique.Handle[string]
 }
 
 // Tick reads the latest changes at every poll, until ctx ends. That is one request,
@@ -167,7 +168,7 @@ func (p *Poller) offer(t clickup.Task) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	last, known := p.last[t.ID]
-	now := glimpse{t.Updated.UnixMilli(), unique.Make(t.Status.Name)}
+	now := glimpse{t.Updated.UnixMilli(), p.Client.Now().UnixMilli(), unique.Make(t.Status.Name)}
 	if now.updated < last.updated {
 		return
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -118,13 +117,12 @@ func (w *Worker) fail(err error) error {
 	w.failed(err)
 	w.unsettled = watch.Later(w.unsettled, w.history.Unsettled())
 	env, lasted := w.env, time.Since(w.trouble.since)
-	reply, _ := errors.AsType[*clickup.Error](err)
 	switch gone := errors.Is(err, clickup.ErrNotFound); {
 	case errors.Is(err, history.ErrFuture):
 		w.leave(err)
 	case gone && lasted <= env.Config.ClickUp.Settle:
 		return err // a stale read may not know a new ticket yet
-	case gone && reply != nil && reply.Status == http.StatusNotFound:
+	case errors.Is(err, clickup.ErrDeleted):
 		w.giveUp("was deleted")
 	case gone && lasted > env.Config.CommandMaxAge:
 		w.giveUp("is out of docket's reach")
