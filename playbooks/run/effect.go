@@ -2,6 +2,8 @@ package run
 
 import (
 	"context"
+	"io"
+	"io/fs"
 	"net/http"
 	"slices"
 	"time"
@@ -41,6 +43,13 @@ type Effect struct {
 	// Tell is for a host to set, if it wants to hear of an effect's activity. It must not block.
 	Tell func(Activity) `json:"-"`
 
+	// Files are those that it reads. Its host fetches them, and sets Open. Logs says whether
+	// the host stores what it writes to Print, which is also for the host to set.
+	Files []FileRef                      `json:",omitempty"`
+	Open  func(FileRef) (fs.File, error) `json:"-"`
+	Logs  Logs                           `json:",omitempty"`
+	Print io.Writer                      `json:"-"`
+
 	Script *Script
 	HTTP   *Request
 	Git    *Git
@@ -69,6 +78,10 @@ type Script struct {
 	Folder    Folder
 	Workspace *Workspace // if set, the program starts there and not in Folder
 	Runner    string     // if set, it runs on another machine: see [Remote]
+
+	// From names the folders of $DOCKET_IN. Of the effect's Files, those named in/… go
+	// there, and those named out/… are in $DOCKET_OUT when it starts.
+	From []string `json:",omitempty"`
 }
 
 // Folder is where a playbook's scripts start: a copy of Files if the playbook

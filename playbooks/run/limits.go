@@ -11,3 +11,12 @@ const (
 	MaxItems     = 200           // items of one forEach, and tickets of one wait or find
 	MaxSteps     = 1000          // steps of a run, with every forEach spelled out
 )
+
+// The limits on a step's files and its log.
+const (
+	MaxFiles     = 500      // files of one step
+	MaxFileBytes = 25 << 20 // all of them together, unless the config says otherwise
+	MaxAttached  = 20       // files that one step attaches readably
+	MaxLog       = 8 << 20  // bytes of a stored log; past that, its middle is left out
+	MaxTail      = 4000     // characters of a failed step's log that expressions see
+)

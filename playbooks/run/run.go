@@ -199,6 +199,9 @@ func (r *Run) Values() iter.Seq2[string, *JSON] {
 			if !yield("output/"+s.Path, &s.Output) || !yield("memo/"+s.Path, &s.Memo) {
 				return
 			}
+			if !yield("files/"+s.Path, &s.Stored.Files) || !yield("log/"+s.Path, &s.Stored.Tail) {
+				return
+			}
 		}
 	}
 }

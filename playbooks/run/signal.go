@@ -51,6 +51,14 @@ type Result struct {
 	Error   string // one sentence: "exit status 3", "timed out after 10m"
 	Log     string // the last 64 KiB or so of what it printed
 	Used    Usage  // of its Allowance, which stays spent in full if the outcome is Uncertain
+
+	// A performer hands its files over as Yield. Its host stores them, and gives the run
+	// Stored in their place, or FileFault. Held says that the host still has files or a
+	// log of the effect that it can be asked to store.
+	Yield     Yield      `json:"-"`
+	Stored    Stored     `json:",omitzero"`
+	FileFault *FileFault `json:",omitempty"`
+	Held      bool       `json:",omitempty"`
 }
 
 func (Wake) signal()     {}

@@ -26,6 +26,7 @@ type Step struct {
 	Ended   time.Time `json:"ended,omitzero"`
 	Note    string    `json:"note,omitempty"` // one line for the card: "approved by Ana"
 	Output  JSON      `json:"output,omitempty"`
+	Stored  Stored    `json:"stored,omitzero"` // its files and its log
 
 	Effect string `json:"effect,omitempty"` // the key of its effect in flight
 	Wait   *Wait  `json:"wait,omitempty"`
@@ -50,6 +51,9 @@ const (
 	StageAct      Stage = "act"      // its kind is at work
 	StageCheck    Stage = "check"
 	StagePush     Stage = "push"
+
+	// StageStore is entered only if a step's files or log could not be stored with its result.
+	StageStore Stage = "store"
 )
 
 // Cursor is how far an attempt at a step has come.
@@ -69,6 +73,8 @@ type Cursor struct {
 	Paid     int    `json:"paid,omitempty"`     // what Acts will be once the last tool call that was paid for is done
 	Findings string `json:"findings,omitempty"` // what was wrong with its first draft
 	Repaired bool   `json:"repaired,omitempty"` // that draft has been sent back
+
+	Unstored string `json:"unstored,omitempty"` // the key of the effect whose files or log only its host has
 }
 
 // Trouble is a step's reason to halt its run. The run halts once the steps
@@ -108,6 +114,8 @@ type Wait struct {
 	Tickets  []string `json:"tickets,omitempty"`  // the tickets not yet closed
 	Agent    string   `json:"agent,omitempty"`    // whose reply it waits for,
 	Message  string   `json:"message,omitempty"`  // and to which message
+
+	Files []Link `json:"files,omitempty"` // what is attached to the question
 
 	NotStarter bool `json:"notStarter,omitempty"` // the run's starter may not approve
 

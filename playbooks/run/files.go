@@ -1,0 +1,102 @@
+package run
+
+import (
+	"encoding/json"
+	"io/fs"
+)
+
+// Stored is what a step leaves besides its output: its files and its log.
+//
+// It depends on the ticket alone, so a copy of it holds in any step of any run there.
+type Stored struct {
+	Files   JSON    `json:"files,omitempty"`   // a list of [StepFile], by name
+	FilesIn Archive `json:"filesIn,omitzero"`  // zero while they could not be stored
+	Tail    JSON    `json:"tail,omitempty"`    // a text: the end of a failed step's log
+	LogIn   Archive `json:"logIn,omitzero"`    // zero if no more of the log is kept than Tail
+	Partial bool    `json:"partial,omitempty"` // Tail is not the whole log
+}
+
+// List returns the step's files.
+func (s Stored) List() (files []StepFile) {
+	_ = json.Unmarshal(s.Files, &files) // It is empty, or was encoded from such a list.
+	return files
+}
+
+// Log returns the end of a failed step's log.
+func (s Stored) Log() (tail string) {
+	_ = json.Unmarshal(s.Tail, &tail) // It is empty, or was encoded from a text.
+	return tail
+}
+
+// Archive names the encrypted attachment that holds the files and the log of one effect.
+type Archive struct {
+	SHA256 string `json:"sha256"` // of the encrypted bytes
+	Size   int64  `json:"size"`   // likewise
+}
+
+// StepFile is one of a step's files.
+type StepFile struct {
+	Name   string `json:"name"` // relative, with slashes
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+	Type   string `json:"type,omitempty"` // the media type, if it is a text or an image
+}
+
+// TextFile is the Type of a [StepFile] that is UTF-8.
+const TextFile = "text/plain"
+
+// FileRef says where a file is stored, and what an effect is to call it.
+type FileRef struct {
+	StepFile
+	Step  string  // the path of the step that made it
+	In    Archive // the archive that holds it,
+	Entry string  // and its name there
+}
+
+// Link is a file that people can read on the ticket.
+type Link struct {
+	Name   string `json:"name"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+	URL    string `json:"url"`
+}
+
+// Logs says of which steps the whole log is stored.
+type Logs string
+
+// The values of a playbook's key logs.
+const (
+	FailedLogs Logs = ""
+	AllLogs    Logs = "all"
+	NoLogs     Logs = "none"
+)
+
+// Yield is the files that an effect has made. Whoever takes its result closes it.
+type Yield interface {
+	fs.FS
+	Close() error
+}
+
+// FileFault is why an effect's files did not get where they belong.
+type FileFault struct {
+	Kind   FileFaultKind
+	Reason string // the cause and the fix, with no value from the run
+	Name   string // the file concerned, which a confidential run leaves out
+}
+
+// FileFaultKind says what a [FileFault] means for the step.
+type FileFaultKind int
+
+// The kinds of [FileFault].
+const (
+	FilesRefused  FileFaultKind = iota + 1 // what it has made breaks a rule, so it fails
+	FilesUnstored                          // it has done its work, and only storing that is left to do
+	FilesMissing                           // what it needs cannot be had, so it has not started
+)
+
+func (f *FileFault) Error() string {
+	if f.Name == "" {
+		return f.Reason
+	}
+	return f.Reason + ": " + f.Name
+}
