@@ -16,7 +16,6 @@ import (
 	"docket/daemon/internal/people"
 	"docket/daemon/internal/scope"
 	"docket/internal/retry"
-	"docket/playbooks"
 	"docket/statebus"
 	"docket/statebus/card"
 	"docket/teams"
@@ -25,6 +24,7 @@ import (
 // daemon is what lasts from one term to the next.
 type daemon struct {
 	Options
+	live    *liveConfig
 	redact  func(string) string
 	forget  func(run string)
 	client  *clickup.Client
@@ -44,10 +44,10 @@ type daemon struct {
 
 func newDaemon(o Options) *daemon {
 	c := o.Config.ClickUp
-	monitor := metrics.New(o.Version, c.Poll)
+	monitor, live := metrics.New(o.Version, c.Poll), newLiveConfig(o.Config)
 	d := &daemon{
 		Options: o, monitor: monitor, forget: func(string) {}, rejected: make(chan struct{}, 1),
-		redact: playbooks.NewRedactor(o.Config.Sensitive()...).String,
+		live: live, redact: live.redact,
 	}
 	d.Log = redacted(o.Log, d.redact)
 	d.client = clickup.New(clickup.Options{URL: c.URL, Token: c.Token, Workspace: c.Workspace, Transport: o.Transport, Observe: d.observe})
@@ -84,7 +84,8 @@ func (d *daemon) connectOnce(ctx context.Context) (err error) {
 		}
 		return err
 	}
-	if d.people, err = people.Open(ctx, d.client, c.Workspace, cfg.Groups); err != nil {
+	groups := func() map[string][]string { return d.live.latest().Groups }
+	if d.people, err = people.Open(ctx, d.client, c.Workspace, groups); err != nil {
 		return err
 	}
 	if d.scope, err = scope.Open(ctx, d.client, scope.Selection{Lists: c.Lists, Folders: c.Folders, Spaces: c.Spaces}); err != nil {

@@ -38,6 +38,9 @@ type Options struct {
 	// releases the lease and returns.
 	Drain <-chan struct{}
 
+	// Updates replace those keys of Config that need no restart. See [config.Watch].
+	Updates <-chan config.Update
+
 	// The outside world, for tests. Nil means the real one.
 	Transport http.RoundTripper // to ClickUp and Teams
 	Performer run.Performer     // for all effects but those on tickets
@@ -53,6 +56,9 @@ type Process = home.Process
 // Its error is a sentence for the operator.
 func Run(ctx context.Context, o Options) error {
 	d := newDaemon(o)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go d.live.follow(ctx, d.Updates, d.Log)
 	stop := d.watchToken(ctx)
 	err := d.run(ctx)
 	stop(err)
@@ -79,12 +85,13 @@ func (d *daemon) run(ctx context.Context) error {
 		return err
 	}
 	if d.Performer == nil {
-		local, err := playbooks.NewLocal(playbooks.LocalOptions{Hide: d.Config.Hidden(), Services: d.Config.Services, Redact: d.redact, Remote: d.jobs})
+		local, err := playbooks.NewLocal(playbooks.LocalOptions{Redact: d.redact, Remote: d.jobs})
 		if err != nil {
 			return err
 		}
 		defer func() { _ = local.Close() }() // what stays is in the system's temporary folder
-		d.Performer, d.forget = local, func(run string) { local.Forget(run); d.jobs.Forget(run) }
+		d.Performer = livePerformer{local, d.live.latest}
+		d.forget = func(run string) { local.Forget(run); d.jobs.Forget(run) }
 		if name, err := playbooks.Sandbox(); err != nil {
 			d.Log.Warn("this system offers no sandbox, so read-only is not enforced and steps can read docket's config", zap.Error(err))
 		} else {
@@ -105,9 +112,7 @@ func (d *daemon) prepare(ctx context.Context) error {
 	if err := d.connect(ctx); err != nil {
 		return err
 	}
-	for _, stranger := range d.people.Strangers() {
-		d.Log.Warn("a group names somebody who is not in the workspace", zap.String("entry", stranger))
-	}
+	d.warnOfStrangers()
 	files, err := d.folder().Read()
 	for _, f := range files {
 		if f.Misfit {
@@ -118,7 +123,8 @@ func (d *daemon) prepare(ctx context.Context) error {
 }
 
 func (d *daemon) folder() catalog.Folder {
-	f := catalog.Folder{FS: d.Playbooks, Dir: d.Config.Playbooks, Names: d.Config.Names(), Scope: d.scope}
+	names := func() *playbooks.Names { return d.live.latest().Names() }
+	f := catalog.Folder{FS: d.Playbooks, Dir: d.Config.Playbooks, Names: names, Scope: d.scope}
 	if f.FS == nil {
 		f.FS = os.DirFS(f.Dir)
 	}

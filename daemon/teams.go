@@ -32,7 +32,8 @@ func (d *daemon) teamsClient() *teams.Client {
 func (d *daemon) openChats(env *worker.Env, box *inbox.Inbox) func(context.Context) {
 	if d.teams != nil {
 		chats := chat.New(chat.Options{
-			Config: d.Config, Log: d.Log, Account: account.New(d.teams, d.Config, d.redact), ClickUp: d.client,
+			Config: d.Config, Latest: d.live.latest, Log: d.Log,
+			Account: account.New(d.teams, d.Config, d.redact), ClickUp: d.client,
 			Home: env.Home, Catalog: env.Catalog, Scope: d.scope, People: d.people,
 			Workers: box, Creator: env.Tickets.On(clickup.Task{}),
 		})

@@ -126,6 +126,7 @@ func (d *daemon) loops(env *worker.Env, box *inbox.Inbox) []func(context.Context
 		box.Tend,
 		func(ctx context.Context) { d.tendJobs(ctx, h) },
 		env.DailyCap.Renew,
+		func(ctx context.Context) { d.applyReloads(ctx, env) },
 		func(ctx context.Context) { scheduler.Run(ctx, books.Current) },
 		func(ctx context.Context) { h.Keep(ctx, box.Recorded) },
 		func(ctx context.Context) { books.Follow(ctx, c.Poll) },
@@ -140,9 +141,9 @@ func (d *daemon) awaitDrain(ctx context.Context, slots *admit.Slots) {
 	case <-d.Drain:
 	}
 	d.monitor.Drain()
-	drained := slots.Drain()
-	d.Log.Info("draining: no step starts, and the running ones may finish", zap.Duration("drain", d.Config.Drain))
-	patience := time.NewTimer(d.Config.Drain)
+	drained, limit := slots.Drain(), d.live.latest().Drain
+	d.Log.Info("draining: no step starts, and the running ones may finish", zap.Duration("drain", limit))
+	patience := time.NewTimer(limit)
 	defer patience.Stop()
 	select {
 	case <-ctx.Done():

@@ -20,11 +20,12 @@ import (
 func (d *daemon) openWorkers(
 	ctx context.Context, h *home.Home, books *catalog.Catalog, depose func(error),
 ) (*worker.Env, *inbox.Inbox) {
-	cfg := d.Config
+	cfg := d.live.latest()
 	var box *inbox.Inbox
 	wake := func(ticket string) { box.Wake(ticket) }
 	env := &worker.Env{
-		Config: cfg, Log: d.Log, Client: d.client, Home: h, Catalog: books, Scope: d.scope, People: d.people,
+		Config: d.Config, Latest: d.live.latest, Log: d.Log, Client: d.client,
+		Home: h, Catalog: books, Scope: d.scope, People: d.people,
 		Redact: d.redact, Monitor: d.monitor, Local: d.Performer, Forget: d.forget, Depose: depose,
 		Slots: admit.NewSlots(cfg.MaxSteps, h.Link, wake),
 	}

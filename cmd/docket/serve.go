@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -13,6 +14,7 @@ import (
 
 	"docket/cmd/docket/internal/terminal"
 	"docket/daemon"
+	"docket/daemon/config"
 )
 
 func serveCommand() *cobra.Command {
@@ -22,16 +24,21 @@ func serveCommand() *cobra.Command {
 		Long: `Watch ClickUp and run playbooks.
 
 On SIGTERM or Ctrl-C, docket starts no new step, waits for the running ones and
-exits. A second signal stops it at once; the next start resumes the runs.`,
+exits. A second signal stops it at once; the next start resumes the runs.
+
+docket reloads its config on SIGHUP, and when the file changes.`,
 		Args: cobra.NoArgs,
 	}
 	standby := cmd.Flags().Bool("standby", false, "if another docket is serving, wait and take over when it stops")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		hangUps := make(chan os.Signal, 1)
+		signal.Notify(hangUps, syscall.SIGHUP) // for good, so that a late one cannot spoil the exit
 		o, err := daemonOptions(cmd)
 		if err != nil {
 			return err
 		}
 		o.Standby, o.Log = *standby, newLogger(os.Stderr, o.Config.LogLevel)
+		o.Updates = config.Watch(cmd.Context(), o.Config, hangUps)
 		return serve(cmd.Context(), o)
 	}
 	return cmd

@@ -58,6 +58,7 @@ type Config struct {
 	LogLevel        zapcore.Level
 
 	sources []string // the absolute paths of the files that values may come from
+	stamps  stamps   // of those that were read
 }
 
 // ClickUp says which tickets to watch, and how.
@@ -101,8 +102,9 @@ func Default() Config {
 }
 
 // Load reads the file at path. Its error is a [strict.Faults].
-func Load(path string) (*Config, error) {
-	c, faults := read(path, false)
+func Load(path string) (*Config, error) { return usable(newLoader(path, false).read(path)) }
+
+func usable(c *Config, faults strict.Faults) (*Config, error) {
 	if faults.Failed() {
 		return nil, slices.DeleteFunc(faults, func(f strict.Fault) bool { return f.Warning })
 	}
@@ -112,7 +114,7 @@ func Load(path string) (*Config, error) {
 // Peek is [Load] for a machine without the secrets: a reference that cannot be
 // resolved is only a warning, and leaves its value empty or at its default. The
 // Config holds all that could be read, and is nil if the file is not YAML.
-func Peek(path string) (*Config, strict.Faults) { return read(path, true) }
+func Peek(path string) (*Config, strict.Faults) { return newLoader(path, true).read(path) }
 
 // Hidden returns the files that no step may read. Some may not exist.
 func (c *Config) Hidden() []string { return slices.Clone(c.sources) }
@@ -130,13 +132,17 @@ type loader struct {
 	lenient    bool
 	dotenv     map[string]string
 	sources    []string
+	stamps     stamps
 	unresolved map[strict.Pos]bool // values that are unknown, and so cannot be judged
 }
 
-func read(path string, lenient bool) (*Config, strict.Faults) {
-	l := &loader{dir: filepath.Dir(path), lenient: lenient, unresolved: map[strict.Pos]bool{}}
+func newLoader(path string, lenient bool) *loader {
+	l := &loader{dir: filepath.Dir(path), lenient: lenient, stamps: stamps{}, unresolved: map[strict.Pos]bool{}}
 	l.Expand = l.expand
+	return l
+}
 
+func (l *loader) read(path string) (*Config, strict.Faults) {
 	data, err := l.source(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		l.Faults.Errorf(strict.Pos{File: path}, "there is no such file; create one with docket init, or name another with --config")
@@ -155,7 +161,7 @@ func read(path string, lenient bool) (*Config, strict.Faults) {
 	var f file
 	l.Decode(root, &f)
 	c := l.config(root, &f)
-	c.Path, c.sources = path, l.sources
+	c.Path, c.sources, c.stamps = path, l.sources, l.stamps
 	return &c, discreet(l.Faults).Sorted()
 }
 
@@ -163,6 +169,7 @@ func read(path string, lenient bool) (*Config, strict.Faults) {
 // error does not repeat the path.
 func (l *loader) source(path string) ([]byte, error) {
 	l.hide(path)
+	l.stamps[path] = stamp(path)
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err)

@@ -71,7 +71,7 @@ func expectLoad(t *testing.T, want Config) *Config {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want.sources = got.sources
+	want.sources, want.stamps = got.sources, got.stamps
 	if diff := cmp.Diff(&want, got, cmp.AllowUnexported(want), cmp.Transformer("zone", (*time.Location).String)); diff != "" {
 		t.Error(diff)
 	}

@@ -36,7 +36,7 @@ type Env struct {
 
 	Ticket         string // the ticket's id
 	Prefix         string // of the control words that it suggests unasked
-	MaxRunsPerHour int
+	MaxRunsPerHour func() int
 }
 
 // A Journal keeps the records of the ticket's runs.

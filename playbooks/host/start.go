@@ -100,7 +100,7 @@ func (h *Host) start(ctx context.Context, p Playbook, c Cause) error {
 		return err
 	case h.openRun(queued.Playbook.Name) != nil:
 		return ErrBusy
-	case recent >= h.env.MaxRunsPerHour:
+	case recent >= h.env.MaxRunsPerHour():
 		return ErrCapped
 	}
 	r := &Run{Run: queued, Book: p}

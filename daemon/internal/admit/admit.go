@@ -34,11 +34,11 @@ type Claimant struct {
 
 // Slots hands out the slots for steps, and the locks. It is safe for concurrent use.
 type Slots struct {
-	size int
 	link func(ticket string) string
 	wake func(ticket string)
 
 	mu      sync.Mutex
+	size    int
 	holders map[string][]Claimant // by lock; more than one only while a listing is out of date
 	holds   map[string]string     // the lock of each run that has one
 	lines   map[string][]Claimant // by lock, or under slot; oldest run first
@@ -234,6 +234,9 @@ func (s *Slots) SetAside(ticket string, aside bool) {
 
 // Open starts granting locks.
 func (s *Slots) Open() { s.change(func() bool { s.open = true; return true }) }
+
+// Resize sets the number of slots. Steps that are running keep theirs.
+func (s *Slots) Resize(n int) { s.change(func() bool { s.size = n; return true }) }
 
 // Pause holds every step that has not started, or lets them go again.
 func (s *Slots) Pause(paused bool) { s.change(func() bool { s.paused = paused; return true }) }

@@ -103,7 +103,7 @@ func (d *DailyCap) refusal(need, unspent run.Usage) string {
 		return "waiting for a higher daily cap on models, since one call takes more (" + key + ")"
 	}
 	d.hooks.Notify(fmt.Sprintf("The cap on models for %s is reached (%s). "+
-		"Steps that need more wait until midnight, or until docket restarts with a higher one.", d.day, key))
+		"Steps that need more wait until midnight, or until the config has a higher one.", d.day, key))
 	return "waiting for tomorrow, because the daily cap on models is reached (" + key + ")"
 }
 
@@ -127,6 +127,14 @@ func (d *DailyCap) Keep(runID string, running []string) {
 			return had.run == runID && !slices.Contains(running, key)
 		})
 		return len(d.drawn) < before
+	})
+}
+
+// Resize sets the most that models may use. What has been reserved stays so.
+func (d *DailyCap) Resize(tokens int, cost run.Money) {
+	d.change(func() bool {
+		d.limits.Tokens, d.limits.Cost = tokens, cost
+		return len(d.waiting) > 0
 	})
 }
 

@@ -77,6 +77,7 @@ type Catalog struct {
 	current atomic.Pointer[Set]
 	byFile  map[string]*playbooks.Playbook // the last good version of each
 	stamp   string
+	recheck atomic.Int64 // how often the config has been reloaded
 
 	mu     sync.Mutex
 	pinned map[string]*playbooks.Playbook // by digest
@@ -103,7 +104,7 @@ func (c *Catalog) Offered() (playbooks []host.Playbook, incomplete bool) {
 
 // load offers what the folder holds.
 func (c *Catalog) load(ctx context.Context, from since) error {
-	stamp := c.folder.stamp()
+	stamp := c.look()
 	files, err := c.folder.Read()
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ import (
 type Folder struct {
 	FS    fs.FS
 	Dir   string // where FS is on disk
-	Names *playbooks.Names
+	Names func() *playbooks.Names
 	Scope *scope.Scope
 }
 
@@ -53,10 +53,10 @@ func (f Folder) Read() ([]File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the playbooks in %s (%w): create that folder, or correct playbooks in the config", f.Dir, err)
 	}
-	files := make([]File, len(names))
+	files, offered := make([]File, len(names)), f.Names()
 	for i, name := range names {
 		file := File{Name: name}
-		if file.Playbook, file.Faults = playbooks.Parse(f.FS, name, f.Dir, f.Names); file.Playbook != nil {
+		if file.Playbook, file.Faults = playbooks.Parse(f.FS, name, f.Dir, offered); file.Playbook != nil {
 			if misfits := f.misfits(file.Playbook); len(misfits) > 0 {
 				file = File{Name: name, Faults: misfits, Misfit: true}
 			}
@@ -71,7 +71,7 @@ func (f Folder) triggers(p *playbooks.Playbook) []playbooks.Trigger {
 	triggers := p.Triggers()
 	for i, t := range triggers {
 		if t.Type == run.OnCron && t.List+t.Ticket == "" {
-			config := f.Names.Services.Pipelines
+			config := f.Names().Services.Pipelines
 			triggers[i].List, triggers[i].Timezone = config.List, cmp.Or(t.Timezone, config.Timezone)
 		}
 	}

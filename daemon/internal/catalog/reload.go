@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"go.uber.org/zap"
@@ -40,7 +41,7 @@ func (c *Catalog) Follow(ctx context.Context, period time.Duration) {
 			c.restatus(ctx)
 			restatused = time.Now()
 		}
-		stamp := c.folder.stamp()
+		stamp := c.look()
 		if stamp != c.stamp && stamp == last {
 			if c.warn(ctx, c.reload(ctx, listsSince)) {
 				last = ""
@@ -52,6 +53,12 @@ func (c *Catalog) Follow(ctx context.Context, period time.Duration) {
 		last = stamp
 	}
 }
+
+// Recheck makes [Catalog.Follow] hold the playbooks against the config anew.
+func (c *Catalog) Recheck() { c.recheck.Add(1) }
+
+// look returns a stamp that changes whenever the playbooks are to be loaded again.
+func (c *Catalog) look() string { return fmt.Sprint(c.folder.stamp(), c.recheck.Load()) }
 
 func (c *Catalog) reload(ctx context.Context, listsSince time.Time) error {
 	// Somebody who adds a column and a playbook for it does both at once.

@@ -55,7 +55,9 @@ type Workers interface {
 
 // Options are what [New] shares out among the parts. None of them keeps the whole.
 type Options struct {
-	Config  *config.Config
+	Config *config.Config        // as at the start, for the keys that need a restart
+	Latest func() *config.Config // for those that are reloaded
+
 	Log     *zap.Logger
 	Account *account.Account
 	ClickUp *clickup.Client
@@ -133,7 +135,7 @@ func (s *Service) newListener(o Options, b *board, at home.Cursor, prefixes []st
 	waiting := &queues{changed: sync.NewCond(new(sync.Mutex))}
 	p := parser{chat, o.Catalog.Current, o.Home.Settings, prefixes, time.Now()}
 	find := &finder{
-		chat: chat, home: o.Home, clickup: o.ClickUp, scope: o.Scope, creator: o.Creator, cfg: o.Config,
+		chat: chat, home: o.Home, clickup: o.ClickUp, scope: o.Scope, creator: o.Creator, cfg: o.Latest,
 		created: map[string][]time.Time{},
 	}
 	return &listener{

@@ -34,7 +34,7 @@ type finder struct {
 	}
 	scope   *scope.Scope
 	creator run.Performer
-	cfg     *config.Config
+	cfg     func() *config.Config
 
 	mu      sync.Mutex
 	created map[string][]time.Time // when each person had a ticket created, lately
@@ -53,7 +53,7 @@ func (f *finder) find(ctx context.Context, c *command, id string) (string, error
 	ctx = clickup.WithClass(ctx, clickup.Answer)
 	t, err := f.clickup.Task(ctx, id)
 	if errors.Is(err, clickup.ErrNotFound) { // a stale read may not know a ticket that was made just before
-		_ = retry.Sleep(ctx, c.at.Add(f.cfg.ClickUp.Settle).Sub(f.chat.clock.clickup())) // the read looks at ctx
+		_ = retry.Sleep(ctx, c.at.Add(f.cfg().ClickUp.Settle).Sub(f.chat.clock.clickup())) // the read looks at ctx
 		t, err = f.clickup.Task(ctx, id)
 	}
 	own := len(c.triggers) > 0 && c.triggers[0].Trigger.Ticket != ""
@@ -100,7 +100,7 @@ func (f *finder) draft(c *command) (_ catalog.Trigger, _ run.NewTicket, first er
 		list, _ := f.scope.Known(id)
 		in := run.List{ID: id, Name: list.Name}
 		view := run.Ticket{Title: title, List: in, Tags: []string{}, Assignees: []run.Person{}}
-		scene := run.Scene{Now: c.at, Ticket: view, Secrets: f.cfg.Secrets, Services: f.cfg.Services, Redact: redact}
+		scene := run.Scene{Now: c.at, Ticket: view, Secrets: f.cfg().Secrets, Services: f.cfg().Services, Redact: redact}
 		cause := playbooks.Cause{ID: c.id, Number: 1, Trigger: t.Trigger, Event: event, Command: c.words}
 		trial, err := t.Playbook.Start(cause, scene)
 		if errors.Is(err, playbooks.ErrNotMatched) {
@@ -133,7 +133,7 @@ func (f *finder) count(by run.Person) error {
 	defer f.mu.Unlock()
 	recent := slices.DeleteFunc(f.created[by.ID], func(t time.Time) bool { return time.Since(t) >= time.Hour })
 	f.created[by.ID] = recent
-	if len(recent) >= f.cfg.MaxRunsPerHour && by.Role != run.Agent { // the bus has its own limit
+	if len(recent) >= f.cfg().MaxRunsPerHour && by.Role != run.Agent { // the bus has its own limit
 		return refuse("Not started: you have had %d tickets created from this chat in an hour. "+
 			"Try again later, or raise maxRunsPerHour.", len(recent))
 	}

@@ -28,15 +28,17 @@ const trust = 10 * time.Minute
 type Directory struct {
 	client    *clickup.Client
 	workspace string
-	groups    map[string][]string
+	groups    func() map[string][]string
 
 	mu      sync.Mutex
 	members map[string]clickup.Member // replaced, never changed
 	read    time.Time
 }
 
-// Open reads the members of a workspace.
-func Open(ctx context.Context, client *clickup.Client, workspace string, groups map[string][]string) (*Directory, error) {
+// Open reads the members of a workspace. It asks for the groups whenever it needs them.
+func Open(
+	ctx context.Context, client *clickup.Client, workspace string, groups func() map[string][]string,
+) (*Directory, error) {
 	d := &Directory{client: client, workspace: workspace, groups: groups}
 	return d, d.refresh(ctx)
 }
@@ -145,7 +147,7 @@ func (d *Directory) Agent(name string) run.Person {
 
 func (d *Directory) grouped(p run.Person) run.Person {
 	var groups []string
-	for name, allow := range d.groups {
+	for name, allow := range d.groups() {
 		if len(allow) > 0 && p.In(allow) {
 			groups = append(groups, name)
 		}
@@ -178,8 +180,9 @@ func (d *Directory) Named(names []string) []run.Person {
 // Strangers returns the entries of groups that name no member of the workspace.
 func (d *Directory) Strangers() []string {
 	var strangers []string
-	for _, group := range slices.Sorted(maps.Keys(d.groups)) {
-		for _, name := range d.groups[group] {
+	groups := d.groups()
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		for _, name := range groups[group] {
 			_, everyone := run.Everyone(name)
 			if !everyone && !strings.HasPrefix(name, "playbook:") && !strings.HasPrefix(name, "agent:") && len(d.Named([]string{name})) == 0 {
 				strangers = append(strangers, name+" in "+group)

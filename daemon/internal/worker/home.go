@@ -37,7 +37,7 @@ func (env *Env) onHome(ctx context.Context, c host.Command) (clickup.Body, error
 	if !c.By.In(nil) {
 		return nil, refuse("Only members of the workspace may command docket here.")
 	}
-	_, restricted := env.Config.Groups[operators]
+	_, restricted := env.Latest().Groups[operators]
 	help := host.Answer{{Text: "This is docket's home ticket, where no playbook runs. Here you can type:"}}
 	for _, word := range homeWords {
 		switch {

@@ -26,14 +26,14 @@ type notices struct {
 	ledger  *statebus.Ledger
 	log     *zap.Logger
 	now     func() time.Time
-	maxRuns int // in an hour
+	maxRuns func() int // in an hour
 
 	posted  []time.Time   // within the last hour
 	slot    statebus.Slot // the comment about the cap,
 	refused []string      // and the commands that it answers
 }
 
-func (n *notices) limit() int { return noticesPerRun * max(n.maxRuns, 20) }
+func (n *notices) limit() int { return noticesPerRun * max(n.maxRuns(), 20) }
 
 func (n *notices) post(ctx context.Context, d statebus.Draft) error {
 	n.posted = slices.DeleteFunc(n.posted, func(t time.Time) bool { return time.Since(t) >= time.Hour })
@@ -60,7 +60,7 @@ func (n *notices) capped(ctx context.Context, commands []string) (err error) {
 	refused := slices.Concat(n.refused, commands)
 	text := fmt.Sprintf("⚠ This ticket has reached its limit of %d runs, or of %d answers, in an hour, "+
 		"so docket starts no more for now. If playbooks or bots keep triggering each other, break the loop; "+
-		"otherwise try again later, or raise maxRunsPerHour.", n.maxRuns, n.limit())
+		"otherwise try again later, or raise maxRunsPerHour.", n.maxRuns(), n.limit())
 	if len(refused) > 0 {
 		text += fmt.Sprintf("\nCommands turned down so far: %d.", len(refused))
 	}

@@ -36,7 +36,9 @@ import (
 
 // Env is what the workers of one term share.
 type Env struct {
-	Config   *config.Config
+	Config *config.Config        // as at the start, for the keys that need a restart
+	Latest func() *config.Config // for those that are reloaded
+
 	Log      *zap.Logger
 	Client   *clickup.Client
 	Home     *home.Home
@@ -75,6 +77,8 @@ func (env *Env) now() time.Time { return env.Client.Now().UTC().Truncate(time.Mi
 
 // prefix returns what docket puts before the control words that it suggests.
 func (env *Env) prefix() string { return env.Config.CommandPrefixes[0] }
+
+func (env *Env) maxRunsPerHour() int { return env.Latest().MaxRunsPerHour }
 
 // Worker owns one ticket. One goroutine at a time may use it.
 type Worker struct {
@@ -118,9 +122,9 @@ func (w *Worker) reset() {
 	}
 	w.host = host.New(host.Env{
 		Journal: w.history, Catalog: env.Catalog, World: w.world, Effects: w.effects,
-		Ticket: w.id, Prefix: env.prefix(), MaxRunsPerHour: env.Config.MaxRunsPerHour,
+		Ticket: w.id, Prefix: env.prefix(), MaxRunsPerHour: env.maxRunsPerHour,
 	})
-	w.notices = notices{ledger: w.history.Ledger, log: w.log, maxRuns: env.Config.MaxRunsPerHour, now: env.now}
+	w.notices = notices{ledger: w.history.Ledger, log: w.log, maxRuns: env.maxRunsPerHour, now: env.now}
 	w.unsettled, w.rereading = time.Time{}, false
 }
 

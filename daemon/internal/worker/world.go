@@ -39,9 +39,10 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 	if err := w.ticket.know(ctx, time.Time{}); err != nil {
 		return run.Scene{}, err
 	}
+	cfg := env.Latest()
 	s := run.Scene{
 		Now: env.now(), Ticket: env.People.Ticket(w.ticket.Task),
-		Secrets: env.Config.Secrets, Services: env.Config.Services, Redact: env.Redact,
+		Secrets: cfg.Secrets, Services: cfg.Services, Redact: env.Redact,
 	}
 	if r != nil {
 		c := claimant(r, w.ticket.id)

@@ -62,7 +62,7 @@ func New(p Playbook, g Given, o Options) *Host {
 	env := env{h}
 	h.rules = host.New(host.Env{
 		Journal: env, Catalog: env, World: env, Effects: env,
-		Ticket: h.Own().ID, Prefix: "!", MaxRunsPerHour: math.MaxInt,
+		Ticket: h.Own().ID, Prefix: "!", MaxRunsPerHour: func() int { return math.MaxInt },
 	})
 	return h
 }

@@ -42,12 +42,17 @@ type Options struct {
 // Local is the [run.Performer] for all but ticket effects. It is safe for
 // concurrent use.
 type Local struct {
+	*machine
+	means consult.Means
+	hide  []string
+}
+
+// machine is the part of a [Local] that does not come from the config.
+type machine struct {
 	scratch   *scratch.Space
 	web       *web.Client
-	means     consult.Means
 	transport http.RoundTripper
 	remote    run.Remote
-	hide      []string
 	level     atomic.Pointer[sandbox.Level] // found out when the first program starts
 
 	mu        sync.Mutex
@@ -64,9 +69,21 @@ func New(o Options) (*Local, error) {
 		o.Redact = func(text string) string { return text }
 	}
 	return &Local{
-		scratch: space, web: web.New(o.Transport), transport: o.Transport, remote: o.Remote, hide: o.Hide, checkouts: map[string]*workspace.Checkout{},
+		machine: &machine{
+			scratch: space, web: web.New(o.Transport), transport: o.Transport, remote: o.Remote,
+			checkouts: map[string]*workspace.Checkout{},
+		},
+		hide:  o.Hide,
 		means: consult.Means{Services: o.Services, Models: provider.New(o.Transport), Lobby: new(consult.Lobby), Redact: o.Redact},
 	}, nil
+}
+
+// With returns a Local with other services and hidden paths. It shares all else with l,
+// so only one of the two is to be closed.
+func (l *Local) With(services run.Services, hide []string) *Local {
+	other := *l
+	other.means.Services, other.hide = services, hide
+	return &other
 }
 
 // Forget removes the servers and scratch files of a run that has no effect in flight.
