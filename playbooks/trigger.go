@@ -80,7 +80,8 @@ func (p *Playbook) TitleFor(t Trigger, e run.Event) string {
 		e.At = e.At.In(zone)
 	}
 	event, _ := eval.ValueOf(e)
-	if title, err := p.declared(t).Title.Line(eval.Env{Now: e.At}.With("event", event)); err == nil && title != "" {
+	env := eval.Env{Now: e.At}.With("event", event).With("vars", p.loaded.Plan.Vars)
+	if title, err := p.declared(t).Title.Line(env); err == nil && title != "" {
 		return title
 	}
 	if e.Text != "" && !p.loaded.Plan.Confidential {

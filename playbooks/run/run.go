@@ -67,6 +67,7 @@ type Run struct {
 	State    State  `json:"state"`
 	Event    Event  `json:"event"` // the cause; Event.By is the starter
 	Input    JSON   `json:"input,omitempty"`
+	Output   JSON   `json:"output,omitempty"` // its result, once it has succeeded
 
 	// Again is the command that starts a run like this one, without its prefix. It is
 	// empty if there is none, and nil in a record of the first release.
@@ -191,7 +192,7 @@ func (r *Run) Deadline() time.Time {
 // never changes, so that a journal can store them apart from the rest.
 func (r *Run) Values() iter.Seq2[string, *JSON] {
 	return func(yield func(string, *JSON) bool) {
-		if !yield("input", &r.Input) || !yield("pinned", &r.Pinned) {
+		if !yield("input", &r.Input) || !yield("pinned", &r.Pinned) || !yield("result", &r.Output) {
 			return
 		}
 		for i := range r.Steps {

@@ -46,12 +46,13 @@ type agentReply struct {
 const notStarted = "none"
 
 type expectation struct {
-	State strict.At[string]          `yaml:"state" enum:"running,waiting,paused,escalated,succeeded,failed,rejected,cancelled,none" help:"The run's state, or none if no run starts."`
-	Calls map[string]strict.At[int]  `yaml:"calls" min:"0" help:"How often each step was executed, by id or path."`
-	Says  []strict.At[string]        `yaml:"says" help:"Texts that docket must have written."`
-	Steps map[string]stepExpectation `yaml:"steps" help:"The status of each step, by id or path, or its status and output."`
-	That  []*eval.Expr               `yaml:"that" help:"Conditions that must be true."`
-	Pos   strict.Pos
+	State  strict.At[string]          `yaml:"state" enum:"running,waiting,paused,escalated,succeeded,failed,rejected,cancelled,none" help:"The run's state, or none if no run starts."`
+	Calls  map[string]strict.At[int]  `yaml:"calls" min:"0" help:"How often each step was executed, by id or path."`
+	Says   []strict.At[string]        `yaml:"says" help:"Texts that docket must have written."`
+	Steps  map[string]stepExpectation `yaml:"steps" help:"The status of each step, by id or path, or its status and output."`
+	Output *strict.Node               `yaml:"output" help:"The run's result. Keys that are left out can have any value."`
+	That   []*eval.Expr               `yaml:"that" help:"Conditions that must be true."`
+	Pos    strict.Pos
 }
 
 type stepExpectation struct {

@@ -33,6 +33,9 @@ func (t *trial) judge(e *expectation) {
 	for name, want := range e.Steps {
 		t.judgeSteps(name, want)
 	}
+	if got, err := eval.Decode(t.host.Run().Output); e.Output != nil {
+		t.judgeValue("output", e.Output, got, err == nil)
+	}
 	for _, want := range e.Says {
 		if said := t.everythingSaid(); !strings.Contains(oneLine(said), oneLine(want.Value)) {
 			t.differ(want.Pos, "says", want.Value, nearestLine(want.Value, said))
@@ -135,9 +138,10 @@ func follow(env eval.Env, path eval.Path) (any, bool) {
 
 // standing is what a case sees of a run besides what the playbook does.
 type standing struct {
-	State  string `json:"state"`
-	Step   string `json:"step"` // where it halted,
-	Reason string `json:"reason"`
+	State  string   `json:"state"`
+	Step   string   `json:"step"` // where it halted,
+	Reason string   `json:"reason"`
+	Output run.JSON `json:"output"`
 }
 
 func (t *trial) env() eval.Env {
@@ -160,7 +164,7 @@ func (t *trial) env() eval.Env {
 	}
 	data := map[string]any{
 		"input": r.Input, "event": r.Event, "ticket": t.host.Own(), "run": factsOf(r),
-		"steps": steps, "calls": calls, "tickets": tickets,
+		"steps": steps, "calls": calls, "tickets": tickets, "vars": t.vars,
 	}
 	return eval.Env{Now: t.host.Now(), Lookup: func(name string) (any, bool) {
 		if name == "said" {
@@ -174,7 +178,7 @@ func (t *trial) env() eval.Env {
 func factsOf(r run.Run) any {
 	halt := cmp.Or(r.Halt, new(run.Halt))
 	facts, _ := eval.ValueOf(machine.FactsOf(r)) // flat data always converts
-	more, _ := eval.ValueOf(standing{cmp.Or(string(r.State), notStarted), halt.Step, halt.Reason})
+	more, _ := eval.ValueOf(standing{cmp.Or(string(r.State), notStarted), halt.Step, halt.Reason, r.Output})
 	maps.Copy(facts.(map[string]any), more.(map[string]any))
 	return facts
 }

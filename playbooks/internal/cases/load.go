@@ -21,12 +21,13 @@ type Suite struct {
 	steps   map[string]*machine.Step // by id
 	paths   map[string]string        // by id, with [] for the index of an item
 	secrets []string
+	vars    map[string]any
 }
 
 // Load reads a playbook's cases and checks them against its plan. scope is what
 // the playbook's own expressions see, and takes the faults.
 func Load(b Block, plan *machine.Plan, secrets []string, scope eval.Scope) Suite {
-	s := Suite{steps: map[string]*machine.Step{}, paths: map[string]string{}, secrets: secrets}
+	s := Suite{steps: map[string]*machine.Step{}, paths: map[string]string{}, secrets: secrets, vars: plan.Vars}
 	if b.node == nil {
 		return s
 	}
@@ -121,7 +122,7 @@ func (l linter) lint(c *Case) {
 }
 
 func (l linter) expectation(e *expectation) {
-	if !e.State.Set() && len(e.Calls)+len(e.Says)+len(e.Steps)+len(e.That) == 0 {
+	if !e.State.Set() && e.Output == nil && len(e.Calls)+len(e.Says)+len(e.Steps)+len(e.That) == 0 {
 		l.Faults.Errorf(e.Pos, "this expects nothing, so it cannot fail; give it %s", strict.Or(strict.Keys[expectation]()))
 	}
 	for name, count := range e.Calls {

@@ -51,7 +51,11 @@ func (b *builder) instructions(d *stepDecl) string {
 		b.faults.Errorf(d.pos("instructions"), "step %s needs instructions; write them as text under instructions, or in Markdown under ## Step: %[1]s", d.ID.Value)
 		return ""
 	}
-	if at := ourPlaceholder.FindStringIndex(n.Text); at != nil {
+	at := ourPlaceholder.FindStringIndex(n.Text)
+	if at == nil && b.vars != nil {
+		at = varsPlaceholder.FindStringIndex(n.Text)
+	}
+	if at != nil {
 		b.faults.Errorf(n.Within(at[0]), "{{ }} is never expanded in instructions, where ticket text could become an order; name what the step needs under input.from")
 	}
 	return strings.TrimSpace(n.Text)

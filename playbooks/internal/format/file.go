@@ -58,6 +58,9 @@ type file struct {
 
 	Runner strict.At[string] `yaml:"runner" help:"Where scripts and agents run, unless their step says otherwise. By default, local."`
 	Shell  string            `yaml:"shell" enum:"strict,plain" help:"With strict, scripts stop at their first failure. By default, plain."`
+
+	valueKeys `yaml:",inline"`
+	node      *strict.Node
 }
 
 type handover struct {

@@ -52,6 +52,7 @@ func (b *builder) finalChecks(at place) *machine.Step {
 		return nil
 	}
 	s.Runner = b.runner(b.Runner)
+	b.shareEnv(s, l)
 	return s
 }
 

@@ -84,7 +84,7 @@ func decode(name, source string) (*file, strict.Faults) {
 	case root.Kind != strict.Map:
 		faults.Errorf(root.Pos, "a playbook is a mapping that starts with apiVersion: %s, and this is %s", apiVersion, root)
 	default:
-		d, decl := strict.Decoder{Faults: faults}, new(file)
+		d, decl := strict.Decoder{Faults: faults}, &file{node: root}
 		if d.Decode(root, decl); len(decl.Steps) == 0 && !d.Faults.Failed() {
 			d.Faults.Errorf(root.Find("steps").Pos, "a playbook needs at least one step")
 		}
@@ -104,6 +104,7 @@ type builder struct {
 	unusable bool // the plan could not run even if its faults were overlooked
 
 	schemas *eval.Library
+	vars    map[string]any
 	scope   eval.Scope        // what every expression after the trigger sees
 	unseen  map[string]string // why a step cannot be read, for every id
 	doubts  map[string]string // when a finished step has no output
@@ -120,7 +121,7 @@ type built struct {
 var playbookName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,62}$`)
 
 func (b *builder) playbook() *Playbook {
-	b.schemas = eval.NewLibrary(b.Schemas, &b.faults)
+	b.schemas, b.vars = eval.NewLibrary(b.Schemas, &b.faults), b.constants()
 	p := &Playbook{Description: strings.TrimSpace(b.Description), Input: b.schemas.Compile(b.Input.Schema), Skills: b.skills}
 	if b.Name.Value != "" && !playbookName.MatchString(b.Name.Value) {
 		b.faults.Errorf(b.Name.Pos, "a name starts with a letter and has only a to z, digits, - and _, as in release-api")
@@ -138,6 +139,8 @@ func (b *builder) playbook() *Playbook {
 		Class:    run.Class(b.Classification), Confidential: run.Class(b.Classification).Above(run.Internal),
 	}
 	p.Prerelease = semver.Prerelease("v"+p.Plan.Ref.Version) != ""
+	p.Plan.Vars = b.vars
+	b.checkSharedEnv()
 	b.scope.Template(b.Lock)
 	b.people(b.EscalateTo)
 	b.chats(b.Announce)
@@ -170,11 +173,11 @@ func (b *builder) version() string {
 	return strings.TrimPrefix(semver.Canonical(v)+semver.Build(v), "v")
 }
 
-// eventScope returns a scope with only the event in it.
+// eventScope returns a scope with only the event and the constants in it.
 func (b *builder) eventScope() eval.Scope {
 	event := eval.TypeFor[run.Event]()
 	event.Fields["type"] = eval.OneOf(run.OnCommand, run.OnCreated, run.OnMoved, run.OnCommented, run.OnUpdated, run.OnCron, run.OnChat)
-	return eval.Scope{Faults: &b.faults, Read: func(eval.Path, strict.Pos) {}}.With("event", event).
+	return b.withVars(eval.Scope{Faults: &b.faults, Read: func(eval.Path, strict.Pos) {}}).With("event", event).
 		Without("secrets", "only an http step or check can read secrets.x; give a script a secret with secrets: [name]")
 }
 
@@ -200,7 +203,7 @@ func (b *builder) workspace() *machine.Workspace {
 		return nil
 	}
 	b.scope.Templates(w.Repo, w.Ref, w.Branch)
-	if _, path, _ := strings.Cut(w.Repo.Lead(), "://"); len(w.Repo.Exprs()) > 0 && !strings.Contains(path, "/") {
+	if _, path, _ := strings.Cut(w.Repo.Lead(), "://"); !w.Repo.Constant() && !strings.Contains(path, "/") {
 		b.faults.Errorf(w.Repo.Pos(), "a {{ }} can only stand in the path of a repository's URL; write its scheme and host out")
 	}
 	if w.Secret.Set() {

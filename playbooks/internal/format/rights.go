@@ -11,6 +11,7 @@ import (
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/internal/step"
+	"docket/playbooks/strict"
 )
 
 // inherit returns a step with the access, env, secrets, onInterrupt, runner and shell of
@@ -76,22 +77,29 @@ func (b *builder) scripts(s *machine.Step, d *stepDecl, l step.Lint) {
 	for name, value := range d.Env {
 		at := d.node.Find("env", name).Pos
 		l.Template(value)
-		switch _, granted := d.Secrets[name]; {
-		case !variable.MatchString(name), reserved.MatchString(name):
-			b.faults.Errorf(at, "%q cannot be set; a variable has letters, digits and _, and is not one of docket's own", name)
-		case granted:
+		if _, granted := d.Secrets[name]; granted {
 			b.faults.Errorf(at, "$%s also holds a secret of this step; rename one of the two", name)
-		case executed.MatchString(name) && len(value.Exprs()) > 0:
-			b.faults.Errorf(at, "$%s decides what code runs, so it cannot come from a {{ }}; use another variable", name)
-		default:
-			b.literally(name, value)
 		}
+		b.variable(name, value, at)
 	}
 	for name, secret := range d.Secrets {
 		if s.Secrets[name] = secret.Value; !variable.MatchString(name) || reserved.MatchString(name) {
 			b.faults.Errorf(secret.Pos, "a secret cannot be given as $%s; name its variable, as in { TOKEN: %s }", name, secret.Value)
 		}
 		b.secret(secret)
+	}
+	b.shareEnv(s, l)
+}
+
+// variable checks the name of a variable, and what it is set to.
+func (b *builder) variable(name string, value *eval.Template, at strict.Pos) {
+	switch {
+	case !variable.MatchString(name), reserved.MatchString(name):
+		b.faults.Errorf(at, "%q cannot be set; a variable has letters, digits and _, and is not one of docket's own", name)
+	case executed.MatchString(name) && !value.Constant():
+		b.faults.Errorf(at, "$%s decides what code runs, so it cannot come from a {{ }}; use another variable", name)
+	default:
+		b.literally(name, value)
 	}
 }
 

@@ -108,7 +108,8 @@ func (s *stepDecl) children() []stepDecl {
 }
 
 type stepInput struct {
-	From     []strict.At[string] `yaml:"from" help:"Earlier steps, or input, event, ticket, run or item. The step gets nothing that is not named."`
+	From     []strict.At[string] `yaml:"from" help:"Earlier steps, or input, event, ticket, run, vars or item. The step gets nothing that is not named."`
+	Optional []strict.At[string] `yaml:"optional" help:"Like from, for earlier steps that may have been skipped. Those without an output are left out."`
 	handover `yaml:",inline"`
 }
 

@@ -30,12 +30,18 @@ func (b *builder) allSteps() (steps, onFailure []*machine.Step) {
 	if len(b.Checks) > 0 {
 		b.unseen[runChecks] = "the run's checks have no output"
 	}
+	if b.Output != nil {
+		b.unseen[runOutput] = "the run's output is computed last, so no step can read it"
+	}
 	if b.declare(slices.Concat(b.Steps, b.OnFailure.Steps), ""); b.unusable {
 		return nil, nil
 	}
 	at := place{scope: b.scope, visible: map[string]*eval.Type{}, priced: b.Budget.MaxCostUsd.Set(), written: within(run.Usage{}, b.Budget.limits())}
 	steps = b.sequence(b.Steps, at)
 	if last := b.finalChecks(at); last != nil {
+		steps = append(steps, last)
+	}
+	if last := b.outputStep(at); last != nil {
 		steps = append(steps, last)
 	}
 	facts := eval.TypeFor[machine.Facts]()
@@ -64,6 +70,8 @@ func (b *builder) declare(decls []stepDecl, repeatedBy string) {
 			b.faults.Errorf(s.ID.Pos, "an id starts with a letter and has only a to z, digits and _, as in sign_off")
 		case id == runChecks && len(b.Checks) > 0:
 			b.faults.Errorf(s.ID.Pos, "the run's checks show as the step %s; give this one another id", id)
+		case id == runOutput && b.Output != nil:
+			b.faults.Errorf(s.ID.Pos, "the run's output shows as the step %s; give this one another id", id)
 		case b.unseen[id] != "":
 			b.faults.Errorf(s.ID.Pos, "another step has the id %s; give each its own", id)
 		}
@@ -209,18 +217,30 @@ func (b *builder) from(s *machine.Step, d *stepDecl, l step.Lint, at place) {
 		switch root := slices.Contains([]string{"input", "event", "ticket", "run", "item", "index"}, name.Value); {
 		case root && isStep:
 			b.faults.Errorf(name.Pos, "this could be the step %s or the run's %s; give the step another id", name.Value, name.Value)
-		case root:
+		case root, name.Value == "vars" && !isStep:
 			l.Resolve(eval.Path{name.Value}, name.Pos)
 		default:
 			l.Resolve(eval.Path{"steps", name.Value, "output"}, name.Pos)
 		}
 		s.From, given[name.Value] = append(s.From, name.Value), true
 	}
+	b.optional(s, d, l)
 	if t := s.Input.Type(); t != nil {
 		for _, key := range t.Required {
 			if !given[key] {
 				b.faults.Errorf(d.Input.Schema.Pos, "the schema requires %s, and the input has one key for each name in from; add it there", key)
 			}
 		}
+	}
+}
+
+// optional checks the steps that a step is given only if they have an output.
+func (b *builder) optional(s *machine.Step, d *stepDecl, l step.Lint) {
+	for _, name := range d.Input.Optional {
+		if slices.Contains(s.From, name.Value) {
+			b.faults.Errorf(name.Pos, "the input names %s twice; keep it under from or under optional", name.Value)
+		}
+		l.Resolve(eval.Path{"steps", name.Value}, name.Pos)
+		s.From, s.Optional = append(s.From, name.Value), append(s.Optional, name.Value)
 	}
 }

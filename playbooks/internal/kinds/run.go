@@ -55,6 +55,7 @@ func (r *Run) Program() strict.At[string] {
 var ourData = regexp.MustCompile(`\{\{(?:[^{}]*[^\w.$"'{}])?(?:(?:input|event|ticket|run|steps|secrets|output)[.?\[]|(?:input|event|ticket|item|index|output)\s*\}\}|item[.?\[])`)
 
 var (
+	ourVars  = regexp.MustCompile(`\{\{\s*vars[.?\[]`)
 	shebang  = regexp.MustCompile(`\A#! *\S*/(?:env +)?(\w+)`)
 	variable = regexp.MustCompile(`^\$\{?[A-Z_][A-Z\d_]+\}?$`)
 )
@@ -66,7 +67,11 @@ func (r *Run) Check(l step.Lint) step.Traits {
 		fix += ` in a script, as in run: 'program "$NAME"'`
 	}
 	for _, n := range r.written {
-		if at := ourData.FindStringIndex(n.Text); at != nil {
+		at := ourData.FindStringIndex(n.Text)
+		if at == nil && l.Sees("vars") { // Without them, it is some other tool's.
+			at = ourVars.FindStringIndex(n.Text)
+		}
+		if at != nil {
 			l.Faults.Errorf(n.Within(at[0]), `{{ }} is never expanded in a script, where ticket text could become a command; %s`, fix)
 		} else if r.isList() && variable.MatchString(n.Text) {
 			l.Faults.Warnf(n.Pos, `no shell reads a list, so the program gets %s as it stands; write a script, as in run: 'program "%[1]s"'`, n.Text)

@@ -110,6 +110,9 @@ func (a *advance) settle() run.Run {
 			a.conclude(done)
 		}
 	}
+	if a.run.State == run.Succeeded {
+		a.run.Output = a.output()
+	}
 	a.setClocks()
 	a.run.Steps = flatten(a.main, a.cleanup)
 	return a.run

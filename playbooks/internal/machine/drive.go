@@ -252,6 +252,8 @@ func (a *advance) succeed(n *node) {
 	}
 	if n.def.Judges && n.def.Schema.Type() != nil && !a.run.Confidential {
 		n.Note = a.verdict(n)
+	} else if n.def.Result && !a.run.Confidential {
+		n.Note = a.summary(n)
 	}
 	n.Status, n.Ended, n.Cursor, n.Memo = run.StepSucceeded, a.now, run.Cursor{}, nil
 }

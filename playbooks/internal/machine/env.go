@@ -85,6 +85,8 @@ func (a *advance) value(name string) (any, bool) {
 	switch name {
 	case "run":
 		return a.facts(), true
+	case "vars":
+		return a.plan.Vars, a.plan.Vars != nil
 	case "ticket":
 		a.values[name] = a.pinnedTicket()
 		return a.values[name], true
@@ -153,8 +155,10 @@ func (a *advance) inputs(n *node) (map[string]any, error) {
 	for _, name := range n.def.From {
 		v, ok := env.Get(name)
 		if other := a.find(n, name); other != nil && slices.Contains(n.def.Reads, name) {
-			if v, ok = other.output(); !ok {
-				return nil, step.Faultf("it needs the output of %s, whose status is %s; give it a when with exists(steps.%s.output)", name, other.Status, name)
+			if v, ok = other.output(); !ok && slices.Contains(n.def.Optional, name) {
+				continue
+			} else if !ok {
+				return nil, step.Faultf("it needs the output of %s, whose status is %s; give it a when with exists(steps.%s.output), or name it under input.optional", name, other.Status, name)
 			}
 		} else if !ok {
 			return nil, step.Faultf("there is no %s to give it", name)

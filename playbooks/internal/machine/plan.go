@@ -29,6 +29,7 @@ import (
 type Plan struct {
 	Ref       run.Ref
 	Folder    run.Folder
+	Vars      map[string]any
 	Steps     []*Step
 	Budget    Budget
 	OnFailure []*Step
@@ -69,14 +70,16 @@ type Step struct {
 	Reads    []string    // the steps that its expressions name
 	ReadOnly bool
 	Free     bool // it is docket's own, and does not count as a step
+	Result   bool // its output is that of the playbook
 
-	When    Condition
-	From    []string
-	Input   *eval.Schema
-	Schema  *eval.Schema
-	Env     map[string]*eval.Template
-	Secrets map[string]string // the secret's name by variable
-	Runner  string            // where its scripts run; empty means here
+	When     Condition
+	From     []string
+	Optional []string // those among From that are left out if they have no output
+	Input    *eval.Schema
+	Schema   *eval.Schema
+	Env      map[string]*eval.Template
+	Secrets  map[string]string // the secret's name by variable
+	Runner   string            // where its scripts run; empty means here
 
 	Instructions string
 	Repairs      bool // its first draft goes back to it if that is found wanting
