@@ -104,7 +104,7 @@ func (w *world) play() (err error) {
 		}
 		w.scene.Now = w.scene.Now.Add(time.Duration(1+w.IntN(10)) * time.Second)
 		if sig, err = w.next(); sig == nil || err != nil {
-			return errors.Join(err, w.approvalsHeld())
+			return errors.Join(err, w.approvalsHeld(), w.closed())
 		}
 	}
 	return errors.New("the run does not come to rest")
@@ -117,12 +117,13 @@ func (w *world) send(sig run.Signal) error {
 	if crashed {
 		w.saveErr = errors.New("crash")
 	}
+	was := w.run
 	effects, err := w.advance(sig)
 	w.log = append(w.log, turn{sig, err, w.run})
 	if _, refused := errors.AsType[run.Refusal](err); err != nil && !refused && !crashed {
 		return err
 	}
-	if err := w.start(effects); err != nil {
+	if err := errors.Join(w.rewind(was), w.start(effects)); err != nil {
 		return err
 	}
 	if w.saveErr = nil; crashed || w.crashes() {
@@ -155,6 +156,18 @@ func (t turn) String() string {
 	return text.String()
 }
 
+// rewind notes a retry of a failed run, after which its onFailure and finally steps run anew.
+func (w *world) rewind(was run.Run) error {
+	if was.State != run.Failed || was.Ending.State == run.Succeeded || w.run.Halt == was.Halt {
+		return nil
+	}
+	if was.Undone() != "" {
+		return fmt.Errorf("the run went on after its %s steps had undone things", was.Undone())
+	}
+	maps.DeleteFunc(w.finished, func(path string, _ bool) bool { return strings.Contains(path, "_late") })
+	return nil
+}
+
 func (w *world) start(effects []run.Effect) error {
 	for _, e := range effects {
 		attempt := fmt.Sprint(e.Step, "#", w.step(e.Step).Attempt)
@@ -166,9 +179,8 @@ func (w *world) start(effects []run.Effect) error {
 	keys := slices.Collect(w.run.InFlight())
 	maps.DeleteFunc(w.flying, func(key string, _ run.Effect) bool { return !slices.Contains(keys, key) })
 	for _, s := range w.run.Steps {
-		cleanup := w.run.Failure != nil && s.Attempt == 0 // an onFailure step that never ran is offered again
 		if s.Status == run.StepSucceeded || s.Status == run.StepSkipped {
-			w.finished[s.Path] = w.finished[s.Path] || !cleanup
+			w.finished[s.Path] = true
 		} else if w.finished[s.Path] {
 			return fmt.Errorf("%s was finished, and is now %s", s.Path, s.Status)
 		}
@@ -218,6 +230,15 @@ func (w *world) approvalsHeld() error {
 	return nil
 }
 
+// closed checks that a run which has ended by itself has been through its finally steps.
+func (w *world) closed() error {
+	r, has := w.run, strings.Contains(string(w.playbook.Source()), "finally:")
+	if has && r.State.Ended() && r.State != run.Cancelled && r.Ending.State == "" {
+		return errors.New("the run has ended without its finally steps")
+	}
+	return nil
+}
+
 func (w *world) steer(word string) run.Signal {
 	return run.Steer{Command: typed("!" + word + " x=1"), By: cast[[]string{"ana", "ben"}[w.IntN(2)]], At: w.scene.Now}
 }
@@ -234,7 +255,7 @@ func (w *world) next() (run.Signal, error) {
 		}
 		return w.steer(r.Halt.Next[w.IntN(len(r.Halt.Next))]), nil
 	case odds < 16:
-		return w.steer([]string{"pause", "retry", "skip", "approve", "pause", "resume"}[odds%6]), nil
+		return w.steer([]string{"pause", "retry", "skip", "approve", "cancel", "resume"}[odds%6]), nil
 	case odds < 20:
 		w.scene.Ticket.Title += "!"
 		return run.AskAgain{}, nil

@@ -7,12 +7,13 @@ import (
 )
 
 // generator writes playbooks. The id of a step says what may be asked of it:
-// "once" must never act twice, and "gate" is an approval.
+// "once" must never act twice, "gate" is an approval, and "_late" is in onFailure or finally.
 type generator struct {
 	*rand.Rand
 	width, depth int // of the tree of steps
 	ids          int
 	workspace    bool
+	suffix       string
 }
 
 func (g *generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
@@ -23,7 +24,13 @@ func (g *generator) playbook() string {
 	g.workspace = g.IntN(4) == 0
 	return when(g.workspace, "workspace: /repo\n") + g.maybe(2, "lock: one\n") + g.maybe(4, "checks: [{ run: all.sh }]\n") +
 		g.maybe(6, "budget: { maxSteps: 8, timeoutSeconds: 200 }\n") +
-		"steps: " + g.steps(1+g.IntN(g.width), 0) + "\n" + g.maybe(3, "onFailure: "+g.steps(g.width/2, 1)+"\n")
+		"steps: " + g.steps(1+g.IntN(g.width), 0) + "\n" + g.maybe(3, "onFailure: "+g.block()) +
+		g.maybe(3, "finally: "+g.block())
+}
+
+func (g *generator) block() string {
+	g.suffix = "_late"
+	return "{ undoes: " + g.pick("true", "false") + ", steps: " + g.steps(g.width/2, 1) + " }\n"
 }
 
 func (g *generator) steps(count, depth int) string {
@@ -38,7 +45,7 @@ func (g *generator) step(depth int) string {
 	name, kind := g.kind(depth)
 	g.ids++
 	lenient := when(!strings.Contains(kind, "approval"), g.maybe(6, ", continueOnError: true")+g.maybe(4, ", skippable: true"))
-	return fmt.Sprintf("  { id: %s%d, %s%s }", name, g.ids, kind, lenient+
+	return fmt.Sprintf("  { id: %s%d, %s%s }", name+g.suffix, g.ids, kind, lenient+
 		g.maybe(10, ", when: false")+
 		g.maybe(4, g.pick(", retry: 1", ", retry: { max: 2, backoff: 1m }"))+
 		g.maybe(4, ", checks: ["+g.pick("{ run: check.sh }", `true, { http: "https://x/ok", within: 1m }`, "ticket.closed")+"]")+

@@ -11,7 +11,7 @@ type Need = step.Need
 // Needs returns the models and tools that the playbook names. Whether they exist
 // can only be learnt from their providers and servers.
 func (p *Playbook) Needs() []Need {
-	return append(needs(p.loaded.Plan.Steps), needs(p.loaded.Plan.OnFailure)...)
+	return needs(p.loaded.Plan.AllSteps())
 }
 
 func needs(steps []*machine.Step) (all []Need) {

@@ -167,6 +167,10 @@ func (h *Host) advance(ctx context.Context, rec *recorder, sig run.Signal) error
 		return err
 	}
 	r.Run = next
+	h.stopUnwanted(r) // A cancelled step is dead before a finally step starts.
+	if len(effects) > 0 && len(effects) == len(slices.Collect(r.InFlight())) {
+		r.Interrupted = false // Nothing is left of what an earlier host had started.
+	}
 	for _, e := range effects {
 		h.stop(r, func(key string) bool { return key == e.Key })
 		r.running = append(r.running, e.Key)
@@ -188,9 +192,13 @@ func (h *Host) overwrite(ctx context.Context, r *Run, next run.Run) error {
 // reconcile brings the effects in line with a run's record, and then the world. In
 // that order, a lock is given up only when the steps that ran under it are dead.
 func (h *Host) reconcile(r *Run) {
+	h.stopUnwanted(r)
+	h.env.World.Update(r)
+}
+
+func (h *Host) stopUnwanted(r *Run) {
 	inFlight := slices.Collect(r.InFlight())
 	h.stop(r, func(key string) bool { return !slices.Contains(inFlight, key) })
-	h.env.World.Update(r)
 }
 
 // stop ends some of a run's effects, and returns how many there were.

@@ -112,8 +112,8 @@ func outOfPlace(r run.Run, word string) string {
 	switch {
 	case r.Disowned && !r.State.Ended():
 		return fmt.Sprintf("Run %d cannot go on, because docket cannot rely on its record.", r.Number)
-	case halted && r.State == run.Failed && r.Failure != nil && len(r.Failure.Next) > len(r.Halt.Next):
-		return fmt.Sprintf("Run %d cannot go on, because its onFailure steps have run.", r.Number)
+	case halted && r.State == run.Failed && r.Undone() != "" && r.Ending.State != run.Succeeded:
+		return fmt.Sprintf("Run %d cannot go on, because its %s steps have run.", r.Number, r.Undone())
 	case halted && word == "retry":
 		return fmt.Sprintf("Run %d cannot try %s again, because its budget is spent.", r.Number, r.Halt.Step)
 	case halted:

@@ -103,6 +103,10 @@ type Run struct {
 	Cleanup  Spent          `json:"cleanup,omitzero"`   // and of that of its onFailure steps
 	Called   map[string]int `json:"called,omitempty"`   // how often models have called each server/tool, and under #NAME what else a kind counts
 	Source   Source         `json:"source,omitzero"`    // its workspace, if the playbook has one
+
+	Ending   Ending `json:"ending,omitzero"`
+	UndoneBy string `json:"undoneBy,omitempty"` // see [Run.Undone]
+	Rewinds  int    `json:"rewinds,omitempty"`  // how often it was retried after onFailure or finally steps
 }
 
 // Spent is what has been used of a budget.

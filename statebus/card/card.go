@@ -102,6 +102,12 @@ func (c *card) draw(evidence int) clickup.Body {
 		p.line().text(c.reason(c.State, c.Halt))
 		c.evidence(&p, c.Halt.Evidence, evidence)
 		c.next(&p)
+	case c.Closing():
+		if h := c.Ending.Halt; h != nil {
+			p.line().text(c.reason(c.Ending.State, h))
+			c.evidence(&p, h.Evidence, evidence)
+		}
+		p.line().text("The run ends after its finally steps.")
 	case c.Failure != nil:
 		p.line().text(c.reason(run.Failed, c.Failure))
 		c.evidence(&p, c.Failure.Evidence, evidence)

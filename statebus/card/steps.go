@@ -182,7 +182,7 @@ func (c *card) about(s run.Step) string {
 
 // trouble returns what is wrong with a step, unless the card says so below the steps.
 func (c *card) trouble(s run.Step) string {
-	switch t, below := s.Trouble, cmp.Or(c.Halt, c.Failure); {
+	switch t, below := s.Trouble, cmp.Or(c.Halt, c.Ending.Halt, c.Failure); {
 	case t == nil || below != nil && below.Step == s.Path:
 		return ""
 	case t.State == run.Rejected:

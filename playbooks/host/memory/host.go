@@ -156,6 +156,6 @@ func (h *Host) handle(ctx context.Context, in host.Input) error {
 	if answer != nil && h.options.Answered != nil {
 		h.options.Answered(answer)
 	}
-	_, err = h.rules.Handle(ctx, host.Tick{})
+	_, err = h.rules.Handle(ctx, host.Tick{Wake: h.Run().Held != ""}) // a slot may be free by now
 	return err
 }

@@ -31,7 +31,7 @@ func Load(b Block, plan *machine.Plan, secrets []string, scope eval.Scope) Suite
 	if b.node == nil {
 		return s
 	}
-	s.index(slices.Concat(plan.Steps, plan.OnFailure), "")
+	s.index(plan.AllSteps(), "")
 	nodes := b.node.Items
 	if b.node.Kind != strict.List {
 		nodes = []*strict.Node{b.node}

@@ -22,7 +22,7 @@ import (
 // apiVersion is the version of the format.
 const apiVersion = "docket/v1"
 
-// The budget of a run, and that of its onFailure steps, unless the playbook sets one.
+// The budget of a run, of its onFailure and of its finally steps, unless the playbook sets one.
 const (
 	defaultMaxSteps  = 500
 	defaultWork      = time.Hour
@@ -53,7 +53,8 @@ type file struct {
 
 	Steps     []stepDecl     `yaml:"steps,required" help:"The steps, in their order."`
 	Checks    []checks.Check `yaml:"checks" help:"What must hold once all steps are done."`
-	OnFailure onFailure      `yaml:"onFailure" help:"Steps that run when the run fails. They see run.failure."`
+	OnFailure block          `yaml:"onFailure" help:"Steps that run when the run fails. They see run.failure."`
+	Finally   block          `yaml:"finally" help:"Steps that run when the run ends in any way, after onFailure. They see run.outcome."`
 	Tests     cases.Block    `yaml:"tests" help:"Cases for docket test."`
 
 	Runner strict.At[string] `yaml:"runner" help:"Where scripts and agents run, unless their step says otherwise. By default, local."`
@@ -65,11 +66,6 @@ type file struct {
 
 type handover struct {
 	Schema *strict.Node `yaml:"schema" help:"A JSON Schema that the value must match."`
-}
-
-type onFailure struct {
-	Steps  []stepDecl `yaml:"steps,required,short" help:"The steps, in their order."`
-	Budget budget     `yaml:"budget" help:"Their limits, apart from the run's."`
 }
 
 type workspace struct {

@@ -133,7 +133,7 @@ func (b *builder) playbook() *Playbook {
 	b.scope = b.rootScope(p.Input.Type())
 	p.Triggers = b.triggers(p.Input)
 	p.Plan = machine.Plan{
-		Ref: run.Ref{Name: b.Name.Value, Version: b.version()}, Budget: b.Budget.orDefault(), Cleanup: b.OnFailure.Budget.orDefault(),
+		Ref: run.Ref{Name: b.Name.Value, Version: b.version()}, Budget: b.Budget.orDefault(),
 		Lock: b.Lock, Workspace: b.workspace(), EscalateTo: strict.Values(b.EscalateTo),
 		Progress: run.Progress(strings.TrimPrefix(b.Progress, "edit")),
 		Class:    run.Class(b.Classification), Confidential: run.Class(b.Classification).Above(run.Internal),
@@ -145,7 +145,7 @@ func (b *builder) playbook() *Playbook {
 	b.people(b.EscalateTo)
 	b.chats(b.Announce)
 	p.Plan.Announce = strict.Values(b.Announce)
-	p.Plan.Steps, p.Plan.OnFailure = b.allSteps()
+	b.allSteps(&p.Plan)
 	for _, s := range b.built {
 		p.Statuses = append(p.Statuses, s.Statuses...)
 	}
@@ -190,7 +190,7 @@ func (b *builder) triggerScope() eval.Scope {
 
 func (b *builder) rootScope(input *eval.Type) eval.Scope {
 	facts := eval.TypeFor[machine.Facts]()
-	facts.Absent = map[string]string{"failure": "only onFailure steps see run.failure"}
+	facts.Absent = map[string]string{"failure": "only onFailure and finally steps see run.failure", "outcome": onlyFinally}
 	const notRepeated = "only the steps of a parallel with forEach see item and index"
 	return b.triggerScope().With("input", input).With("run", facts).
 		Without("steps", "no step has run at this point").Without("item", notRepeated).Without("index", notRepeated).

@@ -51,7 +51,7 @@ func (b *builder) drags() {
 	t := b.trigger(run.OnMoved)
 	for _, s := range b.built {
 		switch acts := s.Access == step.Declared && !s.ReadOnly || s.decl.Ticket != nil && s.decl.Ticket.Command != nil; {
-		case t == nil, s.Approves && (s.always || s.When != nil && s.readsEvent()), b.isCleanup(s):
+		case t == nil, s.Approves && (s.always || s.When != nil && s.readsEvent()), b.OnFailure.begins(s), b.Finally.begins(s):
 			return
 		case acts:
 			b.faults.Warnf(s.decl.ID.Pos, "anyone who can drag a ticket can start step %s, which writes (see the trigger on line %d); put an approval before it, or give it access: read-only", s.ID, t.Pos().Line)
@@ -70,16 +70,14 @@ func (s built) readsEvent() bool {
 	return false
 }
 
-func (b *builder) isCleanup(s built) bool {
-	return len(b.OnFailure.Steps) > 0 && s.decl == &b.OnFailure.Steps[0]
-}
-
 // budgets finds limits that a run is sure to meet first.
 func (b *builder) budgets(p *Playbook) {
 	limit, sure := p.Plan.Budget, 0
 	for _, s := range b.built {
-		if b.isCleanup(s) {
-			limit = p.Plan.Cleanup
+		if b.OnFailure.begins(s) {
+			limit = p.Plan.OnFailure.Budget
+		} else if b.Finally.begins(s) {
+			limit = p.Plan.Finally.Budget
 		}
 		if s.always && s.Children == nil {
 			sure++

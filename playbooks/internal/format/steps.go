@@ -23,9 +23,10 @@ type place struct {
 	beside  bool                  // other steps can run at the same time
 	unsure  bool                  // it may never be reached
 	guarded bool                  // a parent has a when
+	closing bool                  // it is among the finally steps
 }
 
-func (b *builder) allSteps() (steps, onFailure []*machine.Step) {
+func (b *builder) allSteps(plan *machine.Plan) {
 	b.unseen, b.doubts = map[string]string{}, map[string]string{}
 	if len(b.Checks) > 0 {
 		b.unseen[runChecks] = "the run's checks have no output"
@@ -33,25 +34,18 @@ func (b *builder) allSteps() (steps, onFailure []*machine.Step) {
 	if b.Output != nil {
 		b.unseen[runOutput] = "the run's output is computed last, so no step can read it"
 	}
-	if b.declare(slices.Concat(b.Steps, b.OnFailure.Steps), ""); b.unusable {
-		return nil, nil
+	if b.declare(slices.Concat(b.Steps, b.OnFailure.Steps, b.Finally.Steps), ""); b.unusable {
+		return
 	}
 	at := place{scope: b.scope, visible: map[string]*eval.Type{}, priced: b.Budget.MaxCostUsd.Set(), written: within(run.Usage{}, b.Budget.limits())}
-	steps = b.sequence(b.Steps, at)
+	plan.Steps = b.sequence(b.Steps, at)
 	if last := b.finalChecks(at); last != nil {
-		steps = append(steps, last)
+		plan.Steps = append(plan.Steps, last)
 	}
 	if last := b.outputStep(at); last != nil {
-		steps = append(steps, last)
+		plan.Steps = append(plan.Steps, last)
 	}
-	facts := eval.TypeFor[machine.Facts]()
-	facts.Fields["failure"] = eval.TypeFor[machine.Failure]()
-	at.scope, at.unsure = at.scope.With("run", facts), true
-	for id := range at.visible {
-		b.doubts[id] = "if the run failed before it was done"
-	}
-	at.priced, at.written = b.OnFailure.Budget.MaxCostUsd.Set(), within(run.Usage{}, b.OnFailure.Budget.limits())
-	return steps, b.sequence(b.OnFailure.Steps, at)
+	b.endings(plan, at)
 }
 
 // declare checks the ids, and notes for each why a step might not see it.
@@ -102,6 +96,10 @@ func (b *builder) sequence(decls []stepDecl, at place) []*machine.Step {
 // which steps they read.
 func (b *builder) lint(s *machine.Step, at place) step.Lint {
 	status := eval.OneOf(run.StepPending, run.StepSucceeded, run.StepFailed, run.StepSkipped)
+	if at.closing {
+		status = eval.OneOf(run.StepPending, run.StepSucceeded, run.StepFailed, run.StepSkipped,
+			run.StepInterrupted, run.StepCancelled)
+	}
 	steps := &eval.Type{Kinds: eval.Object, Fields: map[string]*eval.Type{}, Absent: b.unseen}
 	for id, output := range at.visible {
 		steps.Fields[id] = eval.ObjectOf(map[string]*eval.Type{"output": output, "status": status})

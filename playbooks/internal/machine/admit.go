@@ -81,7 +81,7 @@ func (a *advance) fits(what string, size int, stored run.JSON) error {
 		return tooLarge(what)
 	}
 	total := len(stored) + len(a.run.Input) + len(a.run.Pinned)
-	for n := range walk(a.main, a.cleanup) {
+	for n := range walk(a.all()) {
 		total += len(n.Output) + len(n.Memo)
 	}
 	if total > run.MaxTotal {

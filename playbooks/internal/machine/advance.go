@@ -20,8 +20,9 @@ type advance struct {
 	now   time.Time
 	run   run.Run
 
-	main, cleanup []*node
-	values        map[string]any // input, ticket and the like, once they are needed
+	main, cleanup, finally []*node // the last two once the run has come to them
+
+	values map[string]any // input, ticket and the like, once they are needed
 
 	heard    *node    // the step whose result this is
 	issued   []string // the keys of the effects to start
@@ -73,21 +74,16 @@ func (p *Plan) load(s run.Scene, r run.Run) (*advance, error) {
 	}
 	a.main = grow(p.Steps, nil, 0)
 	if r.Failure != nil {
-		a.cleanup = grow(p.OnFailure, nil, 0)
+		a.cleanup = grow(p.OnFailure.Steps, nil, 0)
 	}
-	left, err := fill(slices.Concat(a.main, a.cleanup), r.Steps)
+	if r.Ending.State != "" {
+		a.finally = grow(p.Finally.Steps, nil, 0)
+	}
+	left, err := fill(a.all(), r.Steps)
 	if err == nil && len(left) > 0 {
 		err = fmt.Errorf("the run has a step %s that its playbook does not", left[0].Path)
 	}
 	return a, cmp.Or(err, a.understand())
-}
-
-// current returns the steps that the run is working through.
-func (a *advance) current() []*node {
-	if a.run.Failure != nil {
-		return a.cleanup
-	}
-	return a.main
 }
 
 func (a *advance) nodes() iter.Seq[*node] { return walk(a.current()) }
@@ -114,7 +110,7 @@ func (a *advance) settle() run.Run {
 		a.run.Output = a.output()
 	}
 	a.setClocks()
-	a.run.Steps = flatten(a.main, a.cleanup)
+	a.run.Steps = flatten(a.all())
 	return a.run
 }
 
@@ -141,24 +137,15 @@ func (a *advance) conclude(done bool) {
 	switch {
 	case a.halting && !busy:
 		a.halt()
-	case done && a.run.Failure != nil:
-		a.endCleanup(nil)
 	case done:
-		a.end(run.Succeeded, nil)
+		a.leave(run.Succeeded, nil)
 	case a.run.State == run.Paused:
-	case first(walk(a.main), (*node).begun) == nil:
+	case a.block() == nil && first(walk(a.main), (*node).begun) == nil:
 		a.run.State = run.Queued
 	case !busy && a.run.Held == "" && first(a.nodes(), (*node).waiting) != nil:
 		a.run.State = run.Waiting
 	default:
 		a.run.State = run.Running
-	}
-}
-
-func (a *advance) end(state run.State, halt *run.Halt) {
-	a.run.State, a.run.Halt, a.run.Held = state, halt, ""
-	if state.Ended() {
-		a.run.Ended, a.run.Locked = a.now, false
 	}
 }
 

@@ -28,7 +28,10 @@ func (acc account) spent(why string) error {
 
 // spent returns what the steps that the run is working through have used.
 func (a *advance) spent() *run.Spent {
-	if a.run.Failure != nil {
+	switch a.block() {
+	case &a.plan.Finally:
+		return &a.run.Ending.Spent
+	case &a.plan.OnFailure:
 		return &a.run.Cleanup
 	}
 	return &a.run.Spent
@@ -42,8 +45,8 @@ func (a *advance) accounts(n *node) iter.Seq[account] {
 				return
 			}
 		}
-		if a.run.Failure != nil {
-			yield(account{"the budget of onFailure", a.plan.Cleanup, a.spent()})
+		if b := a.block(); b != nil {
+			yield(account{"the budget of " + b.Key, b.Budget, a.spent()})
 		} else {
 			yield(account{"the run's budget", a.plan.Budget, a.spent()})
 		}
@@ -114,6 +117,7 @@ func (a *advance) stopClocks(count bool) {
 	}
 	stop(&a.run.Spent)
 	stop(&a.run.Cleanup)
+	stop(&a.run.Ending.Spent)
 	for n := range a.nodes() {
 		stop(&n.Spent)
 	}

@@ -58,7 +58,11 @@ func (a *advance) recover(n *node, move step.Move) (*run.Effect, error) {
 
 // key names one effect of one attempt. It fits in the name of a Kubernetes Job.
 func (a *advance) key(n *node, stage run.Stage, index int) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d %s %d", a.run.ID, a.plan.Ref.Name, n.Path, n.Attempt, stage, index))
+	name := fmt.Appendf(nil, "%q %q %q %d %s %d", a.run.ID, a.plan.Ref.Name, n.Path, n.Attempt, stage, index)
+	if a.block() != nil && a.run.Rewinds > 0 { // their attempts count from 1 again
+		name = fmt.Append(name, " rewind ", a.run.Rewinds)
+	}
+	sum := sha256.Sum256(name)
 	return fmt.Sprintf("dk-%x", sum[:12])
 }
 

@@ -25,7 +25,7 @@ type Facts struct {
 	Commit   string     `json:"commit"`
 }
 
-// Failure is what onFailure steps see as run.failure.
+// Failure is what onFailure and finally steps see as run.failure.
 type Failure struct {
 	Step   string `json:"step"`
 	Reason string `json:"reason"`
@@ -116,8 +116,11 @@ func (a *advance) facts() any {
 	r := a.run
 	r.Started = cmp.Or(r.Started, a.now)
 	v, _ := eval.ValueOf(FactsOf(r)) // flat data always converts
-	if r.Failure != nil {
-		v.(map[string]any)["failure"], _ = eval.ValueOf(Failure{r.Failure.Step, r.Failure.Reason})
+	if h := a.failure(); h != nil {
+		v.(map[string]any)["failure"], _ = eval.ValueOf(Failure{h.Step, h.Reason})
+	}
+	if r.Ending.State != "" {
+		v.(map[string]any)["outcome"] = string(r.Ending.State)
 	}
 	return v
 }
@@ -132,7 +135,7 @@ func (a *advance) find(n *node, id string) *node {
 			}
 		}
 	}
-	return cmp.Or(sibling(a.main, id), sibling(a.cleanup, id))
+	return sibling(a.all(), id)
 }
 
 func (a *advance) steps(n *node) map[string]any {
@@ -144,6 +147,8 @@ func (a *advance) steps(n *node) map[string]any {
 				facts["output"] = output
 			}
 			steps[id] = facts
+		} else { // it is an onFailure step, and the run has not failed
+			steps[id] = map[string]any{"status": string(run.StepPending)}
 		}
 	}
 	return steps

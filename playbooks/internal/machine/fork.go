@@ -19,7 +19,7 @@ func (a *advance) fork(n *node) {
 		return
 	}
 	items := move.Fork.Items
-	rows := len(flatten(a.main, a.cleanup)) + len(items)*len(flatten(grow(n.def.Children, n, 0)))
+	rows := len(flatten(a.all())) + len(items)*len(flatten(grow(n.def.Children, n, 0)))
 	if rows > run.MaxSteps {
 		err = step.Faultf("with %d items the run would have %d steps, and the limit is %d", len(items), rows, run.MaxSteps)
 	} else {

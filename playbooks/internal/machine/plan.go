@@ -32,8 +32,8 @@ type Plan struct {
 	Vars      map[string]any
 	Steps     []*Step
 	Budget    Budget
-	OnFailure []*Step
-	Cleanup   Budget // for OnFailure
+	OnFailure Block
+	Finally   Block
 
 	Lock         *eval.Template
 	Workspace    *Workspace

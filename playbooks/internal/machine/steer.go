@@ -34,7 +34,11 @@ func reasonFor(s run.Steer) string { return text.Head(s.Command.Text(), reasonLe
 
 // End cancels the run.
 func End(a *advance, s run.Steer) error {
-	a.run, a.main = Cancel(a.run, s.By, reasonFor(s), a.now), nil
+	if a.run.Closing() && !a.run.Disowned && s.At.Before(a.run.Ending.At) {
+		return refusef("Run %d is already ending. To stop its finally steps too, reply %scancel again.",
+			a.run.Number, s.Command.Prefix)
+	}
+	a.cancel(s.By, reasonFor(s))
 	return nil
 }
 
@@ -62,8 +66,8 @@ func Retry(a *advance, _ run.Steer) error {
 
 // reopen takes a run out of its halt.
 func (a *advance) reopen() {
-	if a.run.State == run.Failed { // none of its onFailure steps ran, or it could not go on
-		a.run.Failure, a.cleanup = nil, nil
+	if a.run.State == run.Failed && a.run.Ending.State != run.Succeeded { // or a finally step failed it
+		a.rewind()
 	}
 	a.run.State, a.run.Halt, a.run.Ended = run.Running, nil, never
 	for n := range a.nodes() {
@@ -181,7 +185,7 @@ func Disown(r run.Run, reason string, now time.Time) run.Run {
 func standStill(r run.Run, status run.Status, now time.Time) run.Run {
 	now = now.UTC().Round(0)
 	r.Steps, r.Held, r.Halt = slices.Clone(r.Steps), "", &run.Halt{At: now}
-	r.Spent.Since, r.Cleanup.Since = never, never
+	r.Spent.Since, r.Cleanup.Since, r.Ending.Spent.Since = never, never, never
 	for i := range r.Steps {
 		s := &r.Steps[i]
 		if s.Status == run.StepRunning || s.Status == run.StepWaiting {

@@ -20,7 +20,7 @@ func (a *advance) understand() error {
 	if len(a.run.Pinned) > 0 && json.Unmarshal(a.run.Pinned, new([]pin)) != nil {
 		return fmt.Errorf("what was approved in run %d cannot be read", a.run.Number)
 	}
-	for n := range walk(a.main, a.cleanup) {
+	for n := range walk(a.all()) {
 		if !slices.Contains(statuses, n.Status) {
 			return fmt.Errorf("the step %s has the unknown status %q", n.Path, n.Status)
 		}

@@ -128,21 +128,18 @@ func (a *advance) halt() {
 		h.Next, h.Notify, h.Fix, h.Futile = a.remedies(n), a.plan.EscalateTo, t.Fix, t.Futile
 	}
 	switch {
-	case t.State != run.Escalated && a.run.Failure != nil:
-		a.endCleanup(h)
-	case t.State == run.Failed && len(a.plan.OnFailure) > 0:
-		a.run.Failure, a.cleanup, a.again = h, grow(a.plan.OnFailure, nil, 0), true
-	case t.State == run.Succeeded:
+	case t.State == run.Escalated:
+		a.end(t.State, h)
+		return
+	case t.State == run.Succeeded && a.block() == nil:
 		for n := range a.nodes() {
 			if n.Trouble, n.Cursor = nil, (run.Cursor{}); !n.begun() {
 				n.Status = run.StepSkipped
 			}
 		}
 		h.Evidence = nil
-		a.end(run.Succeeded, h)
-	default:
-		a.end(t.State, h)
 	}
+	a.leave(t.State, h)
 }
 
 // showAbove gives each parent that is under way the status of the gravest
@@ -178,25 +175,4 @@ func alsoTroubled(others []*node) string {
 
 func retryable(n *node) bool {
 	return n.troubled() && (n.Trouble.State == run.Failed || n.Trouble.State == run.Escalated)
-}
-
-// endCleanup fails the run for what set off its onFailure steps. If one of those
-// halted too, second says how.
-func (a *advance) endCleanup(second *run.Halt) {
-	h := *a.run.Failure
-	h.At = a.now
-	if first(a.nodes(), func(n *node) bool { return n.Attempt > 0 }) != nil {
-		h.Next = nil // what the failed step would go on from has been undone
-	}
-	if n := first(a.nodes(), (*node).troubled); second != nil && n.Trouble.State != run.Succeeded {
-		h.Reason = fmt.Sprintf("%s. Then the onFailure step %s did not succeed either: %s",
-			strings.TrimSuffix(h.Reason, "."), second.Step, cmp.Or(second.Reason, "it was rejected"))
-		h.Evidence = slices.Clone(h.Evidence)
-		for _, e := range second.Evidence {
-			e.Label, e.Log = e.Label+" of "+second.Step, isLog(e)
-			h.Evidence = append(h.Evidence, e)
-		}
-		h.Evidence = excerpts(h.Evidence)
-	}
-	a.end(run.Failed, &h)
 }
