@@ -221,10 +221,8 @@ func (c *Client) request(ctx context.Context, k call) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	contentType, body := "application/json", []byte(nil)
-	if k.form != nil {
-		contentType, body = k.form.contentType, k.form.body
-	} else if k.json != nil {
+	var body []byte
+	if k.json != nil {
 		if body, err = json.Marshal(k.json); err != nil {
 			return nil, err
 		}
@@ -234,9 +232,12 @@ func (c *Client) request(ctx context.Context, k call) (*http.Request, error) {
 		return nil, errors.New("ClickUp's URL must look like " + DefaultURL)
 	}
 	req.Header.Set("Authorization", c.authorization())
-	req.Header.Set("Content-Type", contentType)
+	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "docket")
+	if k.form != nil {
+		k.form.fill(req)
+	}
 	return req, nil
 }
 
@@ -267,6 +268,7 @@ type reply struct {
 	status int
 	header http.Header
 	body   []byte
+	size   int64 // of the body
 }
 
 // isPage reports whether the reply is a web page, which the API never sends.
@@ -274,6 +276,16 @@ func (r reply) isPage() bool { return strings.HasPrefix(r.header.Get("Content-Ty
 
 // exchange sends one request and reads at most limit bytes of its reply.
 func (c *Client) exchange(via *http.Client, req *http.Request, name string, timeout time.Duration, limit int64) (reply, error) {
+	var body bytes.Buffer
+	r, err := c.stream(via, req, name, timeout, limit, &body)
+	r.body = body.Bytes()
+	return r, err
+}
+
+// stream is exchange with a writer for the reply's body.
+func (c *Client) stream(
+	via *http.Client, req *http.Request, name string, timeout time.Duration, limit int64, body io.Writer,
+) (reply, error) {
 	ctx, cancel := context.WithTimeout(req.Context(), timeout)
 	defer cancel()
 
@@ -282,10 +294,10 @@ func (c *Client) exchange(via *http.Client, req *http.Request, name string, time
 	if err == nil {
 		defer resp.Body.Close()
 		r = reply{status: resp.StatusCode, header: resp.Header}
-		r.body, err = io.ReadAll(io.LimitReader(resp.Body, limit+1))
+		r.size, err = io.Copy(body, io.LimitReader(resp.Body, limit+1))
 	}
 	switch {
-	case err == nil && int64(len(r.body)) > limit && r.status < http.StatusMultipleChoices:
+	case err == nil && r.size > limit && r.status < http.StatusMultipleChoices:
 		return r, fmt.Errorf("%s: the reply is %w: over %d bytes", name, ErrTooLarge, limit)
 	case err == nil:
 		return r, nil

@@ -21,6 +21,7 @@ var (
 	ErrDeleted  = errors.New("it is deleted") // the one case of ErrNotFound that is certain
 	ErrStatus   = errors.New("the list has no such status")
 	ErrTooLarge = errors.New("too large")
+	ErrStorage  = errors.New("ClickUp's storage is full; delete attachments that are no longer needed, or move to a larger plan")
 	ErrExpired  = errors.New("the attachment's URL has expired; read the task again for a fresh one")
 )
 
@@ -53,6 +54,8 @@ func (e *Error) Is(target error) bool {
 			e.Status == http.StatusUnauthorized && !e.badToken()
 	case ErrDeleted:
 		return e.Status == http.StatusNotFound
+	case ErrStorage:
+		return e.Code == "GBUSED_005"
 	case ErrStatus:
 		return e.Code == "ITEM_114" || e.Code == "CRTSK_001"
 	}

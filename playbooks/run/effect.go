@@ -43,12 +43,17 @@ type Effect struct {
 	// Tell is for a host to set, if it wants to hear of an effect's activity. It must not block.
 	Tell func(Activity) `json:"-"`
 
-	// Files are those that it reads. Its host fetches them, and sets Open. Logs says whether
-	// the host stores what it writes to Print, which is also for the host to set.
-	Files []FileRef                      `json:",omitempty"`
-	Open  func(FileRef) (fs.File, error) `json:"-"`
-	Logs  Logs                           `json:",omitempty"`
-	Print io.Writer                      `json:"-"`
+	Files  []FileRef `json:",omitempty"` // those that it reads
+	Yields bool      `json:",omitempty"` // the files that it makes become its step's
+	Logs   Logs      `json:",omitempty"`
+
+	// These are for a host to set, if it keeps files and logs. Open opens one of Files, and
+	// Print takes the whole log. A performer whose program prints elsewhere tells Peek how
+	// to get the log so far.
+	Open      func(FileRef) (fs.File, error)     `json:"-"`
+	Print     io.Writer                          `json:"-"`
+	Peek      func(func(context.Context) []byte) `json:"-"`
+	FileLimit int64                              `json:",omitempty"` // 0 is [MaxFileBytes]
 
 	Script *Script
 	HTTP   *Request

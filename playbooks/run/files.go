@@ -3,14 +3,15 @@ package run
 import (
 	"encoding/json"
 	"io/fs"
+	"strings"
 )
 
 // Stored is what a step leaves besides its output: its files and its log.
 //
 // It depends on the ticket alone, so a copy of it holds in any step of any run there.
 type Stored struct {
-	Files   JSON    `json:"files,omitempty"`   // a list of [StepFile], by name
-	FilesIn Archive `json:"filesIn,omitzero"`  // zero while they could not be stored
+	Files   JSON    `json:"files,omitempty"` // a list of [StepFile], by name
+	FilesIn Archive `json:"filesIn,omitzero"`
 	Tail    JSON    `json:"tail,omitempty"`    // a text: the end of a failed step's log
 	LogIn   Archive `json:"logIn,omitzero"`    // zero if no more of the log is kept than Tail
 	Partial bool    `json:"partial,omitempty"` // Tail is not the whole log
@@ -92,6 +93,7 @@ const (
 	FilesRefused  FileFaultKind = iota + 1 // what it has made breaks a rule, so it fails
 	FilesUnstored                          // it has done its work, and only storing that is left to do
 	FilesMissing                           // what it needs cannot be had, so it has not started
+	LogUnstored                            // only its log is lost, which stops nothing
 )
 
 func (f *FileFault) Error() string {
@@ -99,4 +101,22 @@ func (f *FileFault) Error() string {
 		return f.Reason
 	}
 	return f.Reason + ": " + f.Name
+}
+
+// FilesOf returns the stored files of the step with a path. Those of the steps below it
+// are in folders: api/report.txt for its step api, and 0/scan/report.txt for an item's.
+func FilesOf(steps []Step, path string) (refs []FileRef) {
+	folders := strings.NewReplacer("].", "/", "[", "/", ".", "/")
+	for _, s := range steps {
+		below, ok := strings.CutPrefix(s.Path, path)
+		if !ok || below != "" && below[0] != '.' && below[0] != '[' {
+			continue
+		}
+		for _, f := range s.Stored.List() {
+			ref := FileRef{StepFile: f, Step: s.Path, In: s.Stored.FilesIn, Entry: f.Name}
+			ref.Name = (folders.Replace(below) + "/" + f.Name)[1:]
+			refs = append(refs, ref)
+		}
+	}
+	return refs
 }

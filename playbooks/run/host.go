@@ -32,6 +32,9 @@ type Scene struct {
 	Services Services
 	Redact   func(string) string // hides secrets; nil hides nothing
 
+	// Shows reports whether the card of a run has room for its question. Nil has room for any.
+	Shows func(Run) bool
+
 	// Unheard reports whether an answer or a reply that came in time may have yet to
 	// reach the host. The wait then outlasts its deadline, and the host sends another
 	// [Wake]. Nil is for a host that hears at once.

@@ -74,7 +74,9 @@ type Cursor struct {
 	Findings string `json:"findings,omitempty"` // what was wrong with its first draft
 	Repaired bool   `json:"repaired,omitempty"` // that draft has been sent back
 
-	Unstored string `json:"unstored,omitempty"` // the key of the effect whose files or log only its host has
+	Unstored string   `json:"unstored,omitempty"` // the key of the effect whose files or log only its host has
+	After    Stage    `json:"after,omitempty"`    // the stage that follows [StageStore],
+	Failure  *Trouble `json:"failure,omitempty"`  // unless the attempt ends in this
 }
 
 // Trouble is a step's reason to halt its run. The run halts once the steps
@@ -88,6 +90,9 @@ type Trouble struct {
 	Spent    bool       `json:"spent,omitempty"`  // a budget cannot cover its next call
 	Futile   bool       `json:"futile,omitempty"` // another attempt is sure to end the same way
 	Fix      string     `json:"fix,omitempty"`    // see [Halt]
+
+	// Resume is set if only files stand in the step's way. A retry goes on from there.
+	Resume Cursor `json:"resume,omitzero"`
 }
 
 // WaitKind says what ends a wait.

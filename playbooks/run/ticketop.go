@@ -22,10 +22,12 @@ type TicketOp struct {
 	Get     bool   // the output is the [Ticket]
 }
 
-// Attachment is a file to put on a ticket.
+// Attachment is a file to put on a ticket, or else several that steps have stored. For
+// those, the output also has "files", a list of [Link].
 type Attachment struct {
 	Name    string
 	Content []byte
+	Files   []FileRef `json:",omitempty"`
 }
 
 // NewTicket describes a ticket to create.

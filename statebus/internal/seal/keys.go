@@ -29,6 +29,7 @@ type Keys struct{ all []key }
 type key struct {
 	id          string
 	sign, nonce []byte
+	streams     []byte
 	aead        cipher.AEAD
 }
 
@@ -52,7 +53,7 @@ func derive(secret string) key {
 	if err != nil {
 		panic(err) // the cipher is AES
 	}
-	return key{id: hex.EncodeToString(sub("id")[:4]), sign: sub("sign"), nonce: sub("nonce"), aead: aead}
+	return key{id: hex.EncodeToString(sub("id")[:4]), sign: sub("sign"), nonce: sub("nonce"), streams: sub("stream"), aead: aead}
 }
 
 func mac(key, message []byte) []byte {

@@ -1,0 +1,130 @@
+// Package archive is the form in which a step's files and its log are stored and sent.
+//
+// An archive is a ZIP file, with the files below files/ and the log as log. [Write] holds
+// the files to the rules, and [Open] holds an archive to them again, so that no name in
+// one leads out of a folder. Neither has a whole file in memory.
+package archive
+
+import (
+	"archive/zip"
+	"compress/flate"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"docket/playbooks/run"
+)
+
+const (
+	filesDir = "files"
+	logEntry = "log"
+)
+
+// Content is what goes into an archive. Either part may be nil.
+type Content struct {
+	Files fs.FS
+	Log   func(io.Writer) error
+}
+
+// Write writes an archive, and returns its files. If they break a rule, the error is a
+// [*run.FileFault].
+func Write(w io.Writer, c Content, rules Rules) ([]run.StepFile, error) {
+	found, err := rules.survey(c.Files)
+	if err != nil {
+		return nil, err
+	}
+	out := zip.NewWriter(w)
+	deflater, _ := flate.NewWriter(nil, flate.BestSpeed) // It fails only on a bad level.
+	out.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		deflater.Reset(w)
+		return deflater, nil
+	})
+	files := make([]run.StepFile, len(found))
+	for i, f := range found {
+		entry, err := create(out, path.Join(filesDir, f.name), f.mode)
+		if err == nil {
+			files[i], err = rules.copy(entry, c.Files, f)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if c.Log != nil {
+		entry, err := create(out, logEntry, 0)
+		if err == nil {
+			err = c.Log(entry)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, out.Close()
+}
+
+func create(out *zip.Writer, name string, mode fs.FileMode) (io.Writer, error) {
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+	header.SetMode(permissions(mode))
+	return out.CreateHeader(header)
+}
+
+// permissions keeps of a file's mode only whether it is a program.
+func permissions(mode fs.FileMode) fs.FileMode {
+	if mode&0o100 != 0 {
+		return 0o755
+	}
+	return 0o644
+}
+
+// Reader is an open archive. As an [fs.FS] it has the files, without the log.
+type Reader struct {
+	fs.FS
+	zip *zip.Reader
+}
+
+// ErrDamaged is for data that [Write] cannot have written.
+var ErrDamaged = errors.New("the archive is damaged")
+
+// Open reads an archive's table of contents.
+func Open(data *io.SectionReader) (*Reader, error) {
+	z, err := zip.NewReader(data, data.Size())
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	seen := map[string]bool{}
+	for _, f := range z.File {
+		name, isFile := strings.CutPrefix(f.Name, filesDir+"/")
+		if seen[f.Name] || !f.Mode().IsRegular() || f.Name != logEntry && (!isFile || CheckName(name) != nil) {
+			return nil, fmt.Errorf("%w: it has the entry %.200q", ErrDamaged, f.Name)
+		}
+		seen[f.Name] = true
+	}
+	files, err := fs.Sub(z, filesDir)
+	return &Reader{files, z}, err
+}
+
+// Log opens the log. If there is none, the error is [fs.ErrNotExist].
+func (r *Reader) Log() (fs.File, error) { return r.zip.Open(logEntry) }
+
+// Save copies a file into a folder, and closes it. The folders in its name are made, no
+// link is followed out of dir, and no file is overwritten. Unset is the permissions that
+// the copy must not have.
+func Save(dir *os.Root, name string, file fs.File, unset fs.FileMode) error {
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if err := dir.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return err
+	}
+	out, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions(info.Mode())&^unset)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, file)
+	return errors.Join(err, out.Close())
+}

@@ -1,0 +1,157 @@
+package statebus
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"docket/clickup"
+	"docket/internal/retry"
+	"docket/internal/spool"
+	"docket/playbooks/run"
+	"docket/statebus/internal/seal"
+)
+
+// transferPatience is how long an upload or a download is tried. After that a person
+// hears of it, since a gateway may never let a large file through.
+const transferPatience = 5 * time.Minute
+
+// Archives stores the files and logs of steps in one ticket's attachments. It never holds
+// one in memory, and is safe for concurrent use.
+type Archives struct {
+	bus    *Bus
+	ticket string
+
+	mu    sync.Mutex
+	known map[run.Archive]clickup.Attachment // Downloading these costs no request.
+}
+
+// Archives returns the archives of a ticket.
+func (b *Bus) Archives(ticket string) *Archives {
+	return &Archives{bus: b, ticket: ticket, known: map[run.Archive]clickup.Attachment{}}
+}
+
+func nameOf(a run.Archive) string { return Blob{SHA256: a.SHA256}.Name() }
+
+// sealed returns a spool of the encrypted bytes that fill writes, and the archive that they are.
+func sealed(fill func(io.Writer) error) (*spool.File, run.Archive, error) {
+	sum := sha256.New()
+	box, err := spool.Of(func(w io.Writer) error { return fill(io.MultiWriter(w, sum)) })
+	if err != nil {
+		return nil, run.Archive{}, err
+	}
+	return box, run.Archive{SHA256: hex.EncodeToString(sum.Sum(nil)), Size: box.Reader().Size()}, nil
+}
+
+// Put encrypts content and attaches it. A crash or a lost reply leaves at worst a spare copy.
+func (s *Archives) Put(ctx context.Context, content io.Reader) (run.Archive, error) {
+	box, archive, err := sealed(func(w io.Writer) error { return s.bus.keys.EncryptStream(w, content) })
+	if err != nil {
+		return run.Archive{}, err
+	}
+	defer box.Close()
+	attachment, err := s.upload(ctx, nameOf(archive), box.Reader())
+	if err != nil {
+		return run.Archive{}, err
+	}
+	s.remember(archive, attachment)
+	return archive, nil
+}
+
+// Publish attaches content as it is, and returns the address at which anyone can read it.
+func (s *Archives) Publish(ctx context.Context, name string, content *io.SectionReader) (string, error) {
+	attachment, err := s.upload(ctx, name, content)
+	return attachment.URL, err
+}
+
+func (s *Archives) upload(ctx context.Context, name string, content *io.SectionReader) (clickup.Attachment, error) {
+	a, err := retry.Get(ctx, retry.Within(transferPatience), LogPassing(s.bus.opt.Log), func() (clickup.Attachment, error) {
+		return s.bus.opt.Client.Upload(ctx, s.ticket, name, content)
+	})
+	if errors.Is(err, clickup.ErrStorage) {
+		return a, clickup.ErrStorage
+	}
+	return a, err
+}
+
+func (s *Archives) remember(archive run.Archive, a clickup.Attachment) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.known[archive] = a
+}
+
+// Get writes the content of an archive to w, once it has been verified.
+func (s *Archives) Get(ctx context.Context, archive run.Archive, w io.Writer) error {
+	passing := func(err error) bool {
+		return Passing(err) || errors.Is(err, errNotListedYet) || errors.Is(err, clickup.ErrExpired)
+	}
+	box, err := retry.Get(ctx, retry.Within(transferPatience), passing, func() (*spool.File, error) {
+		return s.fetch(ctx, archive)
+	})
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	err = s.bus.keys.DecryptStream(w, box.Reader())
+	if errors.Is(err, seal.ErrKey) {
+		return fmt.Errorf("the attachment %s is encrypted with another key; put that under previousKeys", nameOf(archive))
+	}
+	return err
+}
+
+var (
+	errNotListedYet = errors.New("the ticket does not list the attachment yet")
+	errOtherContent = errors.New("other content")
+)
+
+// fetch tries the address that it knows, which may have expired, and then every
+// attachment of the archive's name, as anyone can add one.
+func (s *Archives) fetch(ctx context.Context, archive run.Archive) (*spool.File, error) {
+	s.mu.Lock()
+	last, known := s.known[archive]
+	s.mu.Unlock()
+	if known {
+		if box, err := s.download(ctx, archive, last); err == nil {
+			return box, nil
+		}
+	}
+	client, name := s.bus.opt.Client, nameOf(archive)
+	failure := fmt.Errorf("the attachment %s was deleted from the ticket; restore it from ClickUp's trash", name)
+	if known && client.Now().Sub(last.Date) < s.bus.opt.Settle {
+		failure = errNotListedYet
+	}
+	task, err := client.Task(ctx, s.ticket)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range task.Attachments {
+		if a.Name != name {
+			continue
+		}
+		switch box, err := s.download(ctx, archive, a); {
+		case err == nil:
+			s.remember(archive, a)
+			return box, nil
+		case Passing(failure), errors.Is(err, clickup.ErrNotFound):
+		case errors.Is(err, errOtherContent), errors.Is(err, clickup.ErrTooLarge):
+			failure = fmt.Errorf("the attachment %s was altered; attach the original again under that name", name)
+		default:
+			failure = err
+		}
+	}
+	return nil, failure
+}
+
+func (s *Archives) download(ctx context.Context, want run.Archive, a clickup.Attachment) (*spool.File, error) {
+	box, got, err := sealed(func(w io.Writer) error { return s.bus.opt.Client.DownloadTo(ctx, w, a, want.Size) })
+	if err == nil && got != want {
+		box.Close()
+		return nil, errOtherContent
+	}
+	return box, err
+}
