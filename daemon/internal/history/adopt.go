@@ -73,12 +73,7 @@ func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Ent
 	trust := h.env.Home.Trust(entry, h.Ledger, s)
 	if listed, _ := entry.Listing(r.ID); listed.CancelledBy != "" && r.Open() {
 		err := h.complete(ctx, t)
-		if trust.Reason != "" { // the card must not pass for the last word on its steps
-			r.Run = playbooks.Disown(r.Run, trust.Reason, listed.Written)
-		}
-		r.Run = playbooks.Cancel(r.Run, run.Person{Name: listed.CancelledBy},
-			"docket could not work on this ticket, so the run was cancelled from the home ticket", listed.Written)
-		t.doubt, t.unwritten = "", true
+		t.cancel(listed, trust.Reason)
 		return t, err
 	}
 
@@ -101,12 +96,27 @@ func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Ent
 	return t, nil
 }
 
+// cancel ends a run that was cancelled from the home ticket, and owes it the record that
+// says so. With a doubt, that record does not pass for the last word on its steps.
+func (t *tracked) cancel(listed home.Listing, doubt string) {
+	r := t.run
+	if doubt != "" {
+		r.Run = playbooks.Disown(r.Run, doubt, listed.Written)
+	}
+	r.Run = playbooks.Cancel(r.Run, run.Person{Name: listed.CancelledBy},
+		"docket could not work on this ticket, so the run was cancelled from the home ticket", listed.Written)
+	t.doubt, t.unwritten = "", true
+}
+
 // missing stands in for a listed run of which there is no record.
 func missing(listed home.Listing) *tracked {
 	t := &tracked{run: &host.Run{Run: listed.Outline()}, rank: listed.Rank, written: listed.Written}
 	switch {
 	case !t.recorded(): // it was only granted a lock
 		t.run.Locked, t.grant, t.granted = false, listed.Lock, listed.Written
+	case listed.CancelledBy != "":
+		t.run.State = run.Running // only an open run can be cancelled
+		t.cancel(listed, home.Missing)
 	case listed.State.Ended():
 		t.run.Abandoned = true
 	default:

@@ -84,7 +84,9 @@ func (b *builder) readBeside(name strict.At[string], file, text string) {
 	var left []string
 	_ = fs.WalkDir(b.folder, dir, func(at string, entry fs.DirEntry, err error) error {
 		switch base := path.Base(at); {
-		case err != nil, at == dir, at == file:
+		case err != nil:
+			left = append(left, at)
+		case at == dir, at == file:
 		case strings.HasPrefix(base, "."), base == "node_modules", base == "__pycache__":
 			if entry.IsDir() {
 				return fs.SkipDir
@@ -93,7 +95,7 @@ func (b *builder) readBeside(name strict.At[string], file, text string) {
 		case c.readRegular(at, entry) != nil:
 			left = append(left, at)
 		}
-		return nil
+		return nil //nolint:nilerr // what cannot be read is named below
 	})
 	if len(left) > 0 {
 		b.faults.Warnf(name.Pos, "the skill is published without %s; it can have %d files of %d MiB together, "+

@@ -29,7 +29,8 @@ type File struct {
 
 // Check checks the playbooks at paths, or else those that the config names. A
 // config among the paths takes the place of the one at configPath. That may be missing
-// unless it is required, and the playbooks' [OwnConfig] then counts.
+// unless it is required, and the playbooks' [OwnConfig] then counts, unless they load
+// only without it.
 func Check(configPath string, required bool, paths []string) Report {
 	c := checker{Report: Report{Settings: new(config.Default())}}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
@@ -43,9 +44,25 @@ func Check(configPath string, required bool, paths []string) Report {
 		}
 		return true
 	})
-	if !required && !exists(configPath) {
-		configPath = OwnConfig(paths)
+	if required || exists(configPath) {
+		return c.check(configPath, required, paths)
 	}
+	own := OwnConfig(paths)
+	report := c.check(own, false, paths)
+	if own == "" || !report.Faults.Failed() {
+		return report
+	}
+	without := c.check("", false, paths)
+	if without.Faults.Failed() {
+		return report
+	}
+	without.Faults.Warnf(strict.Pos{File: own},
+		"the playbooks do not load with this config, so it is left out; to see why, add --config %s", own)
+	return without
+}
+
+// check leaves its receiver as it was, so that one config can be tried after another.
+func (c checker) check(configPath string, required bool, paths []string) Report {
 	c.config(configPath, required)
 	if len(paths) == 0 && c.folder != "" {
 		paths = []string{c.folder}
