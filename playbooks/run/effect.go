@@ -40,6 +40,10 @@ type Effect struct {
 	Allowance Usage // what has been reserved for it, and so the most that it may use
 	Priced    bool  // a budget limits its cost, which must therefore be known
 
+	// Watched asks for [Result.Ticket]: the effect changes a part of the run's ticket
+	// that the playbook's cancelWhen reads.
+	Watched bool
+
 	// Tell is for a host to set, if it wants to hear of an effect's activity. It must not block.
 	Tell func(Activity) `json:"-"`
 

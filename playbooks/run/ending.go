@@ -24,3 +24,10 @@ func (r *Run) Undone() string {
 	}
 	return r.UndoneBy
 }
+
+// Watch is what a run remembers of its playbook's cancelWhen.
+type Watch struct {
+	Holds  bool      `json:"holds,omitempty"` // it was true at the last look
+	Edited time.Time `json:"edited,omitzero"` // the ticket's date after the run last changed what it reads
+	Fault  string    `json:"fault,omitempty"` // why it could not be evaluated at the last look
+}

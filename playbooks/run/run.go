@@ -104,6 +104,9 @@ type Run struct {
 	Called   map[string]int `json:"called,omitempty"`   // how often models have called each server/tool, and under #NAME what else a kind counts
 	Source   Source         `json:"source,omitzero"`    // its workspace, if the playbook has one
 
+	Concurrency int `json:"concurrency,omitempty"` // how many runs of its playbook work at once
+
+	Watch    Watch  `json:"watch,omitzero"`
 	Ending   Ending `json:"ending,omitzero"`
 	UndoneBy string `json:"undoneBy,omitempty"` // see [Run.Undone]
 	Rewinds  int    `json:"rewinds,omitempty"`  // how often it was retried after onFailure or finally steps

@@ -52,6 +52,8 @@ type Result struct {
 	Log     string // the last 64 KiB or so of what it printed
 	Used    Usage  // of its Allowance, which stays spent in full if the outcome is Uncertain
 
+	Ticket *Ticket `json:"-"` // as a Watched effect has left it
+
 	// A performer hands its files over as Yield. Its host stores them, and gives the run
 	// Stored in their place, or FileFault. Held says that the host still has files or a
 	// log of the effect that it can be asked to store.

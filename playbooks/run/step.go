@@ -67,6 +67,7 @@ type Cursor struct {
 	Lost    bool      `json:"lost,omitempty"`    // whether the current effect was
 	Noted   bool      `json:"noted,omitempty"`   // the step's note is about that, and goes once an outcome is known
 	Probing bool      `json:"probing,omitempty"` // the effect in flight is a probe
+	Watched bool      `json:"watched,omitempty"` // it changes what cancelWhen reads
 	Doing   string    `json:"doing,omitempty"`   // its latest [Activity], for the card
 
 	Reserved Usage  `json:"reserved,omitzero"`  // for the effect in flight

@@ -113,6 +113,9 @@ func (c *card) draw(evidence int) clickup.Body {
 		c.evidence(&p, c.Failure.Evidence, evidence)
 		p.line().text("The run ends after its onFailure steps.")
 	}
+	if c.Watch.Fault != "" && !c.State.Ended() {
+		p.line().text("cancelWhen has no effect for now: " + c.short(c.Watch.Fault))
+	}
 	if c.DryRun {
 		p.line().text("This is a dry run: only read-only steps are executed.")
 	}

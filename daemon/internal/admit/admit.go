@@ -1,5 +1,6 @@
 // Package admit decides which steps may start: it keeps the locks, the slots for
-// concurrent steps, and the switches that hold everything.
+// concurrent steps, the places of playbooks with a concurrency, and the switches that
+// hold everything.
 //
 // All of it lives in memory. What counts after a restart is in the checkpoint,
 // which lists a run with its lock before the run acts under it. New [Slots]
@@ -30,6 +31,7 @@ type Claimant struct {
 	Number  int
 	Ticket  string
 	Started time.Time
+	Turn
 }
 
 // Slots hands out the slots for steps, and the locks. It is safe for concurrent use.
@@ -47,6 +49,7 @@ type Slots struct {
 	busy    int                   // their sum
 	away    map[string]int        // how many of them a drain need not wait for
 	aside   map[string]bool       // the tickets whose runs keep no place in a line
+	places  places
 	open    bool
 	paused  bool
 	drained chan struct{} // not nil once draining
@@ -67,6 +70,7 @@ func NewSlots(n int, link func(ticket string) string, wake func(ticket string)) 
 		size: n, link: link, wake: wake,
 		holders: map[string][]Claimant{}, holds: map[string]string{}, running: map[string]int{}, away: map[string]int{},
 		lines: map[string][]Claimant{}, waiting: map[string]waiter{}, aside: map[string]bool{},
+		places: places{holders: map[string]Claimant{}, lines: map[string][]Claimant{}},
 	}
 }
 
@@ -109,12 +113,22 @@ func (g *gate) Lock(name string) string {
 func (g *gate) Start(string) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	stopped := g.stopped()
+	if why := g.places.take(g.Claimant, !g.aside[g.Ticket], stopped == ""); why != "" {
+		g.dequeue(g.Run)
+		switch {
+		case g.held == why: // Neither a restart nor a pause is a reason to write.
+		case stopped != "":
+			return stopped
+		case !g.places.open:
+			return "docket is catching up"
+		}
+		return why
+	}
 	ahead := g.enqueue(waiter{g.Claimant, slot})
 	switch {
-	case g.drained != nil:
-		return "docket is restarting"
-	case g.paused:
-		return "docket is paused"
+	case stopped != "":
+		return stopped
 	case g.busy-g.finishing+len(ahead) >= g.size:
 		return "waiting for a free slot"
 	}
@@ -125,6 +139,17 @@ func (g *gate) Start(string) string {
 	} else {
 		g.running[g.Run]++
 		g.busy++
+	}
+	return ""
+}
+
+// stopped returns why no step may start, or "".
+func (s *Slots) stopped() string {
+	switch {
+	case s.drained != nil:
+		return "docket is restarting"
+	case s.paused:
+		return "docket is paused"
 	}
 	return ""
 }
@@ -191,7 +216,8 @@ type Standing struct {
 	Lock     string // the lock that its record says it holds
 	Effects  int    // how many are running
 	Detached int    // how many of those would go on without this process
-	Held     bool   // it waits for a lock or a slot
+	Held     bool   // it waits for a lock, a place or a slot
+	Working  bool   // its record has an effect in flight
 }
 
 // Update takes back whatever a run was granted and does not have.
@@ -206,6 +232,8 @@ func (s *Slots) Update(c Claimant, has Standing) {
 		if has.Detached == 0 {
 			delete(s.away, c.Run)
 		}
+		has.Working = has.Working && !s.aside[c.Ticket]
+		s.places.update(c, has)
 		left := !has.Held && s.dequeue(c.Run)
 		return s.hold(c, has.Lock) || left || freed
 	})
@@ -223,6 +251,12 @@ func (s *Slots) SetAside(ticket string, aside bool) {
 		for id, w := range s.waiting {
 			if s.aside[w.Ticket] {
 				s.dequeue(id)
+			}
+		}
+		s.places.leave(func(c Claimant) bool { return s.aside[c.Ticket] })
+		for id, c := range s.places.holders {
+			if s.aside[c.Ticket] && s.running[id] == 0 {
+				s.places.update(c, Standing{})
 			}
 		}
 		return aside
@@ -253,8 +287,12 @@ func (s *Slots) Drain() <-chan struct{} {
 func (s *Slots) change(f func() bool) {
 	s.mu.Lock()
 	var next []string
-	if f() {
+	changed := f()
+	if changed {
 		next = s.next()
+	}
+	if (changed || s.places.stirred) && s.stopped() == "" {
+		next = append(next, s.places.next()...)
 	}
 	if s.drained != nil && maps.Equal(s.running, s.away) {
 		select {
@@ -277,7 +315,7 @@ func (s *Slots) next() (tickets []string) {
 		switch {
 		case lock != slot && s.open && len(s.holders[lock]) == 0:
 			room = 1 + front
-		case lock == slot && !s.paused && s.drained == nil:
+		case lock == slot && s.stopped() == "":
 			room = max(s.size-s.busy, 0)
 		}
 		for _, c := range line[:min(len(line), room)] {

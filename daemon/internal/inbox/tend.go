@@ -16,6 +16,9 @@ import (
 // pollsToLineUp is how long locks wait after a start for the runs that were queued.
 const pollsToLineUp = 5
 
+// pollsToFindHolders is how long places wait at most for the runs that were at work.
+const pollsToFindHolders = 20
+
 // Start takes up what the checkpoint lists: running tickets at once, and waiting
 // ones at their deadlines. The home comes first, since it may hold a !pause.
 func (in *Inbox) Start(ctx context.Context) error {
@@ -31,15 +34,19 @@ func (in *Inbox) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var queued []string
+	var queued, unread []string
 	for ticket, e := range listed {
 		busy := slices.ContainsFunc(e.Runs, func(l home.Listing) bool { return !l.State.Ended() && !l.Idle })
 		in.Send(ticket, worker.Mail{Read: busy || !e.Owed.IsZero(), Fetch: !e.Owed.IsZero()})
+		if busy {
+			unread = append(unread, ticket)
+		}
 		if slices.ContainsFunc(e.Runs, func(l home.Listing) bool { return l.State == run.Queued }) {
 			queued = append(queued, ticket)
 		}
 	}
 	in.wg.Go(func() { in.openLocks(in.term, queued) })
+	in.wg.Go(func() { in.openPlaces(in.term, unread) })
 	in.wg.Go(func() { in.strays.read(in.term, in.opt.Timing.Poll, in.LastWalk, in.adoptStray) })
 	return nil
 }
@@ -65,6 +72,22 @@ func (in *Inbox) openLocks(ctx context.Context, queued []string) {
 		_ = in.await(ctx, ticket, worker.Mail{}) // a ticket that cannot be read loses its place
 	}
 	in.opt.Slots.Open()
+}
+
+// openPlaces lets places be granted once the runs that were at work or in line are known:
+// those on the given tickets, and those that the first walk finds. A ticket that cannot
+// be read does not hold that up for long.
+func (in *Inbox) openPlaces(ctx context.Context, tickets []string) {
+	poll, start := in.opt.Timing.Poll, in.opt.Home.Watermark()
+	ctx, cancel := context.WithTimeout(ctx, pollsToFindHolders*poll)
+	defer cancel()
+	for _, ticket := range tickets {
+		_ = in.await(ctx, ticket, worker.Mail{})
+	}
+	for in.opt.Home.Crashed && !in.Recorded().After(start) && ctx.Err() == nil {
+		_ = retry.Sleep(ctx, poll/4)
+	}
+	in.opt.Slots.OpenPlaces()
 }
 
 // adoptStray has a ticket read that holds a run from after the given watermark.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/playbooks/run"
 )
 
@@ -45,6 +46,9 @@ func (e edit) do(ctx context.Context) error {
 		if t, err := e.Client.Task(ctx, e.task.ID); err == nil {
 			e.task = t
 		}
+	}
+	if e.effect.Watched && !e.shown() && retry.Sleep(ctx, e.Settle) == nil {
+		_ = e.read(ctx, e.task.ID) // The change is made, whether or not it can be seen.
 	}
 	if e.shown() {
 		e.Changed(e.task)

@@ -139,6 +139,9 @@ func (o *operation) succeeded() run.Result {
 	}
 	r := o.ended(run.Done, nil)
 	r.Output = data
+	if o.effect.Watched {
+		r.Ticket = new(o.Convert(o.task))
+	}
 	return r
 }
 

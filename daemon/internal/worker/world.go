@@ -31,7 +31,10 @@ type world struct {
 }
 
 func claimant(r *host.Run, ticket string) admit.Claimant {
-	return admit.Claimant{Run: r.ID, Number: r.Number, Ticket: ticket, Started: r.Started}
+	return admit.Claimant{
+		Run: r.ID, Number: r.Number, Ticket: ticket, Started: r.Started,
+		Turn: admit.Turn{Playbook: r.Playbook.Name, Limit: r.Concurrency, Since: r.Event.At},
+	}
 }
 
 func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene, error) {
@@ -46,6 +49,7 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 	}
 	if r != nil {
 		c := claimant(r, w.ticket.id)
+		c.Priority = s.Ticket.Priority
 		s.Gate, s.Purse = env.Slots.Gate(c, finished, r.Held), env.DailyCap.For(c)
 		s.Unheard = func(wait run.Wait) bool { return w.unheard(r, wait) }
 	}
@@ -57,7 +61,8 @@ func (w *world) Update(r *host.Run) {
 	keys, detached := w.effects.of(r.ID)
 	w.env.Slots.Update(claimant(r, w.ticket.id), admit.Standing{
 		Lock: w.history.Lock(r), Effects: len(keys), Detached: detached,
-		Held: w.history.Recorded(r) && r.Open() && r.Held != "",
+		Held:    w.history.Recorded(r) && r.Open() && r.Held != "",
+		Working: r.Open() && len(slices.Collect(r.InFlight())) > 0,
 	})
 	w.env.DailyCap.Keep(r.ID, keys)
 	if !r.Open() {

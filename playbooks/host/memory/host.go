@@ -137,6 +137,9 @@ func (h *Host) Pass(ctx context.Context, until time.Time) error {
 
 // Change changes a ticket as a person would, and lets the run see it.
 func (h *Host) Change(ctx context.Context, t Ticket) error {
+	if edited := h.Run().Watch.Edited; !h.now.After(edited) { // It comes after the run's own change.
+		h.now = edited.Add(time.Millisecond)
+	}
 	h.apply(t)
 	return h.handle(ctx, host.Tick{Wake: true})
 }

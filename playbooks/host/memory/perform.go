@@ -45,11 +45,13 @@ func (b *Board) Perform(e run.Effect) run.Result {
 	if err != nil {
 		return run.Result{Key: e.Key, Outcome: run.Errored, Error: err.Error()}
 	}
+	result := run.Result{Key: e.Key, Outcome: run.Done, Output: eval.Encode(applied.Output)}
 	if t := applied.Changed; t != nil {
 		t.Updated = b.now
+		result.Ticket = new(*t)
 		b.post(Post{Step: e.Step, Ticket: t.ID, Change: applied.Change, Comment: e.Ticket.Comment})
 	}
-	return run.Result{Key: e.Key, Outcome: run.Done, Output: eval.Encode(applied.Output)}
+	return result
 }
 
 func (b *Board) operate(op *run.TicketOp) (tickets.Applied, error) {

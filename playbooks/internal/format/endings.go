@@ -1,6 +1,8 @@
 package format
 
 import (
+	"slices"
+
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
@@ -45,4 +47,20 @@ func (b *builder) block(key string, d *block, facts *eval.Type, at place) machin
 		Key: key, Steps: b.sequence(d.Steps, at), Budget: d.Budget.orDefault(),
 		Undoes: d.Undoes.Value || !d.Undoes.Set(),
 	}
+}
+
+// cancelWhen checks the condition that cancels a run.
+func (b *builder) cancelWhen() *eval.Expr {
+	when := b.CancelWhen
+	b.scope.Without("steps", "cancelWhen looks at the ticket; to end a run on a step's result, give that step a stop rule").
+		Condition(when)
+	switch {
+	case when == nil:
+	case when.ReadsClock():
+		b.faults.Errorf(when.Pos(), "cancelWhen is looked at when the ticket changes, not as time passes; "+
+			"give the step that waits a timeout")
+	case !slices.ContainsFunc(when.Paths(), func(p eval.Path) bool { return p[0] == "ticket" }):
+		b.faults.Warnf(when.Pos(), "this does not read the ticket, so it never changes; write a condition such as ticket.closed")
+	}
+	return when
 }

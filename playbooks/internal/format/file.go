@@ -44,6 +44,8 @@ type file struct {
 
 	Budget         budget              `yaml:"budget" help:"The limits of one run."`
 	Lock           *eval.Template      `yaml:"lock" help:"Runs with the same lock take turns, on any ticket."`
+	Concurrency    int                 `yaml:"concurrency" min:"1" max:"10000" help:"How many of its runs work at once. The others queue by ticket priority, then age."`
+	CancelWhen     *eval.Expr          `yaml:"cancelWhen" help:"A condition on the ticket, such as ticket.closed. A run is cancelled when it turns true, unless by the run's own steps."`
 	Files          []strict.At[string] `yaml:"files" help:"Patterns of the files that are published with this version. Scripts then start in a copy of them."`
 	Workspace      *workspace          `yaml:"workspace" help:"A git checkout for the scripts. What a writing step changes is pushed to the run's branch."`
 	Classification string              `yaml:"classification" enum:"public,internal,confidential,restricted" help:"From confidential up, outputs are encrypted and never shown. A model's provider must be cleared for it."`

@@ -141,6 +141,7 @@ func (b *builder) playbook() *Playbook {
 	p.Prerelease = semver.Prerelease("v"+p.Plan.Ref.Version) != ""
 	p.Plan.Vars = b.vars
 	b.checkSharedEnv()
+	p.Plan.CancelWhen, p.Plan.Concurrency = b.cancelWhen(), b.Concurrency
 	b.scope.Template(b.Lock)
 	b.people(b.EscalateTo)
 	b.chats(b.Announce)

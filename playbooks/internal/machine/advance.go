@@ -29,6 +29,8 @@ type advance struct {
 	rejoined []string // those among them that an earlier host has started
 	halting  bool     // a step has trouble, so no other starts
 	again    bool     // something that was passed over may now go on
+
+	turnedTrue bool // cancelWhen has
 }
 
 // Advance applies one signal and goes as far as it can without the world.
@@ -93,8 +95,14 @@ func (a *advance) halted() bool { return a.run.State.Ended() || a.run.State == r
 
 // settle drives every step as far as it goes, and returns the run to save.
 func (a *advance) settle() run.Run {
+	if a.main != nil {
+		a.lookAtTicket()
+	}
 	if a.run.Started.IsZero() {
 		a.run.Started = a.now
+	}
+	if a.calledOff() && a.heard == nil { // A step that has done its work may finish first.
+		a.callOff()
 	}
 	if a.main == nil { // disowned or cancelled, which needs no plan
 		return a.run
@@ -105,6 +113,9 @@ func (a *advance) settle() run.Run {
 		if done := a.lane(a.current()); !a.again {
 			a.conclude(done)
 		}
+	}
+	if a.main == nil {
+		return a.run
 	}
 	if a.run.State == run.Succeeded {
 		a.run.Output = a.output()
@@ -139,7 +150,11 @@ func (a *advance) conclude(done bool) {
 		a.halt()
 	case done:
 		a.leave(run.Succeeded, nil)
+	case a.calledOff():
+		a.callOff()
 	case a.run.State == run.Paused:
+	case a.run.Concurrency > 0 && a.run.Held != "" && !busy:
+		a.run.State = run.Queued
 	case a.block() == nil && first(walk(a.main), (*node).begun) == nil:
 		a.run.State = run.Queued
 	case !busy && a.run.Held == "" && first(a.nodes(), (*node).waiting) != nil:

@@ -25,7 +25,7 @@ func (a *advance) lane(steps []*node) bool {
 func (a *advance) drive(n *node) {
 	before, spent := n.Step, *a.spent()
 	for !n.finished() && !n.troubled() && !n.inFlight() && !n.waiting() {
-		if !n.begun() && (a.halting || a.run.State == run.Paused) {
+		if !n.begun() && (a.halting || a.run.State == run.Paused || a.calledOff()) {
 			return
 		}
 		switch a.step(n) {

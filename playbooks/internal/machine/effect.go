@@ -68,6 +68,9 @@ func (a *advance) key(n *node, stage run.Stage, index int) string {
 
 // issue puts a step's effect in flight, if budget and gate allow.
 func (a *advance) issue(n *node, move step.Move) progress {
+	if a.calledOff() {
+		return held
+	}
 	err := a.remember(n, move.Memo)
 	a.tally(n, move)
 	if _, spent := a.timeLeft(n); err == nil && !n.Cursor.Lost && !effects.Of(move.Do).Untimed {
@@ -102,7 +105,7 @@ func (a *advance) issue(n *node, move step.Move) progress {
 		a.run.Held = why
 		return held
 	}
-	n.Effect, n.Cursor.Probing = key, move.Do.Probe
+	n.Effect, n.Cursor.Probing, n.Cursor.Watched = key, move.Do.Probe, a.watches(move.Do)
 	a.issued = append(a.issued, key)
 	return moved
 }
@@ -116,7 +119,7 @@ func (n *node) lasts() bool {
 // label adds what every effect carries.
 func (a *advance) label(n *node, e run.Effect) run.Effect {
 	e.Key, e.Run, e.Number, e.Playbook, e.Step, e.Started = n.Effect, a.run.ID, a.run.Number, a.run.Playbook, n.Path, n.Cursor.Since
-	e.Allowance, e.Priced, e.Lasts = n.Cursor.Reserved, a.priced(n), n.lasts()
+	e.Allowance, e.Priced, e.Lasts, e.Watched = n.Cursor.Reserved, a.priced(n), n.lasts(), n.Cursor.Watched
 	if !n.isParent() && !n.def.Waits { // for those, timeout means something else
 		e.Timeout = cmp.Or(n.def.Timeout, e.Timeout)
 	}

@@ -147,12 +147,14 @@ func (a *advance) undoneBy() string {
 func (a *advance) cancel(by run.Person, reason string) {
 	atOnce := len(a.plan.Finally.Steps) == 0 || a.block() == &a.plan.Finally ||
 		a.run.Lock != "" && !a.run.Locked || first(walk(a.main), (*node).touched) == nil
+	if a.main != nil { // A disowned run has none.
+		a.run.Steps = flatten(a.all())
+	}
 	if atOnce {
 		a.run.UndoneBy = cmp.Or(a.undoneBy(), a.run.UndoneBy)
 		a.run, a.main = Cancel(a.run, by, reason, a.now), nil
 		return
 	}
-	a.run.Steps = flatten(a.all())
 	a.run = standStill(a.run, run.StepCancelled, a.now)
 	for i, n := range slices.Collect(walk(a.all())) {
 		n.Step = a.run.Steps[i]

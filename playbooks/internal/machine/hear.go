@@ -15,6 +15,11 @@ func (a *advance) hear(sig run.Signal) error {
 	if s, ok := sig.(Steer); ok {
 		return a.steer(s)
 	}
+	if _, woken := sig.(run.Wake); woken && a.run.State == run.Escalated && !a.run.Disowned {
+		if a.lookAtTicket(); a.calledOff() {
+			return nil
+		}
+	}
 	if a.halted() {
 		return errStale
 	}
@@ -51,6 +56,7 @@ func (a *advance) hearResult(r run.Result) error {
 		return errStale
 	}
 	a.stopClocks(true)
+	a.noteOwnEdit(n, r)
 	a.result(n, a.redactResult(r))
 	a.tell(run.ForTicket, run.Wake{}) // the step may have changed the ticket
 	return nil

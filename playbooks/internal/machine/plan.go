@@ -35,6 +35,8 @@ type Plan struct {
 	OnFailure Block
 	Finally   Block
 
+	CancelWhen   *eval.Expr
+	Concurrency  int
 	Lock         *eval.Template
 	Workspace    *Workspace
 	EscalateTo   []string

@@ -20,6 +20,7 @@ func (p *Plan) Draft(s run.Scene, id string, number int, e run.Event) Draft {
 	e.Text, e.Note = a.redact(e.Text), a.redact(e.Note)
 	a.run = run.Run{
 		ID: id, Number: number, Playbook: p.Ref, State: run.Queued, Event: e,
+		Concurrency:  p.Concurrency,
 		Confidential: p.Confidential, Progress: p.Progress, Announce: p.Announce, Steps: flatten(a.main),
 	}
 	return Draft{a}

@@ -18,19 +18,20 @@ import (
 
 // Step is the ticket step. Each field after ID is a row, and has the name of the field
 // of [run.TicketOp] that it fills. Several changes in one step are made one after the
-// other, in this order, on which stored runs rely.
+// other, in this order, on which stored runs rely. The tag changes lists the keys of
+// [run.Ticket] that a row can change.
 type Step struct {
 	ID *eval.Template `yaml:"id" help:"The id or URL of the ticket to change. By default, the run's own."`
 
-	Field   *field   `yaml:"field" help:"Custom fields to set, by name. null clears one."`
-	Tag     *tag     `yaml:"tag" help:"Tags to add."`
-	Untag   *untag   `yaml:"untag" help:"Tags to remove."`
-	Assign  *assign  `yaml:"assign" help:"People to assign: groups, mail addresses or user ids."`
+	Field   *field   `yaml:"field" changes:"fields" help:"Custom fields to set, by name. null clears one."`
+	Tag     *tag     `yaml:"tag" changes:"tags" help:"Tags to add."`
+	Untag   *untag   `yaml:"untag" changes:"tags" help:"Tags to remove."`
+	Assign  *assign  `yaml:"assign" changes:"assignees" help:"People to assign: groups, mail addresses or user ids."`
 	Attach  *attach  `yaml:"attach" help:"A file to attach."`
 	Comment *comment `yaml:"comment" help:"Markdown to post. Values stay text, unless written {{ markdown(x) }}."`
-	Move    *move    `yaml:"move" help:"The list to move the ticket to, by id or name."`
-	Status  *status  `yaml:"status" help:"The status to set."`
-	Close   *closing `yaml:"close" enum:"true,closed,done" help:"Sets the list's closed status, or with done its done status."`
+	Move    *move    `yaml:"move" changes:"list status statusType closed" help:"The list to move the ticket to, by id or name."`
+	Status  *status  `yaml:"status" changes:"status statusType closed" help:"The status to set."`
+	Close   *closing `yaml:"close" changes:"status statusType closed" enum:"true,closed,done" help:"Sets the list's closed status, or with done its done status."`
 	Command *command `yaml:"command" help:"A control word to post as this playbook, in quotes: \"!release api\"."`
 
 	Create *create `yaml:"create" alone:"true" help:"Creates a ticket. The output is its id and url."`
