@@ -25,6 +25,7 @@ type wireBlock struct {
 	TaskMention struct {
 		ID text `json:"task_id"`
 	} `json:"task_mention"`
+	Table wireTable `json:"table-embed"`
 }
 
 type wireAttributes struct {
@@ -76,7 +77,7 @@ func (b wireBlock) special() (Span, bool) {
 	default:
 		s.Embed = true
 		s.Link = cmp.Or(s.Link, string(b.Bookmark.URL), string(b.LinkMention.URL))
-		s.Text = cmp.Or(s.Text, s.Link, string(b.TaskMention.ID))
+		s.Text = cmp.Or(s.Text, s.Link, string(b.TaskMention.ID), b.Table.words())
 	}
 	return s, true
 }

@@ -37,6 +37,7 @@ func (w wireField) field() Field {
 			return Option{ID: string(u.ID), Name: string(cmp.Or(u.Email, u.Username, u.ID))}
 		})
 	}
+	f.Chosen = w.chosen(f.Options)
 	f.Value = w.Value // what is not understood is passed on as it came
 	if value, ok := w.readable(f.Options); ok {
 		if data, err := json.Marshal(value); err == nil {
@@ -62,11 +63,12 @@ func (w wireField) readable(options []Option) (any, bool) {
 	scalar := as[text](w.Value)
 	switch w.Type {
 	case "drop_down":
-		return w.optionName(scalar)
+		o, ok := w.option(scalar)
+		return o.Name, ok
 	case "labels":
 		return each(as[[]text](w.Value), func(id text) string {
-			name, _ := w.optionName(id)
-			return cmp.Or(name, string(id))
+			o, _ := w.option(id)
+			return cmp.Or(o.Name, string(id))
 		}), scalar == ""
 	case "number", "currency", "emoji", "formula":
 		return scalar.float()
@@ -76,22 +78,37 @@ func (w wireField) readable(options []Option) (any, bool) {
 		_, ok := scalar.float()
 		return time.UnixMilli(scalar.int()).UTC().Format(time.RFC3339Nano), ok
 	case "users":
-		return each(options, Option.name), len(options) > 0
+		return each(options, func(o Option) string { return o.Name }), len(options) > 0
 	case "tasks", "list_relationship":
 		return each(as[[]wireName](w.Value), func(t wireName) text { return t.ID }), scalar == ""
 	}
 	return nil, false
 }
 
-// optionName finds an option by its id or by its orderindex, which need not be its place.
-func (w wireField) optionName(value text) (string, bool) {
+// chosen returns the ids of the options or people that the value holds.
+func (w wireField) chosen(options []Option) []string {
+	switch w.Type {
+	case "drop_down":
+		if o, ok := w.option(as[text](w.Value)); ok {
+			return []string{o.ID}
+		}
+	case "labels":
+		return items(w.Value)
+	case "users":
+		return set(each(options, func(o Option) string { return o.ID }))
+	}
+	return nil
+}
+
+// option finds an option by its id or by its orderindex, which need not be its place.
+func (w wireField) option(value text) (Option, bool) {
 	index, isIndex := value.float()
 	for _, o := range w.Config.Options {
 		if own, ok := o.Orderindex.float(); o.ID == value || ok && isIndex && own == index {
-			return o.option().Name, true
+			return o.option(), true
 		}
 	}
-	return "", false
+	return Option{}, false
 }
 
 // SetField sets a custom field of a task. The value has the form of [Field.Value],
@@ -118,6 +135,13 @@ func (f Field) Holds(value json.RawMessage) (bool, error) {
 	want, err := f.write(value)
 	if err != nil || f.Value == nil {
 		return false, err
+	}
+	if date, ok := f.date(); ok && want.Options == nil { // a day, whatever hour ClickUp gave it
+		return f.Calendar.dayOf(date) == string(as[text](value)), nil
+	}
+	if f.Chosen != nil && f.Type != "users" { // by id, since options can share a name
+		ids, err := f.optionIDs(value)
+		return slices.Equal(ids, f.Chosen), err
 	}
 	have, err := f.write(f.Value)
 	return err == nil && reflect.DeepEqual(have.Value, want.Value), nil
@@ -157,7 +181,7 @@ func (f Field) encode(value json.RawMessage) (w fieldWrite, err error) {
 			err = errors.New("it takes true or false")
 		}
 	case "date":
-		return encodeDate(string(scalar))
+		return f.Calendar.encode(string(scalar))
 	case "drop_down":
 		w.Value, err = f.optionID(string(scalar))
 	case "labels":
@@ -172,17 +196,6 @@ func (f Field) encode(value json.RawMessage) (w fieldWrite, err error) {
 		err = json.Unmarshal(value, &w.Value)
 	}
 	return w, err
-}
-
-func encodeDate(s string) (fieldWrite, error) {
-	if t, err := time.Parse(time.RFC3339, s); err == nil {
-		return fieldWrite{Value: t.UnixMilli(), Options: map[string]bool{"time": true}}, nil
-	}
-	if day, err := time.Parse(time.DateOnly, s); err == nil {
-		// Noon UTC is that day in nearly every time zone.
-		return fieldWrite{Value: day.Add(12 * time.Hour).UnixMilli()}, nil
-	}
-	return fieldWrite{}, errors.New("it takes a date such as 2027-03-31 or 2027-03-31T17:00:00Z")
 }
 
 // items reads a list of scalars, or a single one, as a sorted set.
@@ -200,8 +213,8 @@ func set[T cmp.Ordered](items []T) []T {
 }
 
 func (f Field) optionID(name string) (string, error) {
-	if o, ok := named(f.Options, name); ok {
-		return o.ID, nil
+	if fitting := Fitting(f.Options, name); len(fitting) > 0 {
+		return fitting[0].ID, Ambiguous("options", name, fitting)
 	}
 	return "", fmt.Errorf("its options are %s", strings.Join(each(f.Options, func(o Option) string { return strconv.Quote(o.Name) }), ", "))
 }

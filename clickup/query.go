@@ -102,6 +102,8 @@ func (q Query) call(path ...string) call {
 		"statuses[]":     q.Statuses,
 		"tags[]":         q.Tags,
 		"assignees[]":    q.Assignees,
+
+		withMarkdown: {"true"},
 	}
 	if q.Since.UnixMilli() > 0 {
 		// The spec says that the filter is >, and users report >=.

@@ -15,6 +15,7 @@ type wireTask struct {
 
 	CustomID    text `json:"custom_id"`
 	TextContent text `json:"text_content"`
+	Markdown    text `json:"markdown_description"`
 	TeamID      text `json:"team_id"`
 	Created     text `json:"date_created"`
 	Updated     text `json:"date_updated"`
@@ -32,6 +33,9 @@ type wireTask struct {
 	Fields      []wireField `json:"custom_fields"`
 	Attachments []wireAttachment
 }
+
+// withMarkdown is the parameter without which a description loses the addresses of its links.
+const withMarkdown = "include_markdown_description"
 
 type wireName struct{ ID, Name text }
 
@@ -63,6 +67,9 @@ func (w *wireTask) task() Task {
 		Assignees: each(w.Assignees, wireUser.user),
 		Fields:    each(w.Fields, wireField.field),
 		Created:   w.Created.time(), Updated: w.Updated.time(), Closed: w.Closed.time(), Done: w.Done.time(),
+	}
+	if strings.Contains(string(w.Markdown), "](") {
+		t.Markdown = string(w.Markdown)
 	}
 	for _, l := range w.Locations {
 		if l.ID != "" && l.ID != w.List.ID {
@@ -119,7 +126,9 @@ func (c *Client) task(ctx context.Context, k call) (Task, error) {
 
 // Task returns a task with its attachments.
 func (c *Client) Task(ctx context.Context, id string) (Task, error) {
-	return c.task(ctx, c.onTask(http.MethodGet, id))
+	k := c.onTask(http.MethodGet, id)
+	k.query.Set(withMarkdown, "true")
+	return c.task(ctx, k)
 }
 
 // SetStatus moves a task to the status that ClickUp spells so, and returns the
@@ -157,7 +166,7 @@ func (c *Client) CreateTask(ctx context.Context, list string, t NewTask) (Task, 
 	if err != nil {
 		return Task{}, err
 	}
-	return c.task(ctx, call{method: http.MethodPost, path: []string{"v2", "list", list, "task"}, json: struct {
+	created, err := c.task(ctx, call{method: http.MethodPost, path: []string{"v2", "list", list, "task"}, json: struct {
 		Name        string   `json:"name"`
 		Description string   `json:"markdown_content,omitempty"`
 		Status      string   `json:"status,omitempty"`
@@ -165,6 +174,10 @@ func (c *Client) CreateTask(ctx context.Context, list string, t NewTask) (Task, 
 		Tags        []string `json:"tags,omitempty"`
 		Assignees   []int64  `json:"assignees,omitempty"`
 	}{t.Name, t.Description, t.Status, t.Parent, t.Tags, assignees}})
+	if err == nil && strings.Contains(t.Description, "](") {
+		created.Markdown = t.Description
+	}
+	return created, err
 }
 
 // DeleteTask moves a task to the trash.

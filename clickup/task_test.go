@@ -54,7 +54,7 @@ func TestFields(t *testing.T) {
 			{"Urgent", `true`, `true`},
 			{"Urgent", `false`, `false`},
 			{"Due", `"2027-03-31T17:00:00+02:00"`, `"2027-03-31T15:00:00Z"`},
-			{"Due", `"2027-03-31"`, `"2027-03-31T12:00:00Z"`},
+			{"Due", `"2027-04-01"`, `"2027-04-01T04:00:00Z"`},
 			{"Note", `4711`, `"4711"`},
 			{"Note", `null`, ``},
 			{"Owners", `[` + f.ana.ID + `]`, `["ana@example.com"]`},

@@ -4,15 +4,16 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
-
-	plain "docket/internal/text"
 )
 
 // ClickBot is the id of the user behind ClickUp's automations.
 const ClickBot = "-1"
 
 // User is an account. Name and Email may be empty.
-type User struct{ ID, Name, Email string }
+type User struct {
+	ID, Name, Email string
+	Timezone        string // only from [Client.Me], and perhaps not even then
+}
 
 // Member is a user who belongs to a workspace.
 type Member struct {
@@ -52,7 +53,7 @@ type List struct {
 	Statuses []Status
 }
 
-// Status returns the status with that name, compared by [Fold].
+// Status returns the status that a name fits, as [Fitting] has it.
 func (l List) Status(name string) (Status, bool) { return named(l.Statuses, name) }
 
 // StatusOfType returns the first status of that type.
@@ -67,7 +68,8 @@ func (l List) StatusOfType(t StatusType) (Status, bool) {
 // Task is a ticket.
 type Task struct {
 	ID, CustomID, URL string
-	Name, Description string
+	Name, Description string // the description lacks the addresses that [Task.Words] has
+	Markdown          string // the description once more, if it has links; the reply to a change lacks it
 	Parent            string // the id of the task that this is a subtask of
 	Priority          string // "urgent", "high", "normal", "low" or empty
 	Workspace         string
@@ -85,7 +87,7 @@ type Task struct {
 	Created, Updated, Closed, Done time.Time
 }
 
-// Field returns the custom field with that name, compared by [Fold].
+// Field returns the first custom field that a name fits. [Fitting] finds them all.
 func (t Task) Field(name string) (Field, bool) { return named(t.Fields, name) }
 
 // Field is a custom field of a task.
@@ -95,6 +97,9 @@ type Field struct {
 	// names, a number, a boolean, an RFC 3339 date or text. It is nil if unset.
 	Value   json.RawMessage
 	Options []Option // of a drop-down or labels field; of a people field, those in it
+	Chosen  []string // the ids of the options that Value names, sorted
+
+	Calendar Calendar // of a date field; see [Field.In]
 }
 
 // Option is one choice of a drop-down or labels field.
@@ -124,26 +129,3 @@ type Cursor struct {
 
 // Cursor returns the place from which the comments older than c are read.
 func (c Comment) Cursor() Cursor { return Cursor{c.ID, c.Date} }
-
-// Fold returns the key under which the names of statuses, tags and fields
-// compare. It ignores case, Unicode normalisation, outer blanks, and the dot of
-// an i, which ClickUp drops or adds when it changes case in a Turkish locale.
-func Fold(name string) string { return plain.Fold(name) }
-
-func (s Status) name() string { return s.Name }
-func (f Field) name() string  { return f.Name }
-func (o Option) name() string { return o.Name }
-
-// named finds an item by name. The exact spelling wins over one that folds alike.
-func named[T interface{ name() string }](items []T, name string) (T, bool) {
-	i := slices.IndexFunc(items, func(item T) bool { return item.name() == name })
-	if i < 0 {
-		key := Fold(name)
-		i = slices.IndexFunc(items, func(item T) bool { return Fold(item.name()) == key })
-	}
-	if i < 0 {
-		var none T
-		return none, false
-	}
-	return items[i], true
-}

@@ -69,10 +69,10 @@ func (f *flag) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-type wireUser struct{ ID, Username, Email text }
+type wireUser struct{ ID, Username, Email, Timezone text }
 
 func (u wireUser) user() User {
-	return User{ID: string(u.ID), Name: string(u.Username), Email: string(u.Email)}
+	return User{ID: string(u.ID), Name: string(u.Username), Email: string(u.Email), Timezone: string(u.Timezone)}
 }
 
 type wireStatus struct{ ID, Status, Type, Orderindex text }

@@ -66,6 +66,7 @@ func (c *Client) Workspaces(ctx context.Context) ([]Workspace, error) {
 type wireList struct {
 	ID, Name text
 	Deleted  flag
+	Space    wireName
 	Statuses []wireStatus
 }
 
@@ -93,11 +94,6 @@ func (c *Client) List(ctx context.Context, id string) (List, error) {
 	return reply.list(), nil
 }
 
-// FolderLists returns the lists in a folder, perhaps without their statuses.
-func (c *Client) FolderLists(ctx context.Context, id string) ([]List, error) {
-	return c.lists(ctx, get("v2", "folder", id, "list"))
-}
-
 // SpaceLists returns the lists in a space and in its folders, perhaps without
 // their statuses. It takes two requests.
 func (c *Client) SpaceLists(ctx context.Context, id string) ([]List, error) {
@@ -108,18 +104,13 @@ func (c *Client) SpaceLists(ctx context.Context, id string) ([]List, error) {
 	return lists, err
 }
 
-type wireFolder struct {
-	ID, Name text
-	Lists    []wireList
-}
-
 // space returns the lists of a space that are in no folder, and its folders.
 func (c *Client) space(ctx context.Context, id string) ([]List, []wireFolder, error) {
 	lists, err := c.lists(ctx, get("v2", "space", id, "list"))
 	if err != nil {
 		return nil, nil, err
 	}
-	folders, err := listing[wireFolder](ctx, c, get("v2", "space", id, "folder"), "folders")
+	folders, err := c.folders(ctx, id)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -61,15 +61,17 @@ type wireField struct {
 }
 
 func (s *Sim) wireField(f Field, value any) wireField {
-	w := wireField{ID: f.ID, Name: f.Name, Type: f.Type, Config: object{}, Created: "946684800000", Value: value}
+	w := wireField{ID: f.ID, Name: s.nameOf(f.ID, f.Name), Type: f.Type, Config: object{}, Created: "946684800000", Value: value}
 	switch f.Type {
 	case "drop_down":
 		w.Config["options"] = each(f.Options, func(name string) object {
-			return object{"id": f.optionID(name), "name": name, "color": "#ae7dff", "orderindex": s.count(slices.Index(f.Options, name))}
+			id := f.optionID(name)
+			return object{"id": id, "name": s.nameOf(id, name), "color": "#ae7dff", "orderindex": s.count(slices.Index(f.Options, name))}
 		})
 	case "labels":
 		w.Config["options"] = each(f.Options, func(name string) object {
-			return object{"id": f.optionID(name), "label": name, "color": "#ae7dff"}
+			id := f.optionID(name)
+			return object{"id": id, "label": s.nameOf(id, name), "color": "#ae7dff"}
 		})
 	}
 	switch v := value.(type) {
@@ -101,7 +103,10 @@ func (s *Sim) changeField(x *exchange) (any, error) {
 	if x.Op == OpClearField {
 		return object{}, s.setField(x.actor(), x.ticket, f.Name, nil)
 	}
-	var body struct{ Value json.RawMessage }
+	var body struct {
+		Value   json.RawMessage
+		Options struct{ Time bool } `json:"value_options"`
+	}
 	if err := x.decode(&body); err != nil {
 		return nil, err
 	}
@@ -109,10 +114,21 @@ func (s *Sim) changeField(x *exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if date, ok := value.(time.Time); ok && !body.Options.Time {
+		value = s.byID[x.User].Day(date)
+	}
 	if s.fieldWrites++; s.switches.FieldWrites > 0 && s.fieldWrites > s.switches.FieldWrites {
 		return nil, errFieldWrites
 	}
 	return object{}, s.setField(x.actor(), x.ticket, f.Name, value)
+}
+
+// Day returns what ClickUp keeps when the user gives a date without a time: 04:00 of
+// the day that it is for them. It panics if their zone does not exist.
+func (u User) Day(date time.Time) time.Time {
+	zone, _ := time.LoadLocation(u.Timezone)
+	year, month, day := date.In(zone).Date()
+	return time.Date(year, month, day, 4, 0, 0, 0, zone).UTC()
 }
 
 // read turns a value from the wire into the form of [Task.Fields].

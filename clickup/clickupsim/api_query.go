@@ -128,7 +128,7 @@ func (s *Sim) page(x *exchange, inScope func(*Task) bool) (any, error) {
 		if s.switches.FreshRows {
 			t = s.byTaskID[t.ID].latest()
 		}
-		rows = append(rows, s.wireRow(t))
+		rows = append(rows, s.wireRow(x, t))
 	}
 	x.Listed = each(rows, func(w wireTask) string { return w.ID })
 

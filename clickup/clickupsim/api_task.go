@@ -8,8 +8,7 @@ import (
 
 func (s *Sim) getTask(x *exchange) (any, error) { return s.wireWhole(x, x.state), nil }
 
-// taskBody is what creating and updating a task have in common. The simulator
-// keeps Markdown as it is, where ClickUp would strip it from the description.
+// taskBody is what creating and updating a task have in common.
 type taskBody struct {
 	Name, Description, Status *string
 	Markdown                  *string `json:"markdown_content"`
@@ -45,7 +44,7 @@ func (s *Sim) postTask(x *exchange) (any, error) {
 		return nil, err
 	}
 	x.Task = t.latest().ID
-	return s.wireRow(t.latest()), nil
+	return s.wireRow(x, t.latest()), nil
 }
 
 // setChange is how the API takes an edit of a set of users.
@@ -112,8 +111,8 @@ func (s *Sim) putHomeList(x *exchange) (any, error) {
 	statuses, toGroup := s.statuses(to)
 	status, ok := findStatus(statuses, state.Status)
 	for _, m := range body.Mappings {
-		i := slices.IndexFunc(statuses, func(st Status) bool { return statusID(toGroup, st.Name) == m.To })
-		if !ok && i >= 0 && m.From == statusID(fromGroup, state.Status) {
+		i := slices.IndexFunc(statuses, func(st Status) bool { return s.statusID(toGroup, st.Name) == m.To })
+		if !ok && i >= 0 && m.From == s.statusID(fromGroup, state.Status) {
 			status, ok = statuses[i], true
 		}
 	}

@@ -9,7 +9,12 @@ import (
 	"docket/internal/simnet"
 )
 
-func (s *Sim) getUser(x *exchange) (any, error) { return object{"user": s.wireUser(x.User)}, nil }
+func (s *Sim) getUser(x *exchange) (any, error) {
+	return object{"user": struct {
+		wireUser
+		Timezone string `json:"timezone,omitempty"`
+	}{s.wireUser(x.User), s.byID[x.User].Timezone}}, nil
+}
 
 func (s *Sim) getWorkspaces(*exchange) (any, error) {
 	members := []object{}
@@ -43,17 +48,39 @@ func (s *Sim) getView(x *exchange) (any, error) {
 }
 
 func (s *Sim) getFolders(x *exchange) (any, error) {
-	space := s.spaces[x.params["space"]]
 	folders := []object{}
 	for _, f := range s.folders {
-		if f.Space == space.ID {
-			folders = append(folders, object{
-				"id": f.ID, "name": f.Name, "orderindex": len(folders), "override_statuses": f.Statuses != nil, "hidden": false,
-				"space": wirePlace{ID: space.ID, Name: space.Name, Access: true}, "lists": s.wireLists(space.ID, f.ID),
-			})
+		if f.Space == x.params["space"] {
+			folders = append(folders, s.wireFolder(f))
 		}
 	}
 	return object{"folders": folders}, nil
+}
+
+func (s *Sim) getFolder(x *exchange) (any, error) {
+	f := s.folder(x.params["folder"])
+	w, below := s.wireFolder(f), []object{}
+	for _, sub := range s.folders {
+		if sub.Parent == f.ID {
+			below = append(below, object{"id": sub.ID})
+		}
+	}
+	if x.flag("include_subfolders") {
+		w["folders"] = below
+	}
+	return w, nil
+}
+
+func (s *Sim) wireFolder(f *Folder) object {
+	w := object{
+		"id": f.ID, "name": f.Name, "orderindex": slices.Index(s.folders, f),
+		"override_statuses": f.Statuses != nil, "hidden": false, "lists": s.wireLists(f.Space, f.ID),
+		"space": wirePlace{ID: f.Space, Name: s.spaces[f.Space].Name, Access: true},
+	}
+	if f.Parent != "" {
+		w["parent_folder"] = f.Parent
+	}
+	return w
 }
 
 func (s *Sim) getSpaceLists(x *exchange) (any, error) {

@@ -13,6 +13,7 @@ const (
 	OpView          Op = "GET /api/v2/view/{view}"
 	OpFolders       Op = "GET /api/v2/space/{space}/folder"
 	OpSpaceLists    Op = "GET /api/v2/space/{space}/list"
+	OpFolder        Op = "GET /api/v2/folder/{folder}"
 	OpFolderLists   Op = "GET /api/v2/folder/{folder}/list"
 	OpList          Op = "GET /api/v2/list/{list}"
 	OpTeamTasks     Op = "GET /api/v2/team/{team}/task"
@@ -42,7 +43,7 @@ type endpoint func(*Sim, *exchange) (any, error)
 
 var endpoints = map[Op]endpoint{
 	OpUser: (*Sim).getUser, OpWorkspaces: (*Sim).getWorkspaces,
-	OpSpaces: (*Sim).getSpaces, OpFolders: (*Sim).getFolders, OpView: (*Sim).getView,
+	OpSpaces: (*Sim).getSpaces, OpFolders: (*Sim).getFolders, OpFolder: (*Sim).getFolder, OpView: (*Sim).getView,
 	OpSpaceLists: (*Sim).getSpaceLists, OpFolderLists: (*Sim).getFolderLists, OpList: (*Sim).getList,
 	OpTeamTasks: (*Sim).getTeamTasks, OpListTasks: (*Sim).getListTasks,
 	OpCreateTask: (*Sim).postTask, OpTask: (*Sim).getTask, OpUpdateTask: (*Sim).putTask, OpDeleteTask: (*Sim).removeTask,

@@ -74,6 +74,9 @@ type Sim struct {
 	comments map[string]*comment
 	files    map[string]Attachment
 
+	renamed   map[string]string // the names of fields and options now, by id
+	statusIDs map[string]string // by group and name, after renames
+
 	fieldWrites int
 	log         journal
 }
@@ -88,6 +91,7 @@ func New(o Options) *Sim {
 		tokens: map[string]*token{}, spaces: map[string]*Space{}, listByID: map[string]*list{},
 		byTaskID: map[string]*ticket{}, byCustom: map[string]*ticket{},
 		comments: map[string]*comment{}, files: map[string]Attachment{},
+		renamed: map[string]string{}, statusIDs: map[string]string{},
 	}
 }
 

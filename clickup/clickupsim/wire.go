@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -70,7 +71,7 @@ type wireStatus struct {
 func (s *Sim) wireStatus(l *list, st Status) wireStatus {
 	statuses, group := s.statuses(l)
 	index := max(slices.Index(statuses, st), 0)
-	return wireStatus{ID: statusID(group, st.Name), Status: st.Name, Color: "#87909e", OrderIndex: s.orderIndex(index), Type: st.Type}
+	return wireStatus{ID: s.statusID(group, st.Name), Status: st.Name, Color: "#87909e", OrderIndex: s.orderIndex(index), Type: st.Type}
 }
 
 // wirePlace is a list, folder or space as something in it names it.
@@ -104,6 +105,7 @@ type wireTask struct {
 	Name           string          `json:"name"`
 	TextContent    string          `json:"text_content"`
 	Description    string          `json:"description"`
+	Markdown       *string         `json:"markdown_description,omitempty"`
 	Status         wireStatus      `json:"status"`
 	OrderIndex     string          `json:"orderindex"`
 	Created        *string         `json:"date_created"`
@@ -142,8 +144,12 @@ type wireTask struct {
 
 const notShared = `{"public":false,"public_share_expires_on":null,"public_fields":["comments"],"token":null,"seo_optimized":false}`
 
+// markdownLink matches a link or a picture. A description's plain text has only its label.
+var markdownLink = regexp.MustCompile(`!?\[([^\]\n]*)\]\([^)\s]+\)`)
+
 // wireRow returns a task as a query lists it.
-func (s *Sim) wireRow(t *Task) wireTask {
+func (s *Sim) wireRow(x *exchange, t *Task) wireTask {
+	plain := markdownLink.ReplaceAllString(t.Description, "$1")
 	l := s.listByID[t.List]
 	creator := s.wireUser(t.Creator)
 	creator.Initials = ""
@@ -152,7 +158,8 @@ func (s *Sim) wireRow(t *Task) wireTask {
 		top = s.byTaskID[top].latest().Parent
 	}
 	return wireTask{
-		ID: t.ID, CustomID: nullable(t.CustomID), Name: t.Name, TextContent: t.Description, Description: t.Description,
+		ID: t.ID, CustomID: nullable(t.CustomID), Name: t.Name, TextContent: plain, Description: plain,
+		Markdown:   when(!x.Write() && x.flag("include_markdown_description"), &t.Description),
 		Status:     s.wireStatus(l, Status{t.Status, t.StatusType}),
 		OrderIndex: strconv.Itoa(s.byTaskID[t.ID].number) + ".36157400000000000000000000000000",
 		Created:    date(t.Created), Updated: date(t.Updated), Closed: date(t.Closed), Done: date(t.Done),
@@ -177,7 +184,7 @@ func wirePriority(p int) object {
 
 // wireWhole returns a task as it comes on its own.
 func (s *Sim) wireWhole(x *exchange, t *Task) wireTask {
-	w := s.wireRow(t)
+	w := s.wireRow(x, t)
 	w.TimeSpent = new(0)
 	w.Attachments = each(t.Attachments, func(a Attachment) object { return s.wireAttachment(x, t.ID, a) })
 	return w

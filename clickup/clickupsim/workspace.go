@@ -2,11 +2,8 @@ package clickupsim
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-
-	"docket/internal/simnet"
 )
 
 const clickBot = "-1"
@@ -30,6 +27,8 @@ type User struct {
 	Email string // likewise
 	Role  Role   // Member if zero
 	Token string // optional; pk_… is a personal token, and any other is OAuth
+
+	Timezone string // such as Europe/Berlin; UTC if empty
 }
 
 // AddUser adds an account, and returns the person who has it.
@@ -92,6 +91,7 @@ type Space struct {
 type Folder struct {
 	ID, Name, Space string
 	Statuses        []Status
+	Parent          string // the folder that it is a subfolder of
 }
 
 // List holds tasks. It is in a Folder, or else in a Space, or else in a default
@@ -146,6 +146,9 @@ func (s *Sim) AddFolder(f Folder) string {
 	defer s.mu.Unlock()
 	if f.ID == "" {
 		f.ID = s.numericID("folder", 800, func(id string) bool { return s.folder(id) != nil })
+	}
+	if parent := s.folder(f.Parent); parent != nil {
+		f.Space = parent.Space
 	}
 	f.Space = s.someSpace(f.Space)
 	s.folders = append(s.folders, &f)
@@ -245,10 +248,6 @@ func (s *Sim) statuses(l *list) (statuses []Status, group string) {
 		return f.Statuses, "c" + f.ID
 	}
 	return s.spaces[l.Space].Statuses, "p" + l.Space
-}
-
-func statusID(group, name string) string {
-	return fmt.Sprintf("%s_%08x", group, uint32(simnet.Hash(name)))
 }
 
 func findStatus(statuses []Status, name string) (Status, bool) {

@@ -50,7 +50,7 @@ func Parse(body clickup.Body, prefixes []string) (run.Command, bool) {
 		if !ok {
 			break
 		}
-		c.Note = strings.TrimSpace(body[i+1:].String())
+		c.Note = strings.TrimSpace(body[i+1:].Words())
 		switch {
 		case clip(&c.Line, MaxLine):
 			c.Fault = fmt.Sprintf("its first line is longer than %d characters; put long text on the lines below", MaxLine)
