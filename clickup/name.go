@@ -6,6 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
+
 	plain "docket/internal/text"
 )
 
@@ -13,6 +17,18 @@ import (
 // compare. It ignores case, Unicode normalisation, outer blanks, and the dot of
 // an i, which ClickUp drops or adds when it changes case in a Turkish locale.
 func Fold(name string) string { return plain.Fold(name) }
+
+// TagSpellings returns the forms in which ClickUp may hold some tags. A query finds a tag
+// only by its very bytes, and keyboards differ in how they write an accent.
+func TagSpellings(tags ...string) (spellings []string) {
+	for _, tag := range tags {
+		tag = strings.TrimSpace(tag)
+		for _, lower := range []string{strings.ToLower(tag), cases.Lower(language.Und).String(tag)} {
+			spellings = append(spellings, lower, norm.NFC.String(lower), norm.NFD.String(lower))
+		}
+	}
+	return set(spellings)
+}
 
 // Named is what people call by a name, which they can change and which need not be unique.
 type Named interface{ names() (id, name string) }

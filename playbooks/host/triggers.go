@@ -144,11 +144,12 @@ func (p Position) In(columns ...Column) bool {
 
 // Among reports whether a playbook means a list by one of some ids or names.
 func Among(list run.List, names ...string) bool {
-	return list.ID != "" && slices.Contains(names, list.ID) || slices.ContainsFunc(names, sameAs(list.Name))
+	byID := slices.Contains(names, list.ID) || slices.Contains(names, list.Name+" ("+list.ID+")")
+	return list.ID != "" && byID || slices.ContainsFunc(names, sameAs(list.Name))
 }
 
 // sameAs returns a test for a name, however it is spelt. No name is the empty one.
 func sameAs(name string) func(string) bool {
-	name = text.Fold(name)
-	return func(other string) bool { return name != "" && name == text.Fold(other) }
+	name = text.Looks(name)
+	return func(other string) bool { return name != "" && name == text.Looks(other) }
 }

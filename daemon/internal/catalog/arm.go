@@ -20,6 +20,9 @@ type since struct{ triggers, lists time.Time }
 // arm takes the marks for every trigger and list that the checkpoint does not
 // know, and then enters them there. After a crash it is simply done again.
 func (c *Catalog) arm(ctx context.Context, set *Set, from since) error {
+	if err := c.noteBoards(ctx, set, from.triggers); err != nil {
+		return fmt.Errorf("reading the tickets of a renamed list or status: %w", err)
+	}
 	was := c.home.Settings()
 	if was.Reprime {
 		was.Triggers = nil
@@ -39,8 +42,10 @@ func (c *Catalog) arm(ctx context.Context, set *Set, from since) error {
 				lenses = append(lenses, t.Lens)
 			}
 		}
-		begun := func(l watch.Lens) time.Time { return watch.Later(triggers[l.Key], lists[list.ID]) }
-		if err := c.prime(ctx, list, lenses, begun); err != nil {
+		older := func(l watch.Lens, t clickup.Task) bool {
+			return t.Created.Before(watch.Later(triggers[l.Key], lists[list.ID]))
+		}
+		if err := c.prime(ctx, list, lenses, older); err != nil {
 			return fmt.Errorf("reading the tickets of list %s: %w", list.ID, err)
 		}
 	}
@@ -60,8 +65,10 @@ func known(times map[string]time.Time, key string, otherwise time.Time) time.Tim
 	return otherwise.UTC().Truncate(time.Millisecond)
 }
 
-// prime marks the tickets of a list that match new triggers already.
-func (c *Catalog) prime(ctx context.Context, list clickup.List, lenses []watch.Lens, begun func(watch.Lens) time.Time) error {
+// prime marks those of the wanted tickets of a list that match triggers already.
+func (c *Catalog) prime(
+	ctx context.Context, list clickup.List, lenses []watch.Lens, wanted func(watch.Lens, clickup.Task) bool,
+) error {
 	queries := map[string]clickup.Query{}
 	for _, l := range lenses {
 		if q, needed := l.Query(list); needed {
@@ -71,7 +78,7 @@ func (c *Catalog) prime(ctx context.Context, list clickup.List, lenses []watch.L
 	mark := func(t clickup.Task) {
 		c.home.Update(t.ID, func(e *home.Entry) {
 			for _, l := range lenses {
-				if m := l.Mark(t); m != "" && !watch.Fades(m) && t.Created.Before(begun(l)) {
+				if m := l.Mark(t); m != "" && !watch.Fades(m) && wanted(l, t) {
 					e.Mark(l.Key, m)
 					e.Primed = t.Updated
 				}

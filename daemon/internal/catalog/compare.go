@@ -32,11 +32,13 @@ func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledg
 		return d
 	}
 	settings, horizon := c.home.Settings(), c.home.Horizon(entry)
+	row.Status = settings.Boards[row.List.ID].Current(row.Status)
 	for _, t := range c.Current().Triggers {
 		if !t.Trigger.Compares() {
 			continue
 		}
-		was, since := entry.Look, watch.Later(Since(settings, t, row.Task), horizon)
+		armed := Since(settings, t, row.Task)
+		was, since := entry.Look, watch.Later(armed, horizon)
 		stored := was.Marks[t.Key]
 		if ledger != nil {
 			if seen := ledger.Seen(t.Name()); seen.Compare(was) > 0 && !seen.Read.Before(since) {
@@ -44,10 +46,13 @@ func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledg
 			}
 		}
 		before, marked := was.Marks[t.Key]
+		looked := watch.Later(was.Read, armed)
 		if !marked {
 			before = t.Presume(row.Task, since, was.Read.IsZero() && !row.Created.Before(since))
+			looked = read // what is presumed has today's names
 		}
-		mark := t.Mark(row.Task)
+		before = t.Revise(before, looked, row, settings.Boards)
+		mark := t.MarkAfter(before, row.Task)
 		if mark != "" {
 			if d.Look.Marks == nil {
 				d.Look.Marks = map[string]string{}

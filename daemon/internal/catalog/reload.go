@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -30,9 +31,12 @@ func (c *Catalog) Follow(ctx context.Context, period time.Duration) {
 	var listsSince time.Time
 	for retry.Sleep(ctx, period) == nil {
 		if time.Since(relisted) >= relistEvery {
-			now, before := c.client.Now(), len(c.folder.Scope.Watched())
+			now, before := c.client.Now(), c.folder.Scope.Watched()
 			c.warn(ctx, c.folder.Scope.Refresh(ctx))
-			if len(c.folder.Scope.Watched()) > before {
+			isNew := func(l clickup.List) bool {
+				return !slices.ContainsFunc(before, func(old clickup.List) bool { return old.ID == l.ID })
+			}
+			if slices.ContainsFunc(c.folder.Scope.Watched(), isNew) {
 				listsSince = listedAt
 			}
 			relisted, listedAt = time.Now(), now

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"docket/daemon/internal/admit"
+	"docket/daemon/internal/watch"
 	"docket/statebus"
 )
 
@@ -30,6 +31,8 @@ type Settings struct {
 	Cron     map[string]Firing    `json:"cron,omitempty"`
 	Spend    admit.Spend          `json:"spend,omitzero"`
 	Chats    map[string]Cursor    `json:"chats,omitempty"` // by their ids in Teams
+
+	Boards map[string]watch.Board `json:"boards,omitempty"` // by their lists' ids
 }
 
 // Firing is the latest firing of a cron trigger.
@@ -163,11 +166,12 @@ func (c *Checkpoint) Set(change func(*Settings)) {
 	defer c.mu.Unlock()
 	s := &c.root.Settings
 	s.Triggers, s.Lists, s.Cron, s.Chats = own(s.Triggers), own(s.Lists), own(s.Cron), own(s.Chats)
+	s.Boards = own(s.Boards)
 	change(s)
 	c.saved.dirty = true
 }
 
-func own[V time.Time | Firing | Cursor](m map[string]V) map[string]V {
+func own[V any](m map[string]V) map[string]V {
 	out := make(map[string]V, len(m))
 	maps.Copy(out, m)
 	return out

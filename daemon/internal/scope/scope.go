@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"docket/clickup"
-	"docket/playbooks/host"
 	"docket/playbooks/run"
 )
 
@@ -51,6 +50,7 @@ func (s *Scope) Refresh(ctx context.Context) error {
 			}
 			for _, l := range lists {
 				ids = append(ids, l.ID)
+				s.rename(l)
 			}
 		}
 	}
@@ -70,6 +70,16 @@ func (s *Scope) Refresh(ctx context.Context) error {
 	defer s.mu.Unlock()
 	s.watched = watched
 	return nil
+}
+
+// rename gives a known list the name that it has now.
+func (s *Scope) rename(now clickup.List) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l, ok := s.lists[now.ID]; ok && now.Name != "" {
+		l.Name = now.Name
+		s.lists[now.ID] = l
+	}
 }
 
 func explain(err error, kind, id string) error {
@@ -123,12 +133,11 @@ func (s *Scope) Lists(t clickup.Task) (lists []run.List) {
 // View returns a list as playbooks see it.
 func View(l clickup.List) run.List { return run.List{ID: l.ID, Name: l.Name} }
 
-// Find returns the id of the watched list with the given id or name.
+// Find returns the id of the first watched list that an id or a name fits. Whoever
+// writes to that list must make sure that it is the only one.
 func (s *Scope) Find(idOrName string) (id string, ok bool) {
-	for _, l := range s.Watched() {
-		if host.Among(View(l), idOrName) {
-			return l.ID, true
-		}
+	if fitting := clickup.Fitting(s.Watched(), idOrName); len(fitting) > 0 {
+		return fitting[0].ID, true
 	}
 	return "", false
 }

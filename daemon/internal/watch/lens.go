@@ -56,14 +56,18 @@ func (l Lens) Lists(t clickup.Task) []string {
 func (l Lens) Covers(list clickup.List) bool { return l.Trigger.Covers(scope.View(list)) }
 
 // Mark returns what the trigger watches of t. It is empty for most tickets.
-func (l Lens) Mark(t clickup.Task) string {
+func (l Lens) Mark(t clickup.Task) string { return l.MarkAfter("", t) }
+
+// MarkAfter is [Lens.Mark] for a ticket that had a mark before. What t does not show,
+// such as a field that has been renamed, stays as that had it.
+func (l Lens) MarkAfter(before string, t clickup.Task) string {
 	switch {
 	case !l.Trigger.Compares() || len(l.Lists(t)) == 0:
 		return ""
 	case l.Trigger.Type == run.OnMoved:
 		return l.placeOf(t).String()
 	}
-	return l.contentOf(t)
+	return l.contentOf(before, t)
 }
 
 // Presume returns the mark of a ticket for which none is stored. All that
@@ -87,7 +91,7 @@ func (l Lens) Presume(t clickup.Task, since time.Time, fresh bool) string {
 // Event returns the event, if it is one, of a ticket's mark having been before.
 func (l Lens) Event(before string, row Row, since time.Time) (e host.Event, fires bool) {
 	e.Type, e.At, e.Lists = l.Trigger.Type, row.Updated, l.scope.Lists(row.Task)
-	after := l.Mark(row.Task)
+	after := l.MarkAfter(before, row.Task)
 	switch {
 	case after == before:
 		return e, false
@@ -112,7 +116,7 @@ func (l Lens) Query(list clickup.List) (q clickup.Query, needed bool) {
 	case !l.Trigger.Compares() || !l.Covers(list):
 		return q, false
 	case t.Type == run.OnUpdated && t.Tag != "" && len(t.Fields) == 0:
-		q.Tags = []string{strings.ToLower(t.Tag)}
+		q.Tags = clickup.TagSpellings(t.Tag)
 	case t.Type == run.OnMoved:
 		closed, _ := list.StatusOfType(clickup.StatusClosed)
 		q.Open = l.watchesStatus() && !matches(t.From, closed)

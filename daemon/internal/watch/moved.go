@@ -64,10 +64,15 @@ func Position(list clickup.List, s clickup.Status) host.Position {
 	return host.Position{List: scope.View(list), Status: s.Name, StatusType: string(s.Type)}
 }
 
+// marksStatus reports whether the mark of a ticket in a status has that status.
+func (l Lens) marksStatus(s clickup.Status) bool {
+	return l.watchesStatus() && (!l.namesStatus() || matches(l.Trigger.To, s) || matches(l.Trigger.From, s))
+}
+
 func (l Lens) placeOf(t clickup.Task) place {
 	var p place
 	tr := l.Trigger
-	if l.watchesStatus() && (!l.namesStatus() || matches(tr.To, t.Status) || matches(tr.From, t.Status)) {
+	if l.marksStatus(t.Status) {
 		p.status = clickup.Status{Name: clickup.Fold(t.Status.Name), Type: t.Status.Type}
 	}
 	if l.watchesList() && (!l.namesList() || among(t.List, tr.ToList) || among(t.List, tr.FromList)) {
@@ -83,9 +88,9 @@ func (l Lens) moved(e *host.Event, was place, row Row, since time.Time) bool {
 	wasIn, _ := l.scope.Known(was.list)
 
 	// A drag always changes date_updated. Without that, the difference is in what
-	// we knew: a column was renamed, or the index was behind at the install.
+	// we knew: a column was deleted, or the index was behind at the install.
 	dragged := was.status.Name != now.status.Name && !row.Updated.Before(since)
-	rehomed := was.list != now.list && (l.namesList() || was.list != "")
+	rehomed := was.list != now.list && was.list != row.List.ID && (l.namesList() || was.list != "")
 
 	if !dragged && !rehomed {
 		return false

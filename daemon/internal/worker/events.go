@@ -73,7 +73,7 @@ func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error)
 		return err
 	}
 	e := w.event(run.Event{
-		Type: run.OnCommented, At: m.Date.UTC(), By: author, Text: text.Bytes.Head(m.Body.String(), maxCommentText),
+		Type: run.OnCommented, At: m.Date.UTC(), By: author, Text: text.Bytes.Head(m.Body.Words(), maxCommentText),
 	})
 	for _, t := range triggers {
 		e.RunID = w.host.RunID(t.Name(), "commented", m.ID)
@@ -94,6 +94,9 @@ func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error)
 // only when the runs that it starts are recorded.
 func (w *Worker) onChanges(ctx context.Context) error {
 	for ; len(w.todo.Rows) > 0; w.todo.Rows = w.todo.Rows[1:] {
+		if err := w.env.Catalog.Recognize(ctx, w.todo.Rows[0]); err != nil {
+			return err
+		}
 		d := w.env.Catalog.Compare(w.todo.Rows[0], w.env.Home.Entry(w.id), w.history.Ledger)
 		if len(d.Changed) == 0 {
 			continue

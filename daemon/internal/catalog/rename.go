@@ -1,0 +1,107 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"docket/clickup"
+	"docket/daemon/internal/home"
+	"docket/daemon/internal/watch"
+)
+
+// askAgain is how long a name that ClickUp's list does not have is taken for a stale one.
+const askAgain = time.Minute
+
+// oddName is a name in a row for which its list was read again.
+type oddName struct {
+	list, status string
+	asked        time.Time
+}
+
+// Recognize reads the list of a row again if the row shows that something there has been
+// renamed. It comes before [Catalog.Compare], which would take a rename for a move.
+func (c *Catalog) Recognize(ctx context.Context, row watch.Row) error {
+	id := row.List.ID
+	fits := func() bool {
+		board, kept := c.home.Settings().Boards[id]
+		return !kept || board.Fits(row.Task)
+	}
+	if fits() {
+		return nil
+	}
+	return c.withBoards(ctx, func() error {
+		last := c.odd[id]
+		if fits() || last.list == row.List.Name && last.status == row.Status.Name && time.Since(last.asked) < askAgain {
+			return nil
+		}
+		list, err := c.folder.Scope.Reload(ctx, id)
+		if err == nil {
+			err = c.noteBoard(ctx, c.Current(), list, watch.Later(row.Read, row.Updated), row.Updated)
+		}
+		if err != nil && !errors.Is(err, clickup.ErrNotFound) {
+			return err
+		}
+		c.odd[id] = oddName{row.List.Name, row.Status.Name, time.Now()}
+		return nil
+	})
+}
+
+// withBoards calls f when nobody else is changing the boards.
+func (c *Catalog) withBoards(ctx context.Context, f func() error) error {
+	select {
+	case c.boardTurn <- struct{}{}:
+		defer func() { <-c.boardTurn }()
+		return f()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// noteBoards keeps a board for each watched list, if any trigger needs them.
+func (c *Catalog) noteBoards(ctx context.Context, set *Set, at time.Time) error {
+	return c.withBoards(ctx, func() error {
+		var lists []clickup.List
+		if slices.ContainsFunc(set.Triggers, func(t Trigger) bool { return t.Trigger.Compares() }) {
+			lists = c.folder.Scope.Watched()
+		}
+		for _, list := range lists {
+			if err := c.noteBoard(ctx, set, list, at, at); err != nil {
+				return err
+			}
+		}
+		boards := maps.Clone(c.home.Settings().Boards)
+		maps.DeleteFunc(boards, func(id string, _ watch.Board) bool {
+			return !slices.ContainsFunc(lists, func(l clickup.List) bool { return l.ID == id })
+		})
+		if len(boards) < len(c.home.Settings().Boards) {
+			c.home.Set(func(s *home.Settings) { s.Boards = boards })
+		}
+		return nil
+	})
+}
+
+// noteBoard enters a list's names in the checkpoint, as found at a date. It first marks the
+// tickets that match a trigger only through a rename, so after a crash both are done again.
+func (c *Catalog) noteBoard(ctx context.Context, set *Set, list clickup.List, at, settled time.Time) error {
+	at = at.UTC().Truncate(time.Millisecond)
+	was := c.home.Settings().Boards[list.ID]
+	now, changed := was.Next(list, at)
+	if !changed {
+		return nil
+	}
+	var lenses []watch.Lens
+	gains := map[string]func(clickup.Task) bool{}
+	for _, t := range set.Triggers {
+		if gained := t.Gains(list, was, now, at, settled); gained != nil {
+			lenses, gains[t.Key] = append(lenses, t.Lens), gained
+		}
+	}
+	err := c.prime(ctx, list, lenses, func(l watch.Lens, t clickup.Task) bool { return gains[l.Key](t) })
+	if err == nil {
+		c.home.Set(func(s *home.Settings) { s.Boards[list.ID] = now })
+	}
+	return err
+}
