@@ -71,9 +71,13 @@ func everyRequest(f *fixture) map[string]func() error {
 		"Move":        func() error { return c.Move(ctx, must(c.Task(ctx, f.ticket())), other) },
 		"Attach":      func() error { return failure(c.Attach(ctx, custom, "a.txt", []byte("a"))) },
 		"Download":    func() error { return failure(c.Download(ctx, must(c.Attach(ctx, id, "a.txt", []byte("a"))), 1)) },
-		"Replies":     func() error { return failure(c.Replies(ctx, comment)) },
-		"Post":        func() error { return failure(c.Post(ctx, custom, text)) },
-		"Edit":        func() error { return c.Edit(ctx, comment, text) },
+		"Upload": func() error {
+			return failure(c.Upload(ctx, custom, "a.txt", io.NewSectionReader(strings.NewReader("a"), 0, 1)))
+		},
+		"DownloadTo": func() error { return c.DownloadTo(ctx, io.Discard, must(c.Attach(ctx, id, "a.txt", []byte("a"))), 1) },
+		"Replies":    func() error { return failure(c.Replies(ctx, comment)) },
+		"Post":       func() error { return failure(c.Post(ctx, custom, text)) },
+		"Edit":       func() error { return c.Edit(ctx, comment, text) },
 
 		"DeleteComment": func() error { return c.DeleteComment(ctx, f.ana.Comment(id, "second")) },
 		"Walk": func() (err error) {

@@ -16,6 +16,7 @@ import (
 	"docket/daemon/internal/people"
 	"docket/daemon/internal/scope"
 	"docket/internal/retry"
+	"docket/playbooks/host/files"
 	"docket/statebus"
 	"docket/statebus/card"
 	"docket/teams"
@@ -31,6 +32,7 @@ type daemon struct {
 	monitor *metrics.Monitor
 	claims  home.Claims
 	jobs    *kube.Runner
+	pending files.Pending
 
 	teams    *teams.Client // nil without Teams
 	rejected chan struct{} // ClickUp has turned the token down

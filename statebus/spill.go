@@ -8,6 +8,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"docket/clickup"
 	"docket/playbooks/run"
@@ -28,13 +29,20 @@ const (
 // a large output is uploaded once and not with every later step.
 type uploads map[[sha256.Size]byte]Blob
 
+func (b *Bus) cardStyle() card.Style {
+	style := b.opt.Style
+	style.Limit = max(b.Limit()/2, minLimit-700)
+	return style
+}
+
+// Shows reports whether the card that is written for a run has room for its question.
+func (b *Bus) Shows(r run.Run) bool { return card.Shows(r, b.cardStyle()) }
+
 // fit returns a draft of rec and its card that fits into a comment. It moves the
 // largest values of the run into attachments, and uploads those first, so that
 // no record ever names one that is not there.
 func (l *Ledger) fit(ctx context.Context, rec Record, said clickup.Body) (Draft, error) {
-	style := l.bus.opt.Style
-	style.Limit = max(l.bus.Limit()/2, minLimit-700)
-	text := append(card.Render(*rec.Run, style), said...)
+	text := append(card.Render(*rec.Run, l.bus.cardStyle()), said...)
 
 	lean := *rec.Run
 	lean.Steps = slices.Clone(lean.Steps)
@@ -60,7 +68,10 @@ func (l *Ledger) fit(ctx context.Context, rec Record, said clickup.Body) (Draft,
 			break
 		}
 		blob, err := l.upload(ctx, *v)
-		if err != nil {
+		if errors.Is(err, clickup.ErrStorage) && strings.HasPrefix(name, "log/") {
+			total, *v = total-len(*v), nil // That the step has failed matters more than its log.
+			continue
+		} else if err != nil {
 			return Draft{}, err
 		}
 		total -= len(*v)

@@ -74,6 +74,9 @@ func (l *loader) config(root *strict.Node, f *file) Config {
 	c.Listen = l.listen(f.Listen)
 	set(l, &c.MaxRunsPerHour, f.MaxRunsPerHour)
 	set(l, &c.MaxSteps, f.MaxSteps)
+	if l.known(f.MaxFileBytes.Pos) {
+		c.MaxFileBytes = int64(f.MaxFileBytes.Value)
+	}
 	c.LogLevel, _ = zapcore.ParseLevel(f.LogLevel.Value) // the decoder has checked it; none is info
 	if zone, err := schedule.Zone(f.Timezone.Value); err != nil {
 		l.Faults.Errorf(f.Timezone.Pos, "%v", err)

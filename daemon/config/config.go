@@ -53,6 +53,7 @@ type Config struct {
 	Drain           time.Duration
 	MaxRunsPerHour  int            // on one ticket
 	MaxSteps        int            // at the same time
+	MaxFileBytes    int64          // of one step's files
 	Timezone        *time.Location // for times on cards
 	Listen          string         // the address of /metrics and the probes; empty means none
 	LogLevel        zapcore.Level
@@ -96,6 +97,7 @@ func Default() Config {
 		MaxTokensPerDay:  20_000_000,
 		MaxCostUsdPerDay: 50,
 		MaxSteps:         32,
+		MaxFileBytes:     run.MaxFileBytes,
 		Timezone:         time.UTC,
 		LogLevel:         zapcore.InfoLevel,
 	}

@@ -101,7 +101,7 @@ func TestEveryKeyHoweverSaved(t *testing.T) {
 		Secrets:         map[string]string{"deploy_token": "pre-pa$SWORD${X}", "literal": "${not a reference}", "pem": "line one\nline two\n"},
 		CommandPrefixes: []string{"!", ""}, CommandMaxAge: 48 * time.Hour,
 		Services: run.Services{Priced: true, Pipelines: run.Pipelines{Timezone: "Europe/Berlin"}}, MaxTokensPerDay: 1000, MaxCostUsdPerDay: 2.5,
-		MaxRunsPerHour: 5, MaxSteps: 2, Timezone: berlin, LogLevel: zapcore.DebugLevel,
+		MaxRunsPerHour: 5, MaxSteps: 2, MaxFileBytes: 25 << 20, Timezone: berlin, LogLevel: zapcore.DebugLevel,
 	}
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	for name, save := range map[string]func(string) string{

@@ -27,6 +27,7 @@ type file struct {
 	Drain           duration          `yaml:"drain"`
 	MaxRunsPerHour  number            `yaml:"maxRunsPerHour" min:"1"`
 	MaxSteps        number            `yaml:"maxConcurrentSteps" min:"1" max:"1000"`
+	MaxFileBytes    number            `yaml:"maxFileBytes" min:"1" max:"1000000000"`
 	Timezone        text              `yaml:"timezone"`
 	LogLevel        text              `yaml:"logLevel" enum:"debug,info,warn,error"`
 

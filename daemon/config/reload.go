@@ -26,6 +26,7 @@ var liveKeys = []key{
 	{"maxTokensPerDay", func(c *Config) any { return &c.MaxTokensPerDay }},
 	{"maxCostUsdPerDay", func(c *Config) any { return &c.MaxCostUsdPerDay }},
 	{"maxCostUsdPerDay", func(c *Config) any { return &c.Services.Priced }},
+	{"maxFileBytes", func(c *Config) any { return &c.MaxFileBytes }},
 	{"drain", func(c *Config) any { return &c.Drain }},
 }
 

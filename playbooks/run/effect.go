@@ -47,9 +47,10 @@ type Effect struct {
 	// Tell is for a host to set, if it wants to hear of an effect's activity. It must not block.
 	Tell func(Activity) `json:"-"`
 
-	Files  []FileRef `json:",omitempty"` // those that it reads
-	Yields bool      `json:",omitempty"` // the files that it makes become its step's
-	Logs   Logs      `json:",omitempty"`
+	Files   []FileRef `json:",omitempty"` // those that it reads
+	Yields  bool      `json:",omitempty"` // the files that it makes become its step's
+	Logs    Logs      `json:",omitempty"`
+	Follows string    `json:",omitempty"` // the key of the effect whose log it continues
 
 	// These are for a host to set, if it keeps files and logs. Open opens one of Files, and
 	// Print takes the whole log. A performer whose program prints elsewhere tells Peek how

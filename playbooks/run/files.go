@@ -2,6 +2,7 @@ package run
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"strings"
 )
@@ -81,8 +82,8 @@ type Yield interface {
 // FileFault is why an effect's files did not get where they belong.
 type FileFault struct {
 	Kind   FileFaultKind
-	Reason string // the cause and the fix, with no value from the run
-	Name   string // the file concerned, which a confidential run leaves out
+	Reason string // the cause and the fix, with no value from the run; FILE stands for the file
+	Name   string // of the file concerned, if there is one
 }
 
 // FileFaultKind says what a [FileFault] means for the step.
@@ -92,15 +93,16 @@ type FileFaultKind int
 const (
 	FilesRefused  FileFaultKind = iota + 1 // what it has made breaks a rule, so it fails
 	FilesUnstored                          // it has done its work, and only storing that is left to do
-	FilesMissing                           // what it needs cannot be had, so it has not started
+	FilesMissing                           // it cannot fetch or attach them, and may be taken up again
 	LogUnstored                            // only its log is lost, which stops nothing
 )
 
 func (f *FileFault) Error() string {
-	if f.Name == "" {
-		return f.Reason
+	file := "one of its files"
+	if f.Name != "" {
+		file = fmt.Sprintf("the file %.300q", f.Name)
 	}
-	return f.Reason + ": " + f.Name
+	return strings.Replace(f.Reason, "FILE", file, 1)
 }
 
 // FilesOf returns the stored files of the step with a path. Those of the steps below it

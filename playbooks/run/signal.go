@@ -56,7 +56,7 @@ type Result struct {
 
 	// A performer hands its files over as Yield. Its host stores them, and gives the run
 	// Stored in their place, or FileFault. Held says that the host still has files or a
-	// log of the effect that it can be asked to store.
+	// log of the effect that it can be asked to store. Stored.Tail is not yet cut or redacted.
 	Yield     Yield      `json:"-"`
 	Stored    Stored     `json:",omitzero"`
 	FileFault *FileFault `json:",omitempty"`

@@ -41,11 +41,12 @@ type Style struct {
 // Render draws the run's card. To keep to the limit, it shortens evidence and
 // folds steps into counts. It shows a question whole or not at all.
 func Render(r run.Run, s Style) clickup.Body {
-	c := card{Run: r, Style: s}
-	if c.Zone == nil {
-		c.Zone = time.UTC
-	}
-	return c.fit()
+	return newCard(r, s).fit()
+}
+
+func newCard(r run.Run, s Style) *card {
+	s.Zone = cmp.Or(s.Zone, time.UTC)
+	return &card{Run: r, Style: s}
 }
 
 // Headline returns the card's first line, which names playbook, run and state.
@@ -149,7 +150,7 @@ func (c *card) next(p *page) {
 	var options []string
 	step := cmp.Or(c.Halt.Step, "the step")
 	for _, word := range host.Advised(c.Run) {
-		options = append(options, c.Prefix+word.Name+" "+strings.ReplaceAll(word.Advice, "STEP", step))
+		options = append(options, c.Prefix+word.Name+" "+strings.ReplaceAll(c.advice(word.Advice), "STEP", step))
 		if strings.Contains(word.Advice, "STEP") {
 			step = "it"
 		}

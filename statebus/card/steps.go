@@ -218,8 +218,9 @@ func (c *card) question(p *page, s run.Step) {
 	c.address(p, w.By, spared)
 	question := strings.TrimSpace(w.Question)
 	p.text(question)
+	links(p, w.Files)
 	switch {
-	case strings.Contains(question, "\n"):
+	case strings.Contains(question, "\n") || len(w.Files) > 0:
 		p.text("\n")
 	case question != "" && strings.ContainsAny(question[len(question)-1:], ".?!"):
 		p.text(" ")

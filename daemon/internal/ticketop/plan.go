@@ -44,7 +44,7 @@ func (o *operation) plan(ctx context.Context) (action, error) {
 	case op.Command != "":
 		return note{o, clickup.Text(op.Command)}, nil
 	case op.Attach != nil:
-		return upload{o, *op.Attach}, nil
+		return o.attach(op.Attach), nil
 	case op.Status != "":
 		return o.setStatus(ctx, op.Status)
 	case op.Close != "":

@@ -74,7 +74,8 @@ type operation struct {
 	doubts   int             // how often what was known has led nowhere
 	reloaded map[string]bool // the lists read since the first doubt
 	log      strings.Builder
-	output   any // of a read
+	output   any        // of a read
+	links    []run.Link // to the stored files that it attaches
 }
 
 func (b bound) start(e run.Effect) *operation {
@@ -97,7 +98,11 @@ func (b bound) Do(ctx context.Context, e run.Effect) run.Result {
 	case ctx.Err() != nil || errors.Is(err, errUnknownOutcome):
 		return o.ended(run.Uncertain, err)
 	}
-	return o.ended(run.Errored, err)
+	result := o.ended(run.Errored, err)
+	if o.links != nil && errors.Is(err, clickup.ErrStorage) {
+		result.FileFault = &run.FileFault{Kind: run.FilesMissing, Reason: clickup.ErrStorage.Error()}
+	}
+	return result
 }
 
 // Probe implements [run.Performer].
@@ -122,12 +127,14 @@ type receipt struct {
 	ID     string `json:"id"`
 	URL    string `json:"url"`
 	Status string `json:"status,omitempty"`
+
+	Files []run.Link `json:"files,omitempty"`
 }
 
 // succeeded returns what was read, or else which ticket was changed.
 func (o *operation) succeeded() run.Result {
 	if o.output == nil {
-		r := receipt{ID: o.task.ID, URL: o.task.URL}
+		r := receipt{ID: o.task.ID, URL: o.task.URL, Files: o.links}
 		if op := o.effect.Ticket; op.Status+op.Close != "" {
 			r.Status = o.task.Status.Name
 		}

@@ -14,6 +14,7 @@ import (
 	"docket/daemon/internal/history"
 	"docket/daemon/internal/home"
 	"docket/playbooks/host"
+	"docket/playbooks/host/files"
 	"docket/playbooks/run"
 )
 
@@ -28,6 +29,7 @@ type effects struct {
 	env    *Env
 	ticket *ticket
 	log    *zap.Logger
+	store  files.Store
 
 	running map[string]*effect // by key
 	wg      sync.WaitGroup
@@ -51,7 +53,7 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 	running := &effect{run: r.ID, cancel: cancel, done: make(chan struct{})}
 	s.running[e.Key] = running
 
-	performers := host.Performers{Local: env.Local, Tickets: env.Tickets.On(s.ticket.Task)}
+	performers := host.Performers{Local: env.Local, Tickets: env.Tickets.On(s.ticket.Task), Files: s.keeper()}
 	if env.Chats != nil {
 		performers.Chats = env.Chats.Performer(s.ticket.id, r.Run)
 	}
@@ -77,6 +79,10 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 		log.Info(what+" ended", zap.Duration("took", time.Since(began)), zap.Bool("done", result.Outcome == run.Done))
 		env.Inbox.Send(s.ticket.id, Mail{results: []host.Signal{{Run: e.Run, Signal: result}}})
 	})
+}
+
+func (s *effects) keeper() files.Keeper {
+	return files.Keeper{Store: s.store, Pending: s.env.Pending, Limit: s.env.Latest().MaxFileBytes, Redact: s.env.Redact}
 }
 
 // follow passes on the latest of what an effect tells, until it is done.

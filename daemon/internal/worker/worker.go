@@ -31,6 +31,7 @@ import (
 	"docket/daemon/internal/watch"
 	"docket/internal/retry"
 	"docket/playbooks/host"
+	"docket/playbooks/host/files"
 	"docket/playbooks/run"
 )
 
@@ -53,7 +54,8 @@ type Env struct {
 
 	Local   run.Performer // for all effects but those on tickets and chats
 	Tickets *ticketop.Performer
-	Chats   Chats            // nil without Teams
+	Chats   Chats // nil without Teams
+	Pending *files.Pending
 	Forget  func(run string) // removes what an ended run has left on machines
 	Depose  func(error)      // ends the term
 }
@@ -105,7 +107,9 @@ type Worker struct {
 func New(ctx context.Context, env *Env, id string) *Worker {
 	w := &Worker{env: env, id: id, log: env.Log.With(zap.String("ticket", id)), heard: env.Home.Entry(id).Heard}
 	w.ticket = &ticket{id: id, client: env.Client}
-	w.effects = &effects{term: ctx, env: env, ticket: w.ticket, log: w.log, running: map[string]*effect{}}
+	w.effects = &effects{
+		term: ctx, env: env, ticket: w.ticket, log: w.log, store: env.Home.Bus.Archives(id), running: map[string]*effect{},
+	}
 	w.reset()
 	return w
 }

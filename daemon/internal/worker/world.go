@@ -45,7 +45,7 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 	cfg := env.Latest()
 	s := run.Scene{
 		Now: env.now(), Ticket: env.People.Ticket(w.ticket.Task),
-		Secrets: cfg.Secrets, Services: cfg.Services, Redact: env.Redact,
+		Secrets: cfg.Secrets, Services: cfg.Services, Redact: env.Redact, Shows: env.Home.Bus.Shows,
 	}
 	if r != nil {
 		c := claimant(r, w.ticket.id)
@@ -65,6 +65,7 @@ func (w *world) Update(r *host.Run) {
 		Working: r.Open() && len(slices.Collect(r.InFlight())) > 0,
 	})
 	w.env.DailyCap.Keep(r.ID, keys)
+	w.env.Pending.Prune(r.Run)
 	if !r.Open() {
 		w.env.Forget(r.ID)
 		maps.DeleteFunc(w.overtime, func(e expiry, _ time.Time) bool { return e.run == r.ID })

@@ -12,13 +12,11 @@
 package files
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"unicode/utf8"
 
 	"docket/internal/spool"
@@ -68,7 +66,7 @@ func (k Keeper) Perform(ctx context.Context, e run.Effect, perform func(context.
 	left := k.Pending.begin(e)
 	e.Open, e.Print, e.Peek, e.FileLimit = given.file, &left.log, left.setPeek, k.Limit
 	result := perform(ctx, e)
-	left.end(&result)
+	printed := left.end(&result)
 
 	failed := result.Outcome == run.Errored
 	if ctx.Err() != nil || result.Outcome != run.Done && (!failed || e.Probe) {
@@ -77,12 +75,9 @@ func (k Keeper) Perform(ctx context.Context, e run.Effect, perform func(context.
 	if !e.Yields {
 		left.dropFiles()
 	}
-	left.keepLog = left.log.Size() > 0 && (e.Logs == run.AllLogs || failed && e.Logs == run.FailedLogs && k.exceedsTail(left))
+	left.keepLog = e.Logs == run.AllLogs && printed || failed && e.Logs != run.NoLogs && k.exceedsTail(left)
 	k.store(ctx, left, &result)
-
-	unstored := result.FileFault != nil && result.FileFault.Kind == run.FilesUnstored
-	mayYetFail := e.Yields && e.Logs != run.NoLogs && left.log.Size() > 0 && result.Stored.LogIn == run.Archive{}
-	result.Held = !failed && (unstored || mayYetFail)
+	result.Held = left.files != nil || e.Logs != run.NoLogs && left.log.Size() > 0
 	return result
 }
 
@@ -106,9 +101,11 @@ func (k Keeper) store(ctx context.Context, left *leavings, result *run.Result) {
 		stored, err = k.put(ctx, content)
 	}
 	result.Stored = stored
+	result.Stored.Tail, _ = json.Marshal(left.tail) // A text always encodes.
 	switch {
 	case err == nil:
 		left.dropFiles()
+		left.keepLog = false
 	case content.Files != nil:
 		result.FileFault = &run.FileFault{Kind: run.FilesUnstored, Reason: "its files could not be stored: " + err.Error()}
 	case result.FileFault == nil:
@@ -154,7 +151,6 @@ func (k Keeper) storePending(ctx context.Context, e run.Effect, what effects.Sto
 		result.FileFault = &run.FileFault{Kind: run.FilesMissing, Reason: "docket has stopped since, and they are gone"}
 		return result
 	}
-	result.Log, result.Held = left.tail, true
 	left.keepLog = left.keepLog || what.Failed && k.exceedsTail(left)
 	k.store(ctx, left, &result)
 	return result
@@ -166,14 +162,16 @@ var ErrNoLog = errors.New("no log is kept")
 // Log writes a step's log: as far as it has come if the step is running, and otherwise as
 // much as is kept. It reports whether that is more than the log's end.
 func (k Keeper) Log(ctx context.Context, s run.Step, w io.Writer) (whole bool, _ error) {
-	if left := k.Pending.find(cmp.Or(s.Cursor.Unstored, s.Effect)); left != nil {
-		return left.soFar(ctx, w, k.redact)
-	}
-	if s.Stored.LogIn == (run.Archive{}) {
-		if s.Stored.Log() == "" {
-			return false, ErrNoLog
+	for _, key := range pendingKeys(s) {
+		if left := k.Pending.find(key); left != nil {
+			return true, left.soFar(ctx, w, k.redact)
 		}
-		_, err := io.Copy(w, strings.NewReader(s.Stored.Log()))
+	}
+	switch tail, archived := s.Stored.Log(), s.Stored.LogIn != (run.Archive{}); {
+	case tail == "" && !archived:
+		return false, ErrNoLog
+	case !archived, tail != "" && !s.Stored.Partial:
+		_, err := io.WriteString(w, tail)
 		return !s.Stored.Partial, err
 	}
 	stored := k.open(ctx)

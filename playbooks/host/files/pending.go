@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -27,19 +28,34 @@ type leavings struct {
 	peek atomic.Pointer[func(context.Context) []byte]
 
 	files   run.Yield
-	tail    string // the result's Log
+	before  int64  // the size of log when the effect began
+	tail    string // the end of log, as results have it
 	keepLog bool
 }
 
+// begin returns the leavings for an effect, with the log of the one that it follows.
 func (p *Pending) begin(e run.Effect) *leavings {
-	p.dropAll(func(key string, _ *leavings) bool { return key == e.Key })
+	p.dropAll(func(key string, _ *leavings) bool { return key == e.Key && e.Follows == "" })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.left == nil {
 		p.left = map[string]*leavings{}
 	}
-	p.left[e.Key] = &leavings{run: e.Run}
-	return p.left[e.Key]
+	l := cmp.Or(p.left[e.Follows], p.left[e.Key], &leavings{run: e.Run})
+	delete(p.left, e.Follows)
+	p.left[e.Key] = l
+	l.dropFiles()
+	l.before = l.log.Size()
+	return l
+}
+
+// pendingKeys returns the keys under which a step can have leavings.
+func pendingKeys(s run.Step) []string {
+	keys := []string{s.Effect, s.Cursor.Unstored}
+	if s.Trouble != nil {
+		keys = append(keys, s.Trouble.Resume.Unstored)
+	}
+	return keys
 }
 
 func (p *Pending) find(key string) *leavings {
@@ -55,10 +71,7 @@ func (p *Pending) find(key string) *leavings {
 func (p *Pending) Prune(r run.Run) {
 	var needed []string
 	for _, s := range r.Steps {
-		needed = append(needed, s.Effect, s.Cursor.Unstored)
-		if s.Trouble != nil {
-			needed = append(needed, s.Trouble.Resume.Unstored)
-		}
+		needed = append(needed, pendingKeys(s)...)
 	}
 	p.dropAll(func(key string, l *leavings) bool {
 		return l.run == r.ID && (r.State.Ended() || !slices.Contains(needed, key))
@@ -80,13 +93,20 @@ func (p *Pending) dropAll(unwanted func(key string, l *leavings) bool) {
 	}
 }
 
-// end takes over what a result yields. The Log of one that has printed nothing is its whole log.
-func (l *leavings) end(r *run.Result) {
+// end takes over what a result yields, and reports whether the log has grown. If the effect
+// has printed nothing, the Log of its result is all that it has to say.
+func (l *leavings) end(r *run.Result) bool {
+	const tailSize = 64 << 10
 	l.peek.Store(nil)
-	l.files, l.tail, r.Yield = r.Yield, r.Log, nil
-	if l.log.Size() == 0 {
+	l.files, r.Yield = r.Yield, nil
+	if len(l.tail)+len(r.Log) > 2*tailSize { // It is not cut, since half a secret is not found.
+		l.tail = ""
+	}
+	l.tail += r.Log
+	if l.log.Size() == l.before {
 		_, _ = io.WriteString(&l.log, r.Log) // A Log takes everything.
 	}
+	return l.log.Size() > l.before
 }
 
 func (l *leavings) dropFiles() {
@@ -99,12 +119,12 @@ func (l *leavings) dropFiles() {
 func (l *leavings) setPeek(peek func(context.Context) []byte) { l.peek.Store(&peek) }
 
 // soFar writes the log of an effect that may still be running.
-func (l *leavings) soFar(ctx context.Context, w io.Writer, redact func(string) string) (whole bool, _ error) {
+func (l *leavings) soFar(ctx context.Context, w io.Writer, redact func(string) string) error {
 	log := &l.log
 	if peek := l.peek.Load(); peek != nil {
 		log = new(archive.Log)
 		defer log.Close()
 		_, _ = log.Write((*peek)(ctx)) // A Log takes everything.
 	}
-	return true, log.Text(w, redact)
+	return log.Text(w, redact)
 }

@@ -33,24 +33,21 @@ type Rules struct {
 	Redact func(string) string // a file that it would change is refused; may be nil
 }
 
-func refuse(name, format string, args ...any) error {
-	if name != "" {
-		name = fmt.Sprintf("%q", name)
-	}
+func refuse(name, format string, args ...any) *run.FileFault {
 	return &run.FileFault{Kind: run.FilesRefused, Reason: fmt.Sprintf(format, args...), Name: name}
 }
 
-// CheckName says why a step's file cannot have a name, as a [*run.FileFault].
-func CheckName(name string) error {
+// CheckName says why a step's file cannot have a name, or returns nil.
+func CheckName(name string) *run.FileFault {
 	hidden := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) || r == '\\' }
 	switch {
 	case slices.Contains(strings.Split(strings.ReplaceAll(name, `\`, "/"), "/"), ".."):
-		return refuse(name, "a file's name has .. in it, which leads out of its folder; name it as in reports/unit.xml")
+		return refuse(name, "the name of FILE has .. in it, which leads out of its folder; name it as in reports/unit.xml")
 	case !fs.ValidPath(name) || name == "." || strings.ContainsFunc(name, hidden):
-		return refuse(name, "a file's name is not a relative path in UTF-8 without backslashes and control characters; "+
+		return refuse(name, "the name of FILE is not a relative path in UTF-8 without backslashes and control characters; "+
 			"name it as in reports/unit.xml")
 	case len(name) > maxName:
-		return refuse(name, "a file's name has more than %d bytes with its folders; shorten it, or pack the files with tar", maxName)
+		return refuse(name, "the name of FILE has more than %d bytes with its folders; shorten it, or pack the files with tar", maxName)
 	}
 	return nil
 }
@@ -107,9 +104,9 @@ func (r Rules) look(name string, d fs.DirEntry, err error) (found, error) {
 	stat, _ := info.Sys().(*syscall.Stat_t)
 	switch mode := info.Mode(); {
 	case mode&fs.ModeSymlink != 0, mode.IsRegular() && stat != nil && stat.Nlink > 1:
-		return found{}, refuse(name, "one of its files is a link; put a copy into $DOCKET_OUT, as cp -L does")
+		return found{}, refuse(name, "FILE is a link; put a copy into $DOCKET_OUT, as cp -L does")
 	case !mode.IsRegular() && !mode.IsDir():
-		return found{}, refuse(name, "one of its files is a pipe, a socket or a device; keep that in $TMPDIR")
+		return found{}, refuse(name, "FILE is a pipe, a socket or a device; keep that in $TMPDIR")
 	}
 	return found{name, info.Size(), info.Mode()}, nil
 }
@@ -118,7 +115,7 @@ func unreadable(name string, err error) error {
 	if path, ok := errors.AsType[*fs.PathError](err); ok {
 		err = path.Err
 	}
-	return refuse(name, "one of its files cannot be read (%v); leave it readable for its owner", err)
+	return refuse(name, "FILE cannot be read (%v); leave it readable for its owner", err)
 }
 
 func (r Rules) weigh(all []found) error {
@@ -132,8 +129,8 @@ func (r Rules) weigh(all []found) error {
 		}
 	}
 	if total > limit {
-		return refuse(largest.name, "its files are over the %s that a step may leave (they have %d bytes); "+
-			"leave less in $DOCKET_OUT, or raise maxFileBytes in docket.yaml. The largest is", text.Size(limit), total)
+		return refuse(largest.name, "FILE brings the step's files to %d bytes, and the limit is %s; "+
+			"leave less in $DOCKET_OUT, or raise maxFileBytes in docket.yaml", total, text.Size(limit))
 	}
 	return nil
 }
@@ -155,7 +152,7 @@ func (r Rules) copy(w io.Writer, files fs.FS, f found) (run.StepFile, error) {
 			return run.StepFile{}, unreadable(f.name, err)
 		}
 		if r.holdsSecret(string(buffer[:end])) {
-			return run.StepFile{}, refuse(f.name, "one of its files holds a secret, so none is stored; "+
+			return run.StepFile{}, refuse(f.name, "FILE holds a secret, so no file is stored; "+
 				"keep secrets out of $DOCKET_OUT, and give them to the steps that need them with secrets")
 		}
 		if _, err := w.Write(buffer[kept:end]); err != nil {

@@ -82,7 +82,7 @@ func (s *Suite) scope(scope eval.Scope) eval.Scope {
 		if parent, _, repeated := strings.Cut(s.paths[id], "[]"); repeated {
 			steps.Absent[id] = "step " + id + " runs once for each item; read it in steps." + idOf(parent) + ".output"
 		} else {
-			steps.Fields[id] = eval.ObjectOf(map[string]*eval.Type{"status": status, "output": step.Output})
+			steps.Fields[id] = machine.StepType(status, step.Output)
 		}
 	}
 	facts := eval.TypeFor[machine.Facts]()

@@ -25,6 +25,7 @@ const (
 	Local Performer = iota + 1
 	Tickets
 	Chats
+	Files // the keeper of files, which goes around all the others
 )
 
 // Row is all that docket knows of one sort of effect.
@@ -108,6 +109,7 @@ var table = []Row{
 		By: Chats, Probes: true,
 		reads: func(e *run.Effect) bool { return e.Chat.Read != nil },
 	},
+	{Name: "store", By: Files, Untimed: true},
 }
 
 // Of returns the row of an effect. Without one, it returns a row that nobody performs.

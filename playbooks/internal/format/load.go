@@ -136,6 +136,7 @@ func (b *builder) playbook() *Playbook {
 		Ref: run.Ref{Name: b.Name.Value, Version: b.version()}, Budget: b.Budget.orDefault(),
 		Lock: b.Lock, Workspace: b.workspace(), EscalateTo: strict.Values(b.EscalateTo),
 		Progress: run.Progress(strings.TrimPrefix(b.Progress, "edit")),
+		Logs:     run.Logs(strings.TrimPrefix(b.Logs, "failed")),
 		Class:    run.Class(b.Classification), Confidential: run.Class(b.Classification).Above(run.Internal),
 	}
 	p.Prerelease = semver.Prerelease("v"+p.Plan.Ref.Version) != ""

@@ -102,7 +102,7 @@ func (b *builder) lint(s *machine.Step, at place) step.Lint {
 	}
 	steps := &eval.Type{Kinds: eval.Object, Fields: map[string]*eval.Type{}, Absent: b.unseen}
 	for id, output := range at.visible {
-		steps.Fields[id] = eval.ObjectOf(map[string]*eval.Type{"output": output, "status": status})
+		steps.Fields[id] = machine.StepType(status, output)
 		if why := b.doubts[id]; why != "" && s.When == nil && !at.guarded {
 			steps.Fields[id].Caveats = map[string]string{
 				"output": "step " + id + " has no output " + why + ", and reading it then fails; ask first with when: exists(steps." + id + ".output)",

@@ -45,6 +45,7 @@ func rejection(s run.Steer) error {
 // word counts, and tells it only of the one that settles the question.
 type Approval struct {
 	Show       *eval.Template  `yaml:"show,short" help:"What is to be approved. The parts of the ticket that it reads are pinned for the later steps."`
+	Attach     *eval.Data      `yaml:"attach" help:"Files of earlier steps, which are attached readably and linked in the question."`
 	Count      strict.At[int]  `yaml:"count" min:"1" max:"20" help:"How many different people must approve."`
 	NotStarter strict.At[bool] `yaml:"notStarter" help:"Whoever started the run may not approve."`
 	Audience   `yaml:",inline"`
@@ -53,6 +54,7 @@ type Approval struct {
 // Check implements [step.Kind].
 func (a *Approval) Check(l step.Lint) step.Traits {
 	l.Template(a.Show)
+	l.Attached(a.Attach)
 	if text := a.Show.String(); text == "true" || text == "false" {
 		l.Faults.Errorf(a.Show.Pos(), `people would be asked %q; write what they approve, as in approval: "Roll out?"`, text)
 	}
@@ -61,6 +63,9 @@ func (a *Approval) Check(l step.Lint) step.Traits {
 		l.Faults.Errorf(a.Count.Pos, "%d people must approve, and by names only %d; lower the count or name more", a.Count.Value, len(people))
 	}
 	traits := step.Traits{Access: step.Reads, Waits: true, Approves: true, People: a.By, Output: eval.TypeFor[approved]()}
+	if a.Attach != nil {
+		traits.Bookkeeping, traits.Output = true, eval.TypeFor[approvedFiles]()
+	}
 	if a.NotStarter.Value {
 		traits.NotStarter = a.NotStarter.Pos
 	}
@@ -72,13 +77,23 @@ type approved struct {
 	Note string       `json:"note"` // what the last of them wrote after the word
 }
 
+// approvedFiles is the output of an approval with attach.
+type approvedFiles struct {
+	By    []run.Person `json:"by"`
+	Note  string       `json:"note"`
+	Files []run.Link   `json:"files"`
+}
+
 // Next implements [step.Kind].
 func (a *Approval) Next(c *step.Call) (step.Move, error) {
 	s, ok := c.Signal.(run.Steer)
 	if !ok {
 		w, err := a.ask(c, run.ForApproval, a.Show)
 		w.Count, w.NotStarter = max(a.Count.Value, 1), a.NotStarter.Value
-		return step.Move{Wait: w}, err
+		if err != nil {
+			return step.Move{}, err
+		}
+		return withFiles(c, w, a.Attach)
 	}
 	if s.Command.Word != "approve" {
 		return step.Move{}, rejection(s)
@@ -88,6 +103,9 @@ func (a *Approval) Next(c *step.Call) (step.Move, error) {
 		who = append(who, person.String())
 	}
 	move := step.Move{Note: "approved by " + strings.Join(who, ", "), Output: approved{c.Wait.Given, s.Command.Text()}}
+	if a.Attach != nil {
+		move.Output = approvedFiles{c.Wait.Given, s.Command.Text(), c.Wait.Files}
+	}
 	for _, e := range a.Show.Exprs() {
 		move.Shown = append(move.Shown, e.Paths()...)
 	}
@@ -95,4 +113,9 @@ func (a *Approval) Next(c *step.Call) (step.Move, error) {
 }
 
 // Describe implements [step.Kind].
-func (a *Approval) Describe(env eval.Env) string { return a.describe(a.Show, env) }
+func (a *Approval) Describe(env eval.Env) string {
+	if a.Attach == nil {
+		return a.describe(a.Show, env)
+	}
+	return "attach " + step.SketchFiles(a.Attach, env) + " and " + a.describe(a.Show, env)
+}

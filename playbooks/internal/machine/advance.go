@@ -25,6 +25,7 @@ type advance struct {
 	values map[string]any // input, ticket and the like, once they are needed
 
 	heard    *node    // the step whose result this is
+	log      heardLog // and what that says of its log
 	issued   []string // the keys of the effects to start
 	rejoined []string // those among them that an earlier host has started
 	halting  bool     // a step has trouble, so no other starts

@@ -110,7 +110,7 @@ func (a *advance) begin(n *node) progress {
 	}
 	a.spend(n)
 	n.Status, n.Started, n.Ended, n.Note, n.Output = run.StepRunning, a.now, never, "", nil
-	n.Attempt, n.Simulated = n.Attempt+1, false
+	n.Attempt, n.Simulated, n.Stored = n.Attempt+1, false, run.Stored{}
 	n.Cursor = run.Cursor{Stage: stage, Since: a.now, Retries: n.Cursor.Retries}
 	if err := a.checkInput(n); err != nil {
 		a.fail(n, err)
@@ -177,6 +177,7 @@ func (a *advance) skip(top *node, note string) {
 	for n := range walk([]*node{top}) {
 		if !n.finished() {
 			n.Status, n.Cursor, n.Trouble, n.Wait, n.Memo = run.StepSkipped, run.Cursor{}, nil, nil, nil
+			n.Stored.Files, n.Stored.FilesIn = nil, run.Archive{}
 		}
 	}
 	top.Note = a.line(note)

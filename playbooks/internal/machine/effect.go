@@ -24,6 +24,8 @@ func (a *advance) next(n *node) (move step.Move, err error) {
 		move.Do = &run.Effect{Git: &run.Git{Op: run.Checkout}}
 	case run.StageCheck:
 		move.Do, err = n.def.Checks[n.Cursor.Checks].Plan(a.call(n, nil))
+	case run.StageStore:
+		move.Do = n.storing()
 	case run.StagePush:
 		message := fmt.Sprintf("%s: %s\n\nRun %d on %s", a.plan.Ref.Name, n.Path, a.run.Number, cmp.Or(a.scene.Ticket.URL, a.scene.Ticket.ID))
 		move.Do = &run.Effect{Git: &run.Git{Op: run.Push, Message: message}}
@@ -120,6 +122,7 @@ func (n *node) lasts() bool {
 func (a *advance) label(n *node, e run.Effect) run.Effect {
 	e.Key, e.Run, e.Number, e.Playbook, e.Step, e.Started = n.Effect, a.run.ID, a.run.Number, a.run.Playbook, n.Path, n.Cursor.Since
 	e.Allowance, e.Priced, e.Lasts, e.Watched = n.Cursor.Reserved, a.priced(n), n.lasts(), n.Cursor.Watched
+	a.labelFiles(n, &e)
 	if !n.isParent() && !n.def.Waits { // for those, timeout means something else
 		e.Timeout = cmp.Or(n.def.Timeout, e.Timeout)
 	}
@@ -151,9 +154,13 @@ func (a *advance) uncommitted(n *node) bool {
 // result hears how a step's effect ended.
 func (a *advance) result(n *node, r run.Result) {
 	a.settleUp(n, r)
-	probed := n.Cursor.Probing
+	at, probed := n.Cursor, n.Cursor.Probing
 	a.heard, n.Effect, n.Cursor.Lost, n.Cursor.Probing, n.Cursor.Doing = n, "", false, false, ""
 	switch {
+	case at.Stage == run.StageStore:
+		a.stored(n, r)
+	case faultOf(r) == run.FilesMissing:
+		a.standBy(n, run.StepFailed, at, "it cannot go on, because "+r.FileFault.Reason)
 	case probed && r.Outcome == run.NotDone: // so drive issues the effect itself
 	case probed && r.Outcome != run.Done && n.def.Probe != nil:
 		f := step.Failed(r)
@@ -162,7 +169,7 @@ func (a *advance) result(n *node, r run.Result) {
 	case r.Outcome != run.Done && r.Outcome != run.Errored:
 		if a.uncommitted(n) { // the changes are gone, so the whole step is in doubt
 			n.Cursor.Stage, n.Cursor.Acts, n.Cursor.Checks, n.Memo, n.Output = run.StageAct, 0, 0, nil, nil
-			n.Cursor.Findings, n.Cursor.Repaired = "", false
+			n.Cursor.Findings, n.Cursor.Repaired, n.Stored = "", false, run.Stored{}
 		}
 		why := cmp.Or(r.Error, "its outcome was lost")
 		if a.run.Confidential {
@@ -170,9 +177,11 @@ func (a *advance) result(n *node, r run.Result) {
 		}
 		a.lose(n, why)
 	case len(r.Output) > run.MaxOutput && n.Cursor.Stage == run.StageAct && r.Outcome == run.Done:
+		a.keep(n, r)
 		a.fail(n, tooLarge("its output"))
 	default:
-		if err := a.concluded(n, r); err != nil {
+		a.keep(n, r)
+		if err := a.concludedWithFiles(n, r); err != nil {
 			a.fail(n, err)
 		}
 	}

@@ -48,6 +48,8 @@ func (a *advance) call(n *node, sig run.Signal) *step.Call {
 		Attempt: n.Attempt, ReadOnly: n.def.ReadOnly, Class: a.plan.Class, Services: a.scene.Services, Called: a.run.Called,
 		Instructions: n.def.Instructions, MayRepair: n.mayRepair(),
 		Inputs: func() (map[string]any, error) { return a.inputs(n) },
+
+		InputFiles: func() []run.FileRef { return a.inputFiles(n) }, Files: a.resolveFiles,
 	}
 	if n.Cursor.Repaired {
 		c.Findings = n.Cursor.Findings
@@ -146,9 +148,10 @@ func (a *advance) steps(n *node) map[string]any {
 			if output, ok := other.output(); ok {
 				facts["output"] = output
 			}
+			n.addStored(facts, other)
 			steps[id] = facts
 		} else { // it is an onFailure step, and the run has not failed
-			steps[id] = map[string]any{"status": string(run.StepPending)}
+			steps[id] = map[string]any{"status": string(run.StepPending), "files": []any{}, "log": ""}
 		}
 	}
 	return steps
@@ -160,9 +163,10 @@ func (a *advance) inputs(n *node) (map[string]any, error) {
 	for _, name := range n.def.From {
 		v, ok := env.Get(name)
 		if other := a.find(n, name); other != nil && slices.Contains(n.def.Reads, name) {
-			if v, ok = other.output(); !ok && slices.Contains(n.def.Optional, name) {
+			v, _ = other.output()
+			if !other.hands() && slices.Contains(n.def.Optional, name) {
 				continue
-			} else if !ok {
+			} else if !other.hands() {
 				return nil, step.Faultf("it needs the output of %s, whose status is %s; give it a when with exists(steps.%s.output), or name it under input.optional", name, other.Status, name)
 			}
 		} else if !ok {
@@ -201,6 +205,7 @@ func (a *advance) shell(n *node) (_ *run.Script, err error) {
 	if s.Env, err = a.variables(n); err != nil {
 		return nil, err
 	}
+	s.From = slices.Sorted(maps.Keys(a.handed(n)))
 	s.Env["DOCKET_TICKET"] = a.scene.Ticket.ID
 	for _, variable := range slices.Sorted(maps.Keys(n.def.Secrets)) {
 		if s.Env[variable], err = a.secret(n.def.Secrets[variable]); err != nil {

@@ -42,6 +42,7 @@ type Plan struct {
 	EscalateTo   []string
 	Announce     []string
 	Progress     run.Progress
+	Logs         run.Logs
 	Confidential bool
 	Class        run.Class
 }

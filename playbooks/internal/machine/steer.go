@@ -155,7 +155,8 @@ func (a *advance) askAnew(n *node, by run.Person) bool {
 	switch {
 	case err != nil:
 		a.fail(n, err)
-	case move.Wait != nil && a.redact(move.Wait.Question) == n.Wait.Question:
+	case move.Wait != nil && a.redact(move.Wait.Question) == n.Wait.Question &&
+		slices.Equal(move.Wait.Files, n.Wait.Files) && a.showsQuestion():
 		return false
 	default:
 		n.Cursor.Since = a.now

@@ -43,6 +43,13 @@ func (a *advance) fail(n *node, err error) {
 	if spent := a.afford(n); spent != nil && forgivable(t) && n.Cursor.Retries < n.def.Retries {
 		t.Reason += "; " + spent.Error()
 	}
+	if !a.storesLog(n, t) {
+		a.giveUp(n, t)
+	}
+}
+
+// giveUp ends an attempt in trouble, unless another attempt or the next step may follow.
+func (a *advance) giveUp(n *node, t *run.Trouble) {
 	switch n.Wait = nil; {
 	case forgivable(t) && a.backOff(n, t.Reason):
 	case forgivable(t) && n.def.mayFail():
@@ -93,6 +100,9 @@ func (a *advance) goOn(n *node, reason string) {
 
 // reset makes a troubled step pending again.
 func (n *node) reset() {
+	if n.takeUp() {
+		return
+	}
 	n.Status, n.Trouble, n.Note, n.Output, n.Started, n.Ended = run.StepPending, nil, "", nil, never, never
 }
 

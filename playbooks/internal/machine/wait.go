@@ -19,7 +19,7 @@ func (a *advance) wait(n *node, w run.Wait) error {
 	if w.Question = a.redact(w.Question); !w.Asks() {
 		w.Question = a.line(w.Question)
 	} else if length := utf8.RuneCountInString(w.Question); length > run.MaxText {
-		return step.Faultf("its question has %d characters, and the limit is %d; attach the details in a step before it", length, run.MaxText)
+		return step.Faultf("its question has %d characters, and the limit is %d; %s", length, run.MaxText, useAttach)
 	}
 	if w.Until.IsZero() && n.def.Timeout > 0 && n.def.Waits {
 		w.Until = a.now.Add(n.def.Timeout)
@@ -31,7 +31,19 @@ func (a *advance) wait(n *node, w run.Wait) error {
 		n.Cursor.Since, n.Note = a.now, ""
 	}
 	n.Status, n.Wait = run.StepWaiting, &w
+	if w.Asks() && !a.showsQuestion() {
+		return step.Faultf("its question is too long to be shown whole in one comment; raise clickup.commentLimit, or %s", useAttach)
+	}
 	return nil
+}
+
+const useAttach = "write the details to a file in $DOCKET_OUT, and give that to attach"
+
+// showsQuestion reports whether people can read all of the open question.
+func (a *advance) showsQuestion() bool {
+	r := a.run
+	r.State, r.Steps = run.Waiting, flatten(a.all())
+	return a.scene.Shows == nil || a.scene.Shows(r)
 }
 
 // tell passes a signal to the steps that wait for its kind of news.

@@ -35,7 +35,7 @@ func (l driver) Agent(ctx context.Context, e run.Effect) run.Result {
 			return failure(err)
 		}
 		defer tree.Close()
-		at := coder.Place{Dir: p.Dir, Tree: tree.FS(), Files: r.tmp, Skills: filepath.Join(r.tmp, "playbook")}
+		at := coder.Place{Dir: p.Dir, Tree: tree.FS(), Files: r.tmp, In: r.in, Out: r.out, Skills: filepath.Join(r.tmp, "playbook")}
 		if err := layOutSkills(at.Skills, e.Agent.Skills); err != nil {
 			return failure(err)
 		}

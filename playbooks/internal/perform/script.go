@@ -25,14 +25,17 @@ import (
 // room is the folders of one try of one script.
 type room struct {
 	home, tmp string
+	in, out   string // the files of other steps, and its own; empty for a server
 	playbook  string
 	gitConfig string // a file; empty for a server
 }
 
 func (l driver) Script(ctx context.Context, e run.Effect) run.Result {
 	return l.inRoom(ctx, e, func(p proc.Program, _ room) run.Result {
-		out := &proc.Output{Limit: run.MaxOutput}
-		return judge(e, out, proc.Run(ctx, p, out.Streams(e.Script.Stdin)))
+		out := &proc.Output{Limit: run.MaxOutput, Whole: e.Print}
+		err := proc.Run(ctx, p, out.Streams(e.Script.Stdin))
+		out.Flush()
+		return judge(e, out, err)
 	})
 }
 
@@ -46,12 +49,13 @@ func (l *Local) inRoom(ctx context.Context, e run.Effect, f func(proc.Program, r
 	if err != nil {
 		return failure(err)
 	}
-	defer func() { _ = scratch.Remove(root) }()
+	in := root + ".in" // Outside the room, it can be read-only.
+	defer func() { _, _ = scratch.Remove(root), scratch.Remove(in) }()
 
 	r, err := furnish(root, e.Script.Folder)
 	if err == nil {
-		r.gitConfig = filepath.Join(root, "gitconfig")
-		err = os.WriteFile(r.gitConfig, gitConfig(l.means.Services.Committer), 0o600)
+		r.in, r.out, r.gitConfig = in, filepath.Join(root, "out"), filepath.Join(root, "gitconfig")
+		err = errors.Join(os.WriteFile(r.gitConfig, gitConfig(l.means.Services.Committer), 0o600), layOutFiles(e, r))
 	}
 	if err != nil {
 		return failure(fmt.Errorf("cannot lay out the step's files: %w", err))
@@ -61,14 +65,18 @@ func (l *Local) inRoom(ctx context.Context, e run.Effect, f func(proc.Program, r
 		return failure(err)
 	}
 	p.Sandbox = policy
-	p.Sandbox.ReadOnly, p.Sandbox.Writable = e.Script.ReadOnly, []string{root}
+	p.Sandbox.ReadOnly, p.Sandbox.Writable, p.Sandbox.Readable = e.Script.ReadOnly, []string{root}, []string{in}
 	if e.Script.Workspace != nil {
 		if err := l.moveIn(ctx, e, &p); err != nil {
 			return workspaceFailure(err)
 		}
 	}
 	p.Sandbox.AllowSharedMemory(p.Dir)
-	return f(p, r)
+	result := f(p, r)
+	if e.Yields {
+		collect(r.out, &result)
+	}
+	return result
 }
 
 // furnish makes a script's folders in root. Pinned files are written anew for
@@ -153,7 +161,7 @@ func environment(e run.Effect, r room) map[string]string {
 		env["USER"] = me.Username
 	}
 	if r.gitConfig != "" {
-		env["GIT_CONFIG_SYSTEM"] = r.gitConfig
+		env["GIT_CONFIG_SYSTEM"], env["DOCKET_IN"], env["DOCKET_OUT"] = r.gitConfig, r.in, r.out
 	}
 	maps.Copy(env, e.Script.Env)
 	return env

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"docket/playbooks/internal/eval"
+	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
 
@@ -13,6 +14,8 @@ import (
 type Renderer struct {
 	Env eval.Env
 	Err error
+
+	Attached func(*eval.Data) ([]run.FileRef, error) // see [Call.Attached]
 }
 
 // Keep notes an error, unless there has been one.

@@ -118,6 +118,10 @@ type Call struct {
 	// Inputs returns what the step's input.from names.
 	Inputs func() (map[string]any, error)
 
+	// InputFiles returns the files of the steps among them, each in a folder of that name.
+	InputFiles func() []run.FileRef
+	// Files finds where the files are stored that the value of a key lists.
+	Files func(key string, value any) ([]run.FileRef, error)
 	// Shell returns the setting for one of the step's scripts: all but Argv.
 	Shell func() (*run.Script, error)
 }

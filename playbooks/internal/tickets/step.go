@@ -66,6 +66,9 @@ type memo struct {
 // Next implements [step.Kind].
 func (s *Step) Next(c *step.Call) (step.Move, error) {
 	m := memo{Output: map[string]any{}}
+	if s.Attach != nil && s.Attach.files != nil { // There may be none to attach.
+		m.Output["files"] = []any{}
+	}
 	if err := c.Recall(&m); err != nil {
 		return step.Move{}, err
 	}
@@ -81,7 +84,7 @@ func (s *Step) Next(c *step.Call) (step.Move, error) {
 	}
 	// The later operations are rendered too, so that a fault in one of them shows
 	// before the ticket is half changed.
-	move, r := step.Move{Output: m.Output}, &step.Renderer{Env: c.Env}
+	move, r := step.Move{Output: m.Output}, &step.Renderer{Env: c.Env, Attached: c.Attached}
 	for i := m.Done; i < len(given); i++ {
 		if op := given[i].render(r); move.Do == nil && !idle(op) {
 			op.ID = ticketID(r, "id", s.ID)

@@ -27,7 +27,7 @@ type Step struct {
 	Tag     *tag     `yaml:"tag" changes:"tags" help:"Tags to add."`
 	Untag   *untag   `yaml:"untag" changes:"tags" help:"Tags to remove."`
 	Assign  *assign  `yaml:"assign" changes:"assignees" help:"People to assign: groups, mail addresses or user ids."`
-	Attach  *attach  `yaml:"attach" help:"A file to attach."`
+	Attach  *attach  `yaml:"attach" help:"Files of earlier steps, or a name and its content, to attach readably."`
 	Comment *comment `yaml:"comment" help:"Markdown to post. Values stay text, unless written {{ markdown(x) }}."`
 	Move    *move    `yaml:"move" changes:"list status statusType closed" help:"The list to move the ticket to, by id or name."`
 	Status  *status  `yaml:"status" changes:"status statusType closed" help:"The status to set."`
@@ -108,7 +108,11 @@ func Move(op run.TicketOp) step.Move {
 	if Reads(&op) {
 		return step.Move{Do: &run.Effect{Ticket: &op}, Recover: step.Repeat}
 	}
-	return step.Move{Do: &run.Effect{Ticket: &op}, Recover: step.Probe}
+	e := &run.Effect{Ticket: &op}
+	if op.Attach != nil {
+		e.Files = op.Attach.Files
+	}
+	return step.Move{Do: e, Recover: step.Probe}
 }
 
 // Board is what operations need of the tickets in memory.
@@ -123,7 +127,7 @@ type Board struct {
 type edit struct {
 	Board
 	ticket *run.Ticket
-	output map[string]string // what it has to say besides the ticket's id and url
+	output map[string]any // what it has to say besides the ticket's id and url
 }
 
 // Applied is what an operation has come to in memory.
@@ -139,7 +143,7 @@ func Apply(b Board, op *run.TicketOp) (Applied, error) {
 	case reader:
 		return Applied{Output: o.read(b, op)}, nil
 	case changer:
-		e := &edit{b, b.Ticket(op.ID), map[string]string{}}
+		e := &edit{b, b.Ticket(op.ID), map[string]any{}}
 		change := o.apply(e, op)
 		e.output["id"], e.output["url"] = e.ticket.ID, e.ticket.URL
 		return Applied{e.output, e.ticket, change}, nil

@@ -47,6 +47,12 @@ func (c *claude) prepare(j *Job) {
 	if len(a.Skills) > 0 {
 		j.args("--add-dir=" + j.place.Skills)
 	}
+	if j.readsFiles() {
+		j.args("--add-dir=" + j.place.In)
+	}
+	if j.leavesFiles() {
+		j.args("--add-dir=" + j.place.Out)
+	}
 	j.option("--model", cmp.Or(a.Model, j.coder.Model))
 	if a.MaxTurns > 0 {
 		j.args("--max-turns", strconv.Itoa(a.MaxTurns))

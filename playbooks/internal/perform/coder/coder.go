@@ -24,6 +24,8 @@ type Place struct {
 	Files string // a folder that it can read, for [Launch.Files]
 
 	Skills string // another, which holds the files of its skills
+
+	In, Out string // $DOCKET_IN and $DOCKET_OUT
 }
 
 // Launch is how to start an agent, over what its step would give a script.

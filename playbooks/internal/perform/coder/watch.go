@@ -66,7 +66,7 @@ func (j *Job) Watch(ctx context.Context, start Starter) run.Result {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stalled := fmt.Errorf("the agent stalled: it showed no sign of life for %s", strict.FormatDuration(j.task.Stall))
-	log := &proc.Output{}
+	log := &proc.Output{Whole: j.effect.Print}
 	w := &watcher{job: j, stop: stop, tally: tally{log: log.Streams(nil).Stderr}}
 	w.stall = time.AfterFunc(j.task.Stall, func() { stop(stalled) })
 	defer w.stall.Stop()

@@ -21,7 +21,8 @@ const (
 // A secret is only recognised in one piece, so the log mixes the streams between
 // lines, and begins at one, wherever it can.
 type Output struct {
-	Limit int // how much of stdout to keep
+	Limit int       // how much of stdout to keep
+	Whole io.Writer // if set, gets all of the log
 
 	mu       sync.Mutex
 	stdout   []byte
@@ -51,11 +52,7 @@ func (o *Output) Stdout() (data []byte, ok bool) {
 func (o *Output) Log() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	log := slices.Concat(o.log, o.partial[stdout])
-	if len(o.partial[stdout]) > 0 && len(o.partial[stderr]) > 0 {
-		log = append(log, '\n')
-	}
-	log = append(log, o.partial[stderr]...)
+	log := slices.Concat(o.log, o.unfinished())
 	if len(log) > logSize {
 		log = log[len(log)-logSize:]
 		cut := bytes.IndexByte(log[:maxLine], '\n')
@@ -65,6 +62,26 @@ func (o *Output) Log() string {
 		log = log[cut+1:]
 	}
 	return plain.Printed(strings.ToValidUTF8(string(log), "\uFFFD"))
+}
+
+// Flush passes the unfinished lines on to Whole, once the program has ended.
+func (o *Output) Flush() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.pass(o.unfinished())
+}
+
+func (o *Output) unfinished() []byte {
+	if len(o.partial[stdout]) > 0 && len(o.partial[stderr]) > 0 {
+		return slices.Concat(o.partial[stdout], []byte("\n"), o.partial[stderr])
+	}
+	return slices.Concat(o.partial[stdout], o.partial[stderr])
+}
+
+func (o *Output) pass(lines []byte) {
+	if o.Whole != nil && len(lines) > 0 {
+		_, _ = o.Whole.Write(lines) // The program goes on, whatever becomes of its log.
+	}
 }
 
 type writerFunc func([]byte) (int, error)
@@ -99,6 +116,7 @@ func (o *Output) record(stream int, p []byte) {
 		whole = len(pending)
 	}
 	o.log = append(o.log, pending[:whole]...)
+	o.pass(pending[:whole])
 	o.partial[stream] = slices.Delete(pending, 0, whole)
 	if len(o.log) > 4*logSize {
 		o.log = slices.Delete(o.log, 0, len(o.log)-2*logSize)
