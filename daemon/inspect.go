@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -67,10 +66,12 @@ func (d *daemon) inspectNamed(ctx context.Context, h *home.Home, name string) (R
 	if err != nil {
 		return Report{}, err
 	}
-	return inspect(ctx, h, task.ID)
+	return inspect(ctx, h, task.ID, func(*run.Run) bool { return true })
 }
 
-func inspect(ctx context.Context, h *home.Home, ticket string) (Report, error) {
+// inspect verifies a ticket's records, and returns the runs that are wanted. Wanted is shown
+// each run without what that keeps in attachments.
+func inspect(ctx context.Context, h *home.Home, ticket string, wanted func(*run.Run) bool) (Report, error) {
 	var report Report
 	ledger, entry := h.Bus.Ledger(ticket), h.Entry(ticket)
 	if err := ledger.ReadAll(ctx); err != nil {
@@ -80,6 +81,9 @@ func inspect(ctx context.Context, h *home.Home, ticket string) (Report, error) {
 		report.Problems = append(report.Problems, fmt.Sprintf("the record in comment %s on ticket %s does not verify: %s", d.Comment, ticket, d.Err))
 	}
 	for _, s := range ledger.Runs() {
+		if !wanted(s.Run) {
+			continue
+		}
 		r, err := ledger.Load(ctx, s)
 		found := RunReport{Ticket: ticket, URL: h.Link(ticket), Run: r}
 		switch trust := h.Trust(entry, ledger, s); {
@@ -93,7 +97,7 @@ func inspect(ctx context.Context, h *home.Home, ticket string) (Report, error) {
 		report.Runs = append(report.Runs, found)
 	}
 	for _, l := range entry.Runs {
-		if _, recorded := ledger.Run(l.ID); !recorded && !l.State.Ended() {
+		if _, recorded := ledger.Run(l.ID); !recorded && !l.State.Ended() && wanted(new(l.Outline())) {
 			report.Runs = append(report.Runs, RunReport{Ticket: ticket, URL: h.Link(ticket), Run: l.Outline(), Problem: home.Missing})
 		}
 	}
@@ -103,32 +107,25 @@ func inspect(ctx context.Context, h *home.Home, ticket string) (Report, error) {
 // openRuns reads the tickets that the checkpoint lists, and those that it may not
 // list yet.
 func (d *daemon) openRuns(ctx context.Context, h *home.Home) (Report, error) {
-	tickets := map[string]bool{}
-	for ticket, e := range h.Listed() {
-		if !e.Owed.IsZero() || e.Open() {
-			tickets[ticket] = true
-		}
-	}
-	for t, err := range d.client.Walk(ctx, clickup.Query{Since: h.Horizon(home.Entry{})}) {
-		if err != nil {
-			return Report{}, err
-		}
-		if t.ID != h.Task.ID && len(d.scope.Of(t)) > 0 && !t.Updated.Before(h.Bus.Term().Installed) {
-			tickets[t.ID] = true
-		}
+	tickets, err := d.ticketsWithRuns(ctx, h, h.Horizon(home.Entry{}), home.Entry.Open)
+	if err != nil {
+		return Report{}, err
 	}
 	var all Report
-	for _, ticket := range slices.Sorted(maps.Keys(tickets)) {
-		report, err := inspect(ctx, h, ticket)
+	for _, ticket := range tickets {
+		report, err := inspect(ctx, h, ticket, func(r *run.Run) bool { return !r.State.Ended() })
 		if errors.Is(err, clickup.ErrNotFound) {
-			report.Problems = []string{"ticket " + ticket + " is deleted, or out of this token's reach"}
+			report.Problems = []string{outOfReach(ticket)}
 		} else if err != nil {
 			return all, err
 		}
-		all.Runs = append(all.Runs, slices.DeleteFunc(report.Runs, func(r RunReport) bool { return r.Run.State.Ended() })...)
-		all.Problems = append(all.Problems, report.Problems...)
+		all.Runs, all.Problems = append(all.Runs, report.Runs...), append(all.Problems, report.Problems...)
 	}
 	return all, nil
+}
+
+func outOfReach(ticket string) string {
+	return "ticket " + ticket + " is deleted, or out of this token's reach"
 }
 
 // Published returns a playbook as it was published. Of a pre-release version, it

@@ -67,7 +67,7 @@ func rootCommand() *cobra.Command {
 	root.PersistentFlags().String("config", "docket.yaml", "the config `file`")
 	root.AddCommand(
 		busCommand(), demoCommand(), doctorCommand(), initCommand(), inspectCommand(), jobCommand(),
-		loginCommand(), runCommand(), serveCommand(), showCommand(), testCommand(), validateCommand(), versionCommand(),
+		loginCommand(), runCommand(), runsCommand(), serveCommand(), showCommand(), testCommand(), validateCommand(), versionCommand(),
 	)
 	complete(root)
 	return root

@@ -106,6 +106,8 @@ type Run struct {
 
 	Concurrency int `json:"concurrency,omitempty"` // how many runs of its playbook work at once
 
+	Approved []Approval `json:"approved,omitempty"` // see [Run.Approvals]
+
 	Watch    Watch  `json:"watch,omitzero"`
 	Ending   Ending `json:"ending,omitzero"`
 	UndoneBy string `json:"undoneBy,omitempty"` // see [Run.Undone]

@@ -115,8 +115,22 @@ func Approve(a *advance, s run.Steer) error {
 		}
 		s.By.Groups = nil
 		n.Note, n.Wait.Given = "", append(slices.Clone(n.Wait.Given), s.By)
-		return len(n.Wait.Given) >= n.Wait.Count
+		if len(n.Wait.Given) < n.Wait.Count {
+			return false
+		}
+		a.noteApproval(n)
+		return true
 	})
+}
+
+// noteApproval keeps who has approved a step. If the same people approve it again, only
+// the date changes, so that the record does not grow with that.
+func (a *advance) noteApproval(n *node) {
+	same := func(old run.Approval) bool {
+		return old.Step == n.Path && slices.EqualFunc(old.By, n.Wait.Given, func(p, q run.Person) bool { return p.ID == q.ID })
+	}
+	others := slices.DeleteFunc(slices.Clone(a.run.Approved), same)
+	a.run.Approved = append(others, run.Approval{Step: n.Path, By: n.Wait.Given, At: a.now})
 }
 
 // Answer gives the open question its answer.

@@ -1,0 +1,194 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"docket/clickup"
+	"docket/daemon/internal/home"
+	"docket/internal/retry"
+	"docket/playbooks/run"
+	"docket/playbooks/strict"
+)
+
+// readsAtOnce is how many tickets are read side by side.
+const readsAtOnce = 4
+
+// RunQuery selects runs. A run must match every field that is set.
+type RunQuery struct {
+	Since     time.Time     // it started then or later
+	Within    time.Duration // it started no longer ago, by ClickUp's clock
+	Playbooks []string
+	States    []run.State
+	By        string // who started or approved it: a name, mail address, user id or group
+
+	// Progress, if set, is told how many tickets have been read, and how many there are.
+	Progress func(read, of int)
+}
+
+// RunList is the runs that a query has found.
+type RunList struct {
+	Report          // the newest run first, each without its input and outputs
+	Hints  []string // what the query names, and docket does not know
+}
+
+// Runs finds past and open runs by reading the tickets of the watched lists, and those
+// that the checkpoint lists. It writes nothing, and leaves a serving docket its quota.
+func Runs(ctx context.Context, o Options, q RunQuery) (RunList, error) {
+	ctx = retry.Foreground(ctx)
+	d, h, err := look(ctx, o)
+	if err != nil {
+		return RunList{}, d.explain(err)
+	}
+	if q.Within > 0 {
+		q.Since = d.client.Now().Add(-q.Within)
+	}
+	ctx = clickup.WithClass(ctx, clickup.Sweep)
+	since, listed := q.Since, func(e home.Entry) bool { return len(e.Runs) > 0 }
+	if q.onlyOpen() { // The checkpoint lists all that are older.
+		since, listed = h.Horizon(home.Entry{}), home.Entry.Open
+	}
+	tickets, err := d.ticketsWithRuns(ctx, h, since, listed)
+	if err != nil {
+		return RunList{}, d.explain(err)
+	}
+	report, err := q.read(ctx, h, tickets)
+	named := d.people.Named([]string{q.By})
+	report.Runs = slices.DeleteFunc(report.Runs, func(r RunReport) bool { return !q.involves(r.Run, named) })
+	slices.Sort(report.Problems)
+	slices.SortFunc(report.Runs, func(a, b RunReport) int {
+		return cmp.Or(b.Run.Started.Compare(a.Run.Started), cmp.Compare(a.Ticket, b.Ticket), b.Run.Number-a.Run.Number)
+	})
+	list := RunList{Report: report, Hints: q.unpublished(h)}
+	if q.By != "" && len(named) == 0 && len(report.Runs) == 0 {
+		list.Hints = append(list.Hints,
+			fmt.Sprintf("%q is no member's mail address or user id, and no group; try one of those", q.By))
+	}
+	return list, d.explain(err)
+}
+
+// ticketsWithRuns returns the tickets whose entries in the checkpoint are wanted, and those
+// of the watched lists that have changed since a date.
+func (d *daemon) ticketsWithRuns(
+	ctx context.Context, h *home.Home, since time.Time, wanted func(home.Entry) bool,
+) ([]string, error) {
+	tickets := map[string]bool{}
+	for ticket, e := range h.Listed() {
+		if !e.Owed.IsZero() || wanted(e) {
+			tickets[ticket] = true
+		}
+	}
+	if installed := h.Bus.Term().Installed; since.Before(installed) {
+		since = installed
+	}
+	for t, err := range d.client.Walk(ctx, clickup.Query{Since: since}) {
+		if err != nil {
+			return nil, err
+		}
+		if t.ID != h.Task.ID && len(d.scope.Of(t)) > 0 {
+			tickets[t.ID] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(tickets)), nil
+}
+
+// read returns the matching runs of some tickets. One that ClickUp fails on is a problem
+// in the report, and only a failure on many in a row ends the search.
+func (q RunQuery) read(ctx context.Context, h *home.Home, tickets []string) (all Report, _ error) {
+	var mu sync.Mutex
+	var done, failures int
+	q.tell(0, len(tickets))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readsAtOnce)
+	for _, ticket := range tickets {
+		group.Go(func() error {
+			report, err := inspect(ctx, h, ticket, q.matches)
+			mu.Lock()
+			defer mu.Unlock()
+			switch {
+			case err == nil:
+				failures = 0
+			case errors.Is(err, clickup.ErrNotFound):
+				report.Problems = []string{outOfReach(ticket)}
+			case ctx.Err() != nil || failures == readsAtOnce:
+				return err
+			default:
+				failures++
+				report.Problems = []string{fmt.Sprintf("the runs of ticket %s are missing from this list: %v", ticket, err)}
+			}
+			for _, r := range report.Runs {
+				r.Run = withoutValues(r.Run)
+				all.Runs = append(all.Runs, r)
+			}
+			all.Problems, done = append(all.Problems, report.Problems...), done+1
+			q.tell(done, len(tickets))
+			return nil
+		})
+	}
+	err := group.Wait()
+	return all, err
+}
+
+func (q RunQuery) tell(read, of int) {
+	if q.Progress != nil {
+		q.Progress(read, of)
+	}
+}
+
+// withoutValues drops what can be large, so that a long list fits in memory.
+func withoutValues(r run.Run) run.Run {
+	r.Approved = r.Approvals()
+	for _, v := range r.Values() {
+		*v = nil
+	}
+	return r
+}
+
+func (q RunQuery) onlyOpen() bool {
+	return len(q.States) > 0 && !slices.ContainsFunc(q.States, run.State.Ended)
+}
+
+// matches looks only at what every record holds without its attachments.
+func (q RunQuery) matches(r *run.Run) bool {
+	return (r.Started.IsZero() || !r.Started.Before(q.Since)) &&
+		(len(q.Playbooks) == 0 || slices.Contains(q.Playbooks, r.Playbook.Name)) &&
+		(len(q.States) == 0 || slices.Contains(q.States, r.State))
+}
+
+// involves reports whether the query's person started or approved a run. Named are the
+// members whom it stands for today; somebody who has left is found by what the run stores.
+func (q RunQuery) involves(r run.Run, named []run.Person) bool {
+	people := []run.Person{r.Event.By}
+	for _, approval := range r.Approved {
+		people = append(people, approval.By...)
+	}
+	return q.By == "" || slices.ContainsFunc(people, func(p run.Person) bool {
+		first, _, _ := strings.Cut(p.Name, " ")
+		name := strings.TrimPrefix(q.By, "@")
+		return p.In([]string{q.By}) || slices.ContainsFunc(named, func(o run.Person) bool { return o.ID == p.ID }) ||
+			name != "" && (strings.EqualFold(name, p.Name) || strings.EqualFold(name, first))
+	})
+}
+
+// unpublished names the playbooks of the query that docket has never served.
+func (q RunQuery) unpublished(h *home.Home) (hints []string) {
+	var known []string
+	for _, ref := range h.Versions() {
+		known = append(known, ref.Name)
+	}
+	for _, name := range q.Playbooks {
+		if !slices.Contains(known, name) {
+			hints = append(hints, fmt.Sprintf("no playbook named %q is published%s", name, strict.Suggest(name, known)))
+		}
+	}
+	return hints
+}
