@@ -1,0 +1,26 @@
+package host
+
+import (
+	"slices"
+	"time"
+
+	"docket/playbooks/run"
+)
+
+// pause is how long a ticket must have had no run for an event not to be taken for the
+// last one's echo.
+const pause = time.Minute
+
+// streak returns how many runs have followed each other without a pause up to an event,
+// none of them known to be a person's doing. That is how a loop with an automation looks,
+// which the hourly cap misses if its runs are slow.
+func (h *Host) streak(e run.Event) (n int) {
+	for _, r := range slices.Backward(h.runs) {
+		impersonal := typeOf(e.Type).Compares || e.By.Role == run.Bot
+		if !impersonal || r.Ended.IsZero() || e.At.Sub(r.Ended) > pause {
+			break
+		}
+		n, e = n+1, r.Event
+	}
+	return n
+}
