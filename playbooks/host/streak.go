@@ -24,3 +24,18 @@ func (h *Host) streak(e run.Event) (n int) {
 	}
 	return n
 }
+
+// retriesTooOften refuses a playbook or bot that keeps having a failed step tried again.
+// That starts no run, so no other limit would end it.
+func (h *Host) retriesTooOften(r *Run, c Command) error {
+	if c.Word != "retry" || r.Halt == nil || c.By.IsHuman() {
+		return nil
+	}
+	for _, s := range r.Steps {
+		if s.Path == r.Halt.Step && s.Attempt >= h.env.MaxRunsPerHour() {
+			return refuse("Run %d has tried %s %d times. Only a person can have it tried again.",
+				r.Number, s.Path, s.Attempt)
+		}
+	}
+	return nil
+}

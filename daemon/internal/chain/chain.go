@@ -29,7 +29,7 @@ import (
 
 // Tracker follows the chains during one term. It is safe for concurrent use.
 type Tracker struct {
-	Limits  config.Chain
+	Limits  func() config.Chain
 	Home    *home.Home
 	Catalog *catalog.Catalog
 	Log     *zap.Logger
@@ -83,7 +83,7 @@ func (t *Tracker) Admit(ctx context.Context, ticket string, r *run.Run) error {
 // excess says which limit a chain is over with a new run among its members, if any.
 func (t *Tracker) excess(c home.Chain, onward run.Chain) string {
 	const advice = "Break the loop, as with a trigger's \"when\", or raise "
-	switch l := t.Limits; {
+	switch l := t.Limits(); {
 	case len(onward.Playbooks) > l.MaxDepth:
 		return fmt.Sprintf("has reached its limit of %d runs in a row. %schain.maxDepth", l.MaxDepth, advice)
 	case len(c.Members) > l.MaxRuns:
@@ -143,7 +143,7 @@ func (t *Tracker) countTicket(id string, onward run.Chain) (err error) {
 		for _, m := range c.Members {
 			total += m.Made
 		}
-		if onward.Loops() && total >= t.Limits.MaxTickets {
+		if onward.Loops() && total >= t.Limits().MaxTickets {
 			err = fmt.Errorf("runs that start each other (%s) have led to %d tickets; "+
 				"break the loop, or raise chain.maxTickets in docket.yaml", path(onward), total)
 			return

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/home"
 	"docket/playbooks/run"
 	"docket/statebus"
@@ -66,21 +67,21 @@ func (t *Tracker) OfChange(task clickup.Task, trigger string, look statebus.Look
 	return touch.Chain
 }
 
-// OfMessage returns the chain that has led to a message with some references.
-func (t *Tracker) OfMessage(refs []string) run.Chain {
-	touch, _ := last(t.Home.Settings().Touches, func(o home.Touch) bool { return slices.Contains(refs, o.Marker) })
+// OfMessage returns the chain that has led to a message with a reference.
+func (t *Tracker) OfMessage(ref string) run.Chain {
+	touch, _ := t.announced(ref)
 	return touch.Chain
 }
 
 // Seen is called when the runs that a look at a ticket starts are recorded. It forgets
 // the touches that the look has shown, so that a person who does the same starts afresh.
-// Changed are the triggers to which the look was news.
-func (t *Tracker) Seen(ticket string, look statebus.Look, changed []string) {
+func (t *Tracker) Seen(ticket string, d catalog.Difference) {
+	look := d.Look
 	shown := func(touch home.Touch) bool {
 		if touch.Updated.IsZero() { // Its effect has not seen what came of it.
 			_, underWay := t.underWay.Load(touch.Effect)
-			return !underWay && look.Read.After(touch.At) && slices.ContainsFunc(changed, func(trigger string) bool {
-				_, exposed := touch.Marks[trigger]
+			return !underWay && look.Read.After(touch.At) && slices.ContainsFunc(d.Changed, func(c catalog.Change) bool {
+				_, exposed := touch.Marks[c.Key]
 				return exposed
 			})
 		}

@@ -10,7 +10,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/home"
-	
+
 	"docket/internal/retry"
 	"docket/playbooks/host"
 	"docket/playbooks/run"

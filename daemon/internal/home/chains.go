@@ -19,7 +19,7 @@ const (
 type Chain struct {
 	Head    string    `json:"head"`
 	Members []Member  `json:"members,omitempty"`
-	Cut     string    `json:"cut,omitempty"` // the id of the first run that was not started,
+	Cut     string    `json:"cut,omitempty"`   // the id of the first run that was not started,
 	CutOn   string    `json:"cutOn,omitempty"` // and its ticket, which has the notice
 	Active  time.Time `json:"active"`
 }
