@@ -21,6 +21,7 @@ type wireTask struct {
 	Updated     text `json:"date_updated"`
 	Closed      text `json:"date_closed"`
 	Done        text `json:"date_done"`
+	Due         text `json:"due_date"`
 
 	Status      wireStatus
 	Priority    struct{ Priority text }
@@ -67,6 +68,7 @@ func (w *wireTask) task() Task {
 		Assignees: each(w.Assignees, wireUser.user),
 		Fields:    each(w.Fields, wireField.field),
 		Created:   w.Created.time(), Updated: w.Updated.time(), Closed: w.Closed.time(), Done: w.Done.time(),
+		Due: w.Due.time(),
 	}
 	if strings.Contains(string(w.Markdown), "](") {
 		t.Markdown = string(w.Markdown)

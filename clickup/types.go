@@ -85,6 +85,7 @@ type Task struct {
 
 	// Done is set by a status of type done or closed, Closed only by the latter.
 	Created, Updated, Closed, Done time.Time
+	Due                            time.Time // zero if it has no due date
 }
 
 // Field returns the first custom field that a name fits. [Fitting] finds them all.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/playbooks/run"
 	"docket/statebus/internal/seal"
 )
 
@@ -22,9 +23,10 @@ const pausePerComment = 12 * time.Second
 // Message is something said on a ticket that docket may have to act on.
 type Message struct {
 	clickup.Comment
-	Reply    bool   // it is in a thread
-	Edited   bool   // it has been heard before, with other words
-	Playbook string // the playbook that said it, if no person did
+	Reply    bool      // it is in a thread
+	Edited   bool      // it has been heard before, with other words
+	Playbook string    // the playbook that said it, if no person did
+	Chain    run.Chain // and the runs that have led to that
 }
 
 type thread struct {
@@ -36,7 +38,7 @@ type thread struct {
 // its step, so that two copies of the comment are one command.
 func order(e Entry) Message {
 	c := clickup.Comment{ID: e.Record.Effect, Date: e.Date, Body: clickup.Text(e.Record.Order.Text)}
-	return Message{Comment: c, Playbook: e.Record.Order.Playbook}
+	return Message{Comment: c, Playbook: e.Record.Order.Playbook, Chain: e.Record.Order.Chain}
 }
 
 func (l *Ledger) receive(m Message) {

@@ -45,8 +45,9 @@ type Record struct {
 
 // Order is a control word that a playbook posted.
 type Order struct {
-	Playbook string `json:"playbook"`
-	Text     string `json:"text"`
+	Playbook string    `json:"playbook"`
+	Text     string    `json:"text"`
+	Chain    run.Chain `json:"chain,omitzero"` // of a run that it starts
 }
 
 // Look is what triggers saw of a ticket at one time.

@@ -80,7 +80,13 @@ func (s *Sim) putTask(x *exchange) (any, error) {
 		next.update(s.stamp(x.actor(), t))
 		s.commit(x.actor(), t, next, TaskEdited, "details")
 	}
-	return s.wireWhole(x, t.latest()), nil
+	reply := *t.latest()
+	if body.Status != nil && reply.Recurs == Reopens && !s.switches.RepliesReopened {
+		statuses, _ := s.statuses(s.listByID[reply.List])
+		status, _ := findStatus(statuses, *body.Status)
+		reply.enter(status)
+	}
+	return s.wireWhole(x, &reply), nil
 }
 
 func (s *Sim) removeTask(x *exchange) (any, error) {

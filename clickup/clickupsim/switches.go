@@ -44,6 +44,7 @@ type Switches struct {
 	OddShapes         bool          // counts as strings, fractional indexes, bare list attributes, runs of several lines
 	FailedWritesApply bool          // half of the writes that get a 5xx are applied
 	SlidingWindow     bool          // for the rate limit
+	RepliesReopened   bool          // the reply to closing a recurring task shows it open again
 	NoRetryAfter      bool          // on a 429
 	URLLifetime       time.Duration // of an attachment's URL; 0 means for ever
 
@@ -76,7 +77,7 @@ func chooseSwitches(hard func() bool) Switches {
 		CopiesComments: hard(),
 
 		OddShapes: hard(), FailedWritesApply: hard(), SlidingWindow: hard(), NoRetryAfter: hard(),
-		URLLifetime: when(hard(), 5*time.Minute),
+		URLLifetime: when(hard(), 5*time.Minute), RepliesReopened: hard(),
 	}
 }
 

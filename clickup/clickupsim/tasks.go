@@ -29,6 +29,9 @@ type Task struct {
 	Archived, Deleted bool
 
 	Created, Updated, Closed, Done time.Time
+
+	Due    time.Time
+	Recurs Recurrence // the API does not show it
 }
 
 // Attachment is a file on a task.
@@ -174,6 +177,7 @@ func (s *Sim) setStatus(a actor, t *ticket, name string) error {
 		next := s.touched(a, t, true)
 		next.enter(status)
 		s.commit(a, t, next, StatusSet, status.Name)
+		return s.recur(t)
 	}
 	return nil
 }

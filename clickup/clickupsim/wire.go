@@ -163,6 +163,7 @@ func (s *Sim) wireRow(x *exchange, t *Task) wireTask {
 		Status:     s.wireStatus(l, Status{t.Status, t.StatusType}),
 		OrderIndex: strconv.Itoa(s.byTaskID[t.ID].number) + ".36157400000000000000000000000000",
 		Created:    date(t.Created), Updated: date(t.Updated), Closed: date(t.Closed), Done: date(t.Done),
+		DueDate:  date(t.Due),
 		Archived: t.Archived, Creator: creator,
 		Assignees: each(t.Assignees, s.wireUser), Watchers: each(with(t.Assignees, t.Creator), s.wireUser),
 		Tags:   each(t.Tags, func(name string) wireTag { return wireTag{name, "#ffffff", "#7b68ee"} }),

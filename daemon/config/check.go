@@ -73,6 +73,9 @@ func (l *loader) config(root *strict.Node, f *file) Config {
 	set(l, &c.Drain, f.Drain)
 	c.Listen = l.listen(f.Listen)
 	set(l, &c.MaxRunsPerHour, f.MaxRunsPerHour)
+	set(l, &c.Chain.MaxDepth, f.Chain.MaxDepth)
+	set(l, &c.Chain.MaxRuns, f.Chain.MaxRuns)
+	set(l, &c.Chain.MaxTickets, f.Chain.MaxTickets)
 	set(l, &c.MaxSteps, f.MaxSteps)
 	if l.known(f.MaxFileBytes.Pos) {
 		c.MaxFileBytes = int64(f.MaxFileBytes.Value)

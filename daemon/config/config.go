@@ -51,7 +51,8 @@ type Config struct {
 	CommandPrefixes []string // "" allows bare words
 	CommandMaxAge   time.Duration
 	Drain           time.Duration
-	MaxRunsPerHour  int            // on one ticket
+	MaxRunsPerHour  int // on one ticket
+	Chain           Chain
 	MaxSteps        int            // at the same time
 	MaxFileBytes    int64          // of one step's files
 	Timezone        *time.Location // for times on cards
@@ -94,6 +95,7 @@ func Default() Config {
 		CommandMaxAge:    24 * time.Hour,
 		Drain:            10 * time.Minute,
 		MaxRunsPerHour:   20,
+		Chain:            Chain{MaxDepth: 8, MaxRuns: 250, MaxTickets: 30},
 		MaxTokensPerDay:  20_000_000,
 		MaxCostUsdPerDay: 50,
 		MaxSteps:         32,

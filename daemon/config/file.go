@@ -26,6 +26,7 @@ type file struct {
 	CommandMaxAge   duration          `yaml:"commandMaxAge" min:"1s"`
 	Drain           duration          `yaml:"drain"`
 	MaxRunsPerHour  number            `yaml:"maxRunsPerHour" min:"1"`
+	Chain           chainSection      `yaml:"chain"`
 	MaxSteps        number            `yaml:"maxConcurrentSteps" min:"1" max:"1000"`
 	MaxFileBytes    number            `yaml:"maxFileBytes" min:"1" max:"1000000000"`
 	Timezone        text              `yaml:"timezone"`

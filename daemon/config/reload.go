@@ -22,6 +22,7 @@ var liveKeys = []key{
 	{"openagentix.roles", func(c *Config) any { return &c.Services.Pipelines.Roles }},
 	{"openagentix.waive", func(c *Config) any { return &c.Services.Pipelines.Waived }},
 	{"maxRunsPerHour", func(c *Config) any { return &c.MaxRunsPerHour }},
+	{"chain", func(c *Config) any { return &c.Chain }},
 	{"maxConcurrentSteps", func(c *Config) any { return &c.MaxSteps }},
 	{"maxTokensPerDay", func(c *Config) any { return &c.MaxTokensPerDay }},
 	{"maxCostUsdPerDay", func(c *Config) any { return &c.MaxCostUsdPerDay }},

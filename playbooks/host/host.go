@@ -37,6 +37,10 @@ type Env struct {
 	Ticket         string // the ticket's id
 	Prefix         string // of the control words that it suggests unasked
 	MaxRunsPerHour func() int
+
+	// Admit, if set, has the last word on a run that is about to start, and gives it its
+	// chain. Its error may be a [run.Refusal] or [ErrNotMatched].
+	Admit func(context.Context, *run.Run) error
 }
 
 // A Journal keeps the records of the ticket's runs.

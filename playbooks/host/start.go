@@ -100,8 +100,12 @@ func (h *Host) start(ctx context.Context, p Playbook, c Cause) error {
 		return err
 	case h.openRun(queued.Playbook.Name) != nil:
 		return ErrBusy
-	case recent >= h.env.MaxRunsPerHour():
+	case max(recent, h.streak(queued.Event)) >= h.env.MaxRunsPerHour():
 		return ErrCapped
+	case h.env.Admit != nil:
+		if err := h.env.Admit(ctx, &queued); err != nil {
+			return err
+		}
 	}
 	r := &Run{Run: queued, Book: p}
 	if err := h.answer(ctx, r, run.Wake{}); err != nil {

@@ -41,6 +41,9 @@ func (h *Host) steer(ctx context.Context, word Word, c Command) error {
 	if err != nil {
 		return err
 	}
+	if err := h.retriesTooOften(r, c); err != nil {
+		return err
+	}
 	return h.answer(ctx, r, sig)
 }
 

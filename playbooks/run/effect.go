@@ -28,6 +28,9 @@ type Effect struct {
 	Step     string    // the step's path
 	Started  time.Time // when this attempt was first recorded
 
+	Chain     Chain     `json:"-"` // of whatever it causes
+	Reopening Reopening `json:"-"`
+
 	Probe   bool          // call Probe, not Do
 	Timeout time.Duration // for one try
 	Within  time.Duration // if set, a failure is tried again until this has passed

@@ -30,6 +30,9 @@ type Person struct {
 // String returns what to call the person on a ticket.
 func (p Person) String() string { return cmp.Or(p.Name, p.Email, p.ID) }
 
+// IsHuman reports whether it is no automation, playbook or agent.
+func (p Person) IsHuman() bool { return p.Role != Bot && p.Role != Agent }
+
 // In reports whether allow names the person: by id, mail address or group, or
 // as one of "members", "guests" or "clickbot". An empty list means members.
 // Display names never match, since anyone can choose theirs.

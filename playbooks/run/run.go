@@ -96,6 +96,12 @@ type Run struct {
 	// these, whatever the ticket says by then.
 	Pinned JSON `json:"pinned,omitempty"`
 
+	// Chain is the runs that have led to this one since a person last had a say.
+	Chain Chain `json:"chain,omitzero"`
+	// Reopens names the closed tickets that it may give a status, since it has closed
+	// them or waited for that.
+	Reopens []string `json:"reopens,omitempty"`
+
 	Allow    []string       `json:"allow,omitempty"`    // who may steer it, besides its starter
 	Disowned bool           `json:"disowned,omitempty"` // its state is not to be trusted, so it can only be cancelled
 	Failure  *Halt          `json:"failure,omitempty"`  // what set off its onFailure steps

@@ -54,6 +54,8 @@ type Result struct {
 
 	Ticket *Ticket `json:"-"` // as a Watched effect has left it
 
+	Closure Closure `json:",omitzero"` // of an effect that sets a status
+
 	// A performer hands its files over as Yield. Its host stores them, and gives the run
 	// Stored in their place, or FileFault. Held says that the host still has files or a
 	// log of the effect that it can be asked to store. Stored.Tail is not yet cut or redacted.

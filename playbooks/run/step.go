@@ -117,6 +117,7 @@ type Wait struct {
 	By       []string `json:"by,omitempty"`       // who may answer; empty means any member
 	Count    int      `json:"count,omitempty"`    // how many approvals it takes
 	Given    []Person `json:"given,omitempty"`    // who has approved so far
+	Notes    []string `json:"notes,omitempty"`    // what each of them wrote after the word
 	Tickets  []string `json:"tickets,omitempty"`  // the tickets not yet closed
 	Agent    string   `json:"agent,omitempty"`    // whose reply it waits for,
 	Message  string   `json:"message,omitempty"`  // and to which message

@@ -30,7 +30,8 @@ type Settings struct {
 	Switched time.Time            `json:"switched,omitzero"` // the date of the last !pause or !resume
 	Cron     map[string]Firing    `json:"cron,omitempty"`
 	Spend    admit.Spend          `json:"spend,omitzero"`
-	Chats    map[string]Cursor    `json:"chats,omitempty"` // by their ids in Teams
+	Chats    map[string]Cursor    `json:"chats,omitempty"`   // by their ids in Teams
+	Touches  []Touch              `json:"touches,omitempty"` // replaced, never changed
 
 	Boards map[string]watch.Board `json:"boards,omitempty"` // by their lists' ids
 }

@@ -2,6 +2,7 @@ package home
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -30,6 +31,7 @@ type Entry struct {
 	Owed    time.Time     `json:"owed,omitzero"`    // the ticket's own watermark, while it lags behind
 	Runs    []Listing     `json:"runs,omitempty"`
 	Cards   []Card        `json:"cards,omitempty"`
+	Traces
 }
 
 // Listing is the checkpoint's word that a run has a record of at least this rank. With
@@ -96,7 +98,7 @@ func (e Entry) equal(o Entry) bool {
 	return e.Look.Compare(o.Look) == 0 && maps.Equal(e.Look.Marks, o.Look.Marks) &&
 		slices.Equal(e.Runs, o.Runs) && slices.Equal(e.Cards, o.Cards) &&
 		e.Primed.Equal(o.Primed) && e.Created.Equal(o.Created) && e.Heard.Equal(o.Heard) &&
-		e.Done.Equal(o.Done) && e.Owed.Equal(o.Owed)
+		e.Done.Equal(o.Done) && e.Owed.Equal(o.Owed) && reflect.DeepEqual(e.Traces, o.Traces)
 }
 
 // Superseded reports whether a run has ended, and a later one of its playbook is listed.
@@ -120,6 +122,7 @@ func (e *Entry) capRuns() {
 
 // prune forgets what lies behind the horizon. The horizon must be durable first.
 func (e *Entry) prune(horizon time.Time) {
+	e.Traces.prune(horizon)
 	for _, t := range []*time.Time{&e.Primed, &e.Created, &e.Heard, &e.Done} {
 		if t.Before(horizon) {
 			*t = time.Time{}

@@ -156,6 +156,7 @@ func (h *Home) saveRoot(ctx context.Context, top root) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.root.Watermark, c.root.Shards = top.Watermark, top.Shards
+	c.root.Touches = pruneTouches(c.root.Touches, c.horizon(Entry{}))
 	for ticket := range c.entries {
 		c.update(ticket, func(e *Entry) { e.prune(c.horizon(*e)) })
 	}

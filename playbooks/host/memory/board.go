@@ -53,6 +53,7 @@ type Board struct {
 	people  directory
 	now     time.Time
 	posted  func(Post)
+	closed  map[string]bool // the tickets that a person has closed during the run
 }
 
 // Own returns the run's ticket.
@@ -101,6 +102,17 @@ func (b *Board) ticket(name string) *run.Ticket {
 
 // TypeOf returns the type of a simulated status for which none is given.
 func TypeOf(status string) string { return tickets.TypeOf(status) }
+
+// change applies what a person does during the run.
+func (b *Board) change(change Ticket) {
+	t := b.ticket(change.ID)
+	was := t.Closed
+	b.apply(change)
+	if b.closed == nil {
+		b.closed = map[string]bool{}
+	}
+	b.closed[t.ID] = t.Closed && (!was || b.closed[t.ID])
+}
 
 func (b *Board) apply(change Ticket) {
 	t := b.ticket(change.ID)

@@ -140,7 +140,7 @@ func (h *Host) Change(ctx context.Context, t Ticket) error {
 	if edited := h.Run().Watch.Edited; !h.now.After(edited) { // It comes after the run's own change.
 		h.now = edited.Add(time.Millisecond)
 	}
-	h.apply(t)
+	h.change(t)
 	return h.handle(ctx, host.Tick{Wake: true})
 }
 

@@ -3,6 +3,8 @@ package memory
 import (
 	"cmp"
 	"context"
+	"path"
+	"slices"
 	"strings"
 
 	"docket/playbooks/internal/effects"
@@ -41,17 +43,37 @@ func (b *Board) Perform(e run.Effect) run.Result {
 	if e.Chat != nil {
 		return run.Result{Key: e.Key, Outcome: run.Done, Output: eval.Encode(b.chat(e))}
 	}
+	if b.keepsClosed(e) {
+		t := b.ticket(e.Ticket.ID)
+		output := eval.Encode(map[string]string{"id": t.ID, "url": t.URL, "status": t.Status, "note": run.KeptClosed})
+		return run.Result{Key: e.Key, Outcome: run.Done, Output: output, Closure: run.Closure{Ticket: t.ID, Kept: true}}
+	}
 	applied, err := b.operate(e.Ticket)
 	if err != nil {
 		return run.Result{Key: e.Key, Outcome: run.Errored, Error: err.Error()}
 	}
 	result := run.Result{Key: e.Key, Outcome: run.Done, Output: eval.Encode(applied.Output)}
 	if t := applied.Changed; t != nil {
+		if e.Ticket.Status+e.Ticket.Close != "" {
+			delete(b.closed, t.ID)
+			result.Closure = run.Closure{Ticket: t.ID, Closed: t.Closed}
+		}
 		t.Updated = b.now
 		result.Ticket = new(*t)
 		b.post(Post{Step: e.Step, Ticket: t.ID, Change: applied.Change, Comment: e.Ticket.Comment})
 	}
 	return result
+}
+
+// keepsClosed reports whether an effect would reopen a ticket against the person who closed it.
+func (b *Board) keepsClosed(e run.Effect) bool {
+	op := e.Ticket
+	if op == nil || op.Status+op.Close == "" || cmp.Or(op.Close, TypeOf(op.Status)) == "closed" {
+		return false
+	}
+	t := b.ticket(op.ID)
+	expected := slices.ContainsFunc(e.Reopening.Tickets, func(name string) bool { return path.Base(name) == t.ID })
+	return b.closed[t.ID] && !expected && !Among(op.Status, t.Status)
 }
 
 func (b *Board) operate(op *run.TicketOp) (tickets.Applied, error) {

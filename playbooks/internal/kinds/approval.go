@@ -73,13 +73,15 @@ func (a *Approval) Check(l step.Lint) step.Traits {
 }
 
 type approved struct {
-	By   []run.Person `json:"by"`
-	Note string       `json:"note"` // what the last of them wrote after the word
+	By    []run.Person `json:"by"`
+	Notes []string     `json:"notes"` // what each of them wrote after the word
+	Note  string       `json:"note"`  // the last of those
 }
 
 // approvedFiles is the output of an approval with attach.
 type approvedFiles struct {
 	By    []run.Person `json:"by"`
+	Notes []string     `json:"notes"`
 	Note  string       `json:"note"`
 	Files []run.Link   `json:"files"`
 }
@@ -102,9 +104,10 @@ func (a *Approval) Next(c *step.Call) (step.Move, error) {
 	for _, person := range c.Wait.Given {
 		who = append(who, person.String())
 	}
-	move := step.Move{Note: "approved by " + strings.Join(who, ", "), Output: approved{c.Wait.Given, s.Command.Text()}}
+	move := step.Move{Note: "approved by " + strings.Join(who, ", ")}
+	move.Output = approved{c.Wait.Given, c.Wait.Notes, s.Command.Text()}
 	if a.Attach != nil {
-		move.Output = approvedFiles{c.Wait.Given, s.Command.Text(), c.Wait.Files}
+		move.Output = approvedFiles{c.Wait.Given, c.Wait.Notes, s.Command.Text(), c.Wait.Files}
 	}
 	for _, e := range a.Show.Exprs() {
 		move.Shown = append(move.Shown, e.Paths()...)

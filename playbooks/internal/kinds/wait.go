@@ -89,7 +89,9 @@ func (w *Wait) sleep(c *step.Call) (step.Move, error) {
 
 func (w *Wait) watch(c *step.Call) (step.Move, error) {
 	if holds, err := w.Until.Holds(c.Live); holds || err != nil {
-		return waited, err
+		move := waited
+		move.Awaited = awaitedClosing(w.Until, c.Live)
+		return move, err
 	}
 	if c.Wait != nil {
 		return step.Move{Wait: c.Wait}, nil
@@ -99,8 +101,14 @@ func (w *Wait) watch(c *step.Call) (step.Move, error) {
 
 func (w *Wait) await(c *step.Call) (step.Move, error) {
 	wait := run.Wait{For: run.ForClosed, Question: "waiting for tickets to be closed"}
+	var awaited []string
 	if closed, ok := c.Signal.(run.Closed); ok {
 		wait = *c.Wait
+		for _, id := range wait.Tickets {
+			if slices.Contains(closed.Tickets, id) {
+				awaited = append(awaited, id)
+			}
+		}
 		if i := slices.IndexFunc(wait.Tickets, func(id string) bool { return slices.Contains(closed.Unseen, id) }); i >= 0 {
 			return step.Move{}, &step.Failure{
 				State: run.Escalated, Reason: "it waits for a ticket that docket cannot see",
@@ -119,9 +127,22 @@ func (w *Wait) await(c *step.Call) (step.Move, error) {
 		wait.Tickets = slices.Compact(slices.Sorted(slices.Values(tickets)))
 	}
 	if len(wait.Tickets) == 0 {
-		return waited, nil
+		return step.Move{Output: waited.Output, Awaited: awaited}, nil
 	}
-	return step.Move{Wait: &wait}, nil
+	return step.Move{Wait: &wait, Awaited: awaited}, nil
+}
+
+// awaitedClosing returns the run's own ticket, if that is closed and a condition asks for its status.
+func awaitedClosing(until *eval.Expr, env eval.Env) []string {
+	asks := slices.ContainsFunc(until.Paths(), func(p eval.Path) bool {
+		return p[0] == "ticket" && len(p) > 1 && slices.Contains([]string{"closed", "status", "statusType"}, p[1])
+	})
+	v, _ := env.Get("ticket")
+	ticket, _ := v.(map[string]any)
+	if !asks || ticket["closed"] != true {
+		return nil
+	}
+	return []string{eval.Text(ticket["id"])}
 }
 
 // Describe implements [step.Kind].

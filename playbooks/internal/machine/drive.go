@@ -196,6 +196,7 @@ func (a *advance) commits(n *node) bool {
 // apply records the move of a step's kind. An effect is left for drive to issue.
 func (a *advance) apply(n *node, move step.Move) progress {
 	err := a.remember(n, move.Memo)
+	a.mayReopen(move.Awaited...)
 	if a.tally(n, move); move.Note != "" {
 		n.Note, n.Cursor.Noted = a.line(move.Note), false
 	}

@@ -121,6 +121,7 @@ func (n *node) lasts() bool {
 // label adds what every effect carries.
 func (a *advance) label(n *node, e run.Effect) run.Effect {
 	e.Key, e.Run, e.Number, e.Playbook, e.Step, e.Started = n.Effect, a.run.ID, a.run.Number, a.run.Playbook, n.Path, n.Cursor.Since
+	e.Chain, e.Reopening = a.run.Onward(a.scene.Ticket.ID), run.Reopening{Before: a.run.Event.At, Tickets: a.run.Reopens}
 	e.Allowance, e.Priced, e.Lasts, e.Watched = n.Cursor.Reserved, a.priced(n), n.lasts(), n.Cursor.Watched
 	a.labelFiles(n, &e)
 	if !n.isParent() && !n.def.Waits { // for those, timeout means something else
@@ -195,6 +196,7 @@ func (a *advance) concluded(n *node, r run.Result) error {
 	switch n.Cursor.Stage {
 	case run.StageAct:
 		n.Cursor.Acts++
+		a.hearClosure(n, r.Closure)
 		move, err := n.def.Kind.Next(a.call(n, r))
 		if err != nil {
 			return err

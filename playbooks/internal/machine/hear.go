@@ -39,7 +39,8 @@ func (a *advance) hear(sig run.Signal) error {
 		a.tell(run.ForClosed, sig)
 	case run.AskAgain:
 		if n := first(a.nodes(), (*node).asking); n != nil {
-			n.Wait.Asked, n.Wait.Given, n.Note = time.Time{}, nil, "asked again, because the question on the ticket was changed"
+			n.Wait.Asked, n.Wait.Given, n.Wait.Notes = time.Time{}, nil, nil
+			n.Note = "asked again, because the question on the ticket was changed"
 		}
 	}
 	return nil

@@ -27,6 +27,9 @@ func (a *advance) steer(s Steer) error {
 	if s.At.After(a.now) { // so that what this word causes is never dated before it
 		a.now = s.At.UTC().Round(0)
 	}
+	if s.By.IsHuman() { // A person's word starts a chain afresh.
+		a.run.Chain = run.Chain{}
+	}
 	return s.Do(a, s.Steer)
 }
 
@@ -113,7 +116,9 @@ func Approve(a *advance, s run.Steer) error {
 		if a.askAnew(n, s.By) {
 			return false
 		}
-		s.By.Groups = nil
+		notes := make([]string, len(n.Wait.Given)) // An old record has none.
+		copy(notes, n.Wait.Notes)
+		n.Wait.Notes = append(notes, s.Command.Text())
 		n.Note, n.Wait.Given = "", append(slices.Clone(n.Wait.Given), s.By)
 		if len(n.Wait.Given) < n.Wait.Count {
 			return false

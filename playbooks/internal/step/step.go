@@ -160,9 +160,10 @@ type Move struct {
 	Doubt     []run.Evidence // for Do: what a person must know to decide, if it is interrupted
 	Simulated bool           // no real model answers the step
 
-	Memo  any         // replaces the memo, unless it is nil
-	Note  string      // for the card; never a value from the run
-	Shown []eval.Path // what a person has approved: these parts of the ticket are pinned
+	Memo    any         // replaces the memo, unless it is nil
+	Note    string      // for the card; never a value from the run
+	Awaited []string    // the tickets whose closing it has waited for
+	Shown   []eval.Path // what a person has approved: these parts of the ticket are pinned
 }
 
 // Fork starts a step's children.
