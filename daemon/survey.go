@@ -67,6 +67,24 @@ func NewSurvey(ctx context.Context, o Options) *Survey {
 	return s
 }
 
+// Unclear warns of the names in playbooks that fit two things in the workspace, or
+// none. It takes a request for each list, which the survey must have found.
+func (s *Survey) Unclear(ctx context.Context) (faults strict.Faults, _ error) {
+	folder := s.d.folder()
+	workspace, err := folder.Workspace(ctx, s.Client)
+	if err != nil {
+		return nil, s.d.explain(err)
+	}
+	workspace.Knows = s.d.people.Knows
+	files, _ := folder.Read() // what is wrong offline is for validate to say
+	for _, f := range files {
+		if f.Playbook != nil {
+			faults = append(faults, folder.Unclear(f, workspace)...)
+		}
+	}
+	return faults, nil
+}
+
 // listErrors tries each entry of the config alone, after they failed together.
 func (d *daemon) listErrors(ctx context.Context, together error) (errs []error) {
 	if clickup.Transient(together) {

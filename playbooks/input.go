@@ -36,7 +36,12 @@ func (p *Playbook) input(c Cause, command run.Command, env eval.Env, s run.Scene
 		return nil, err
 	}
 	maps.Copy(input, typed)
-	if err := t.Complete(input); err != nil {
+	if err := trigger.Params().Misplaced(command, t, typed); err != nil {
+		return nil, err
+	}
+	if err := t.Complete(input); errors.Is(err, eval.ErrMissing) && command.Note != "" {
+		return nil, fmt.Errorf("%w; %s", err, eval.FirstLine)
+	} else if err != nil {
 		return nil, err
 	}
 	if err := p.loaded.Input.Validate(input); err != nil {

@@ -58,7 +58,7 @@ func Discover(fsys fs.FS) ([]string, error) {
 
 // isPlaybook counts a file that cannot be read, so that Parse says why.
 func isPlaybook(fsys fs.FS, name string) bool {
-	if !slices.Contains([]string{".md", ".yaml", ".yml"}, strings.ToLower(path.Ext(name))) {
+	if !hasPlaybookEnding(name) {
 		return false
 	}
 	if info, err := fs.Stat(fsys, name); err != nil || !info.Mode().IsRegular() {

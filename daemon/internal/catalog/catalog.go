@@ -113,6 +113,9 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 	if err != nil {
 		return err
 	}
+	for _, fault := range playbooks.Overlooked(c.folder.FS, c.folder.Dir) {
+		c.log.Warn(fault.Error())
+	}
 	byFile, set := map[string]*playbooks.Playbook{}, &Set{}
 	for _, f := range c.claimNames(files) {
 		p, err := c.accept(ctx, f)

@@ -25,6 +25,8 @@ type Folder struct {
 	Scope *scope.Scope
 }
 
+func (f Folder) path(name string) string { return filepath.Join(f.Dir, name) }
+
 // File is one playbook file.
 type File struct {
 	Name     string
@@ -35,14 +37,14 @@ type File struct {
 
 func (f *File) refuse(in Folder, why string) {
 	f.Playbook = nil
-	f.Faults = append(f.Faults, strict.Fault{Pos: strict.Pos{File: filepath.Join(in.Dir, f.Name), Line: 1, Col: 1}, Message: why})
+	f.Faults = append(f.Faults, strict.Fault{Pos: strict.Pos{File: in.path(f.Name), Line: 1, Col: 1}, Message: why})
 }
 
 // keepAsPublished goes on with a version that was published without its skills' files.
 func (f *File) keepAsPublished(in Folder, published []run.Ref) {
 	if p := f.Playbook.AsPublished(published); p != f.Playbook {
 		f.Playbook = p
-		f.Faults.Warnf(strict.Pos{File: filepath.Join(in.Dir, f.Name), Line: 1, Col: 1},
+		f.Faults.Warnf(strict.Pos{File: in.path(f.Name), Line: 1, Col: 1},
 			"this version was published without the files beside its skills: raise the version to have them read")
 	}
 }

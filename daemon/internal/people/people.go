@@ -26,6 +26,8 @@ const trust = 10 * time.Minute
 
 // Directory is safe for concurrent use.
 type Directory struct {
+	Calendar clickup.Calendar // by which the dates of tickets are read; set it before any use
+
 	client    *clickup.Client
 	workspace string
 	groups    func() map[string][]string
@@ -158,15 +160,22 @@ func (d *Directory) grouped(p run.Person) run.Person {
 }
 
 // Named returns the members that a list of groups, addresses and ids names. It
-// leaves out "members" and the like, since nobody wants all of those called.
+// leaves out "members", patterns and the like, since nobody wants all of those called.
 func (d *Directory) Named(names []string) []run.Person {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		_, everyone := run.Everyone(name)
-		return everyone
+		return everyone || run.IsPattern(name)
 	})
 	if len(names) == 0 {
 		return nil
 	}
+	return d.among(names)
+}
+
+// Knows reports whether a name stands for anybody in the workspace.
+func (d *Directory) Knows(name string) bool { return len(d.among([]string{name})) > 0 }
+
+func (d *Directory) among(names []string) []run.Person {
 	members, _ := d.current()
 	var named []run.Person
 	for _, id := range slices.Sorted(maps.Keys(members)) {
@@ -184,7 +193,7 @@ func (d *Directory) Strangers() []string {
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
 		for _, name := range groups[group] {
 			_, everyone := run.Everyone(name)
-			if !everyone && !strings.HasPrefix(name, "playbook:") && !strings.HasPrefix(name, "agent:") && len(d.Named([]string{name})) == 0 {
+			if !everyone && !strings.HasPrefix(name, "playbook:") && !strings.HasPrefix(name, "agent:") && !d.Knows(name) {
 				strangers = append(strangers, name+" in "+group)
 			}
 		}

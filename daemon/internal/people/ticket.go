@@ -1,7 +1,7 @@
 package people
 
 import (
-	"encoding/json"
+	"bytes"
 
 	"docket/clickup"
 	"docket/playbooks/run"
@@ -10,22 +10,43 @@ import (
 // Ticket returns a ticket as playbooks see it, with the people on it.
 func (d *Directory) Ticket(t clickup.Task) run.Ticket {
 	v := run.Ticket{
-		ID: t.ID, URL: t.URL, Title: t.Name, Description: t.Description, Parent: t.Parent, Priority: t.Priority,
+		ID: t.ID, URL: t.URL, Title: t.Name, Description: t.Words(), Parent: t.Parent, Priority: t.Priority,
 		Status: t.Status.Name, StatusType: string(t.Status.Type), Closed: t.Status.Type == clickup.StatusClosed,
 		List: run.List{ID: t.List.ID, Name: t.List.Name}, Creator: d.Person(t.Creator),
-		Tags: append([]string{}, t.Tags...), Assignees: []run.Person{}, Fields: map[string]run.JSON{},
+		Tags: append([]string{}, t.Tags...), Assignees: []run.Person{}, Fields: d.fields(t.Fields),
 		Created: t.Created.UTC(), Updated: t.Updated.UTC(),
 	}
 	for _, u := range t.Assignees {
 		v.Assignees = append(v.Assignees, d.Person(u))
 	}
-	for _, f := range t.Fields {
-		// Two fields can share a name, and then the one with a value is meant.
-		if f.Value != nil {
-			v.Fields[f.Name] = f.Value
-		} else if v.Fields[f.Name] == nil {
-			v.Fields[f.Name] = json.RawMessage("null")
-		}
-	}
 	return v
 }
+
+// fields returns the values of fields by their names. Fields that share a name each go
+// by their [clickup.Label], and by that name only if at most one value is among them.
+func (d *Directory) fields(fields []clickup.Field) map[string]run.JSON {
+	byName, values := map[string][]clickup.Field{}, map[string]run.JSON{}
+	for _, f := range fields {
+		byName[f.Name] = append(byName[f.Name], f.In(d.Calendar))
+	}
+	for name, namesakes := range byName {
+		agreed := true
+		values[name] = unset
+		for _, f := range namesakes {
+			value := unset
+			if f.Value != nil {
+				agreed = agreed && (bytes.Equal(values[name], unset) || bytes.Equal(values[name], f.Value))
+				value, values[name] = f.Value, f.Value
+			}
+			if len(namesakes) > 1 {
+				values[clickup.Label(f)] = value
+			}
+		}
+		if !agreed {
+			delete(values, name)
+		}
+	}
+	return values
+}
+
+var unset = run.JSON("null")

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"docket/clickup"
 	"docket/internal/retry"
 	"docket/playbooks/run"
@@ -68,6 +70,9 @@ func (o *operation) update(request func(context.Context) (clickup.Task, error), 
 	write := func(ctx context.Context) error {
 		t, err := request(ctx)
 		if err == nil {
+			if t.Description == o.task.Description {
+				t.Markdown = o.task.Markdown // the reply lacks it
+			}
 			o.task = t
 		}
 		return err
@@ -84,7 +89,7 @@ func (o *operation) setStatus(ctx context.Context, name string) (action, error) 
 	if !ok {
 		return nil, noSuchStatus(l, name)
 	}
-	return o.enter(l, status, func(t clickup.Task) bool { return clickup.Fold(t.Status.Name) == clickup.Fold(name) }), nil
+	return o.enter(l, status, func(t clickup.Task) bool { return clickup.Fold(t.Status.Name) == clickup.Fold(status.Name) }), nil
 }
 
 func (o *operation) close(ctx context.Context, kind clickup.StatusType) (action, error) {
@@ -152,7 +157,7 @@ func (o *operation) tag(tags []string, on bool, write func(ctx context.Context, 
 }
 
 // tagName returns a tag as ClickUp spells it.
-func tagName(tag string) string { return strings.ToLower(strings.TrimSpace(tag)) }
+func tagName(tag string) string { return norm.NFC.String(strings.ToLower(strings.TrimSpace(tag))) }
 
 func (o *operation) assign(names []string) (action, error) {
 	ids, err := o.userIDs(names)
@@ -179,8 +184,8 @@ func (o *operation) setFields(ctx context.Context, values map[string]run.JSON) (
 		changes = append(changes, change{
 			write: func(ctx context.Context) error { return doubtful(o.Client.SetField(ctx, o.task.ID, field, value)) },
 			shows: func(t clickup.Task) bool {
-				now, _ := t.Field(name)
-				holds, err := now.Holds(value)
+				now, _ := t.Field(field.ID)
+				holds, err := now.In(field.Calendar).Holds(value)
 				return err == nil && holds
 			},
 		})
@@ -191,7 +196,9 @@ func (o *operation) setFields(ctx context.Context, values map[string]run.JSON) (
 // field returns the ticket's field with that name, and value in the form that it takes.
 func (o *operation) field(ctx context.Context, name string, value run.JSON) (clickup.Field, run.JSON, error) {
 	field, ok := o.task.Field(name)
-	if !ok {
+	if err := clickup.Ambiguous("fields", name, clickup.Fitting(o.task.Fields, name)); err != nil {
+		return field, nil, doubt{err}
+	} else if !ok {
 		names := namesOf(o.task.Fields, func(f clickup.Field) string { return f.Name })
 		return field, nil, doubtf("the ticket has no field %q; its fields are %s", name, quoted(names))
 	}
@@ -204,7 +211,7 @@ func (o *operation) field(ctx context.Context, name string, value run.JSON) (cli
 		if err := o.read(ctx, o.task.ID); err != nil {
 			return field, nil, err
 		}
-		field, _ = o.task.Field(name)
+		field, _ = o.task.Field(field.ID)
 	}
 	if _, err := field.Holds(value); err != nil {
 		return field, nil, doubt{err}

@@ -88,7 +88,7 @@ func (o *operation) query(l clickup.List, s run.Search) clickup.Query {
 			q.Open = q.Open && status.Type != clickup.StatusClosed // naming it asks for it
 		}
 	}
-	q.Tags = namesOf(s.Tags, tagName)
+	q.Tags = clickup.TagSpellings(s.Tags...)
 	return q
 }
 

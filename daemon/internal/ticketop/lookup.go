@@ -42,21 +42,40 @@ func (o *operation) read(ctx context.Context, id string) error {
 	return nil
 }
 
-// listID returns the id of a watched list, or of any list that is given by id.
-func (o *operation) listID(idOrName string) (string, error) {
-	if id, ok := o.Lists.Find(idOrName); ok {
-		return id, nil
+// maxRelisted is how many lists are read again in search of one that has a new name. They
+// are the first: those of folders and spaces come last, and are kept up to date anyway.
+const maxRelisted = 20
+
+// listID returns the id of the one watched list that a name fits, or of any that is given by id.
+func (o *operation) listID(ctx context.Context, idOrName string) (string, error) {
+	watched := o.Lists.Watched()
+	if o.doubts > 0 && !numeric(idOrName) && len(clickup.Fitting(watched, idOrName)) != 1 {
+		for i, l := range watched[:min(len(watched), maxRelisted)] {
+			if now, err := o.Lists.Reload(ctx, l.ID); err == nil { // otherwise it keeps the name that it had
+				watched[i], o.reloaded[l.ID] = now, true
+			}
+		}
 	}
-	if numeric(idOrName) {
+	fitting := clickup.Fitting(watched, idOrName)
+	err := clickup.Ambiguous("lists", idOrName, fitting)
+	switch {
+	case len(fitting) == 1:
+		return fitting[0].ID, nil
+	case err == nil && numeric(idOrName):
 		return idOrName, nil
+	case err == nil:
+		names := namesOf(watched, func(l clickup.List) string { return l.Name })
+		err = fmt.Errorf("docket watches no list %q; its lists are %s, and any other goes by its id", idOrName, quoted(names))
 	}
-	watched := namesOf(o.Lists.Watched(), func(l clickup.List) string { return l.Name })
-	return "", fmt.Errorf("docket watches no list %q; its lists are %s, and any other goes by its id", idOrName, quoted(watched))
+	if o.doubts == 0 {
+		return "", doubt{err}
+	}
+	return "", err
 }
 
 // list returns a list with its statuses, reloaded once if they are in doubt.
 func (o *operation) list(ctx context.Context, idOrName string) (clickup.List, error) {
-	id, err := o.listID(idOrName)
+	id, err := o.listID(ctx, idOrName)
 	if err != nil {
 		return clickup.List{}, err
 	}

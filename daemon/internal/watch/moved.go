@@ -57,7 +57,8 @@ func matches(columns []playbooks.Column, s clickup.Status) bool {
 	return Position(clickup.List{}, s).In(columns...)
 }
 
-func among(list clickup.List, names []string) bool { return host.Among(scope.View(list), names...) }
+// Among reports whether a trigger means a list by one of some ids or names.
+func Among(list clickup.List, names ...string) bool { return host.Among(scope.View(list), names...) }
 
 // Position returns a list and a status as triggers see them.
 func Position(list clickup.List, s clickup.Status) host.Position {
@@ -75,7 +76,7 @@ func (l Lens) placeOf(t clickup.Task) place {
 	if l.marksStatus(t.Status) {
 		p.status = clickup.Status{Name: clickup.Fold(t.Status.Name), Type: t.Status.Type}
 	}
-	if l.watchesList() && (!l.namesList() || among(t.List, tr.ToList) || among(t.List, tr.FromList)) {
+	if l.watchesList() && (!l.namesList() || Among(t.List, slices.Concat(tr.ToList, tr.FromList)...)) {
 		p.list = t.List.ID
 	}
 	p.fades = p != place{} && l.watchesStatus() && t.Status.Type == clickup.StatusClosed && !matches(tr.From, t.Status)

@@ -60,7 +60,7 @@ func (l Lens) Gains(list clickup.List, was, now Board, at, settled time.Time) fu
 	}
 	former := clickup.List{ID: list.ID, Name: was.Name}
 	named := slices.Concat(l.Trigger.ToList, l.Trigger.FromList)
-	if l.Covers(list) && !l.Covers(former) || among(list, named) && !among(former, named) {
+	if l.Covers(list) && !l.Covers(former) || Among(list, named...) && !Among(former, named...) {
 		return func(clickup.Task) bool { return true }
 	}
 	gained := func(s clickup.Status) bool { return l.marksStatus(s) && !l.marksStatus(now.before(at, s)) }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,6 +61,9 @@ func (t *Type) parse(text string) any {
 	return text
 }
 
+// ErrMissing is the error of [Type.Complete] for a key that is required.
+var ErrMissing = errors.New("is missing")
+
 // Complete fills in the defaults of an object of type t. It returns an error,
 // in a person's words, for the commonest things that t's schema would refuse.
 func (t *Type) Complete(object map[string]any) error {
@@ -70,7 +74,7 @@ func (t *Type) Complete(object map[string]any) error {
 		case !given && field != nil && field.Default != nil:
 			object[key] = field.Default
 		case !given && slices.Contains(t.Required, key):
-			return fmt.Errorf("%s is missing", key)
+			return fmt.Errorf("%s %w", key, ErrMissing)
 		case given && err != nil:
 			return fmt.Errorf("%s %w", key, err)
 		}

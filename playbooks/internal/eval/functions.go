@@ -168,6 +168,16 @@ func member(of, key any, l link) (any, error) {
 	return nil, missing(of, key, l.of)
 }
 
+// labelled returns the keys that are a name and an id, as those of fields that share a name are.
+func labelled(name string, keys []string) (found []string) {
+	for _, key := range keys {
+		if strings.HasPrefix(key, name+" (") {
+			found = append(found, fmt.Sprintf("[%q]", key))
+		}
+	}
+	return found
+}
+
 func missing(of, key any, name string) error {
 	key = inDigits(key)
 	const way = "; where that is expected, ask with exists() or use ?."
@@ -180,6 +190,9 @@ func missing(of, key any, name string) error {
 		var known []string
 		for _, k := range sortedKeys(v) {
 			known = append(known, fmt.Sprint(k))
+		}
+		if doubles := labelled(fmt.Sprint(key), known); len(doubles) > 1 {
+			return fmt.Errorf("the name %q fits more than one of %s; write %s", key, name, strict.Or(doubles))
 		}
 		if near, ok := strict.Nearest(fmt.Sprint(key), known); ok {
 			return fmt.Errorf("%s has no %v; did you mean %q?", name, key, near)

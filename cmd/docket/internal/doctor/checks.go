@@ -16,6 +16,7 @@ var checks = []check{
 	{"people", "token", (*exam).people},
 	{"lists", "people", (*exam).lists},
 	{"statuses", "lists", (*exam).statuses},
+	{"names", "lists", (*exam).names},
 	{"home", "lists", (*exam).homeTicket},
 	{"versions", "home", (*exam).versions},
 	{"runs", "home", (*exam).runs},

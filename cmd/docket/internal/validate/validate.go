@@ -124,6 +124,7 @@ func (c *checker) path(path string) {
 	} else if len(names) == 0 {
 		c.Faults.Errorf(at, "there is no playbook in this folder; one is a .md, .yaml or .yml file with apiVersion: docket/v1")
 	}
+	c.Faults = append(c.Faults, playbooks.Overlooked(os.DirFS(path), path)...)
 	for _, name := range names {
 		c.playbook(path, name)
 	}

@@ -87,7 +87,11 @@ func (h *History) allowed(author string, allow []string) bool {
 	if len(allow) == 0 {
 		return member
 	}
-	is := func(name string) bool { return name == author || u.Email != "" && strings.EqualFold(name, u.Email) }
+	is := func(name string) bool {
+		domain, wild := strings.CutPrefix(name, "*")
+		return name == author || u.Email != "" && strings.EqualFold(name, u.Email) ||
+			wild && member && strings.HasSuffix(u.Email, domain)
+	}
 	return slices.ContainsFunc(allow, func(name string) bool {
 		return is(name) || slices.ContainsFunc(h.Groups[name], is) ||
 			name == "members" && member || name == "guests" && u.Role == clickupsim.Guest || name == "clickbot" && author == "-1"
