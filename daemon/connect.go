@@ -90,6 +90,7 @@ func (d *daemon) connectOnce(ctx context.Context) (err error) {
 	if d.people, err = people.Open(ctx, d.client, c.Workspace, groups); err != nil {
 		return err
 	}
+	d.people.Calendar = d.me.Calendar(cfg.Timezone)
 	if d.scope, err = scope.Open(ctx, d.client, scope.Selection{Lists: c.Lists, Folders: c.Folders, Spaces: c.Spaces}); err != nil {
 		return err
 	}

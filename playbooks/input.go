@@ -36,7 +36,7 @@ func (p *Playbook) input(c Cause, command run.Command, env eval.Env, s run.Scene
 		return nil, err
 	}
 	maps.Copy(input, typed)
-	if err := trigger.Params().Misplaced(command, t, typed); err != nil {
+	if err := trigger.Params().Misplaced(command, t, input); err != nil {
 		return nil, err
 	}
 	if err := t.Complete(input); errors.Is(err, eval.ErrMissing) && command.Note != "" {

@@ -34,8 +34,8 @@ func (p Person) String() string { return cmp.Or(p.Name, p.Email, p.ID) }
 func (p Person) IsHuman() bool { return p.Role != Bot && p.Role != Agent }
 
 // In reports whether allow names the person: by id, mail address or group, or
-// as one of "members", "guests" or "clickbot". An empty list means members.
-// Display names never match, since anyone can choose theirs.
+// as one of "members", "guests" or "clickbot", or by a pattern. An empty list means
+// members. Display names never match, since anyone can choose theirs.
 func (p Person) In(allow []string) bool {
 	if len(allow) == 0 {
 		return p.Role == Member
@@ -47,7 +47,7 @@ func (p Person) is(name string) bool {
 	if role, ok := Everyone(name); ok {
 		return p.Role == role
 	}
-	return name != "" && (name == p.ID || strings.EqualFold(name, p.Email) || slices.Contains(p.Groups, name))
+	return p.fits(name) || name != "" && (name == p.ID || strings.EqualFold(name, p.Email) || slices.Contains(p.Groups, name))
 }
 
 // Everyone returns the role that a built-in group name stands for.
@@ -64,7 +64,7 @@ func Everyone(name string) (Role, bool) {
 }
 
 // NamesOne reports whether a name is that of one person or playbook, and not of
-// a group: a mail address, a user id, playbook:NAME or agent:NAME.
+// a group: a mail address or a pattern, a user id, playbook:NAME or agent:NAME.
 func NamesOne(name string) bool {
 	return strings.Contains(name, "@") || strings.HasPrefix(name, "playbook:") || strings.HasPrefix(name, "agent:") ||
 		name != "" && strings.Trim(name, "0123456789") == ""

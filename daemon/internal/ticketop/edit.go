@@ -213,6 +213,7 @@ func (o *operation) field(ctx context.Context, name string, value run.JSON) (cli
 		}
 		field, _ = o.task.Field(field.ID)
 	}
+	field = field.In(o.Calendar)
 	if _, err := field.Holds(value); err != nil {
 		return field, nil, doubt{err}
 	}

@@ -28,9 +28,7 @@ type Lists interface {
 	Get(ctx context.Context, id string) (clickup.List, error)
 	// Reload returns a list as it is now.
 	Reload(ctx context.Context, id string) (clickup.List, error)
-	// Find returns the id of a watched list.
-	Find(idOrName string) (id string, ok bool)
-	// Watched returns the lists that Find knows.
+	// Watched returns the lists that steps can call by their names.
 	Watched() []clickup.List
 }
 
@@ -51,6 +49,8 @@ type Performer struct {
 	Changed func(clickup.Task) // is shown a ticket that an operation changed or created
 	Settle  time.Duration      // how long a write may take to show in every read
 	HomeTag string             // marks the ticket with docket's own state
+
+	Calendar clickup.Calendar // by which dates are written
 }
 
 // On returns the performer for a run whose ticket was last seen as t.

@@ -143,15 +143,6 @@ func (l *lists) Reload(ctx context.Context, id string) (clickup.List, error) {
 	return list, err
 }
 
-func (l *lists) Find(idOrName string) (string, bool) {
-	for id, list := range l.known {
-		if id == idOrName || strings.EqualFold(list.Name, idOrName) {
-			return id, true
-		}
-	}
-	return "", false
-}
-
 func (l *lists) Watched() (watched []clickup.List) {
 	for _, id := range slices.Sorted(maps.Keys(l.known)) {
 		watched = append(watched, l.known[id])

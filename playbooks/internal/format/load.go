@@ -214,24 +214,6 @@ func (b *builder) workspace() *machine.Workspace {
 	return &machine.Workspace{Repo: w.Repo, Ref: w.Ref, Branch: w.Branch, Secret: w.Secret.Value}
 }
 
-// people checks that each name stands for someone.
-func (b *builder) people(names []strict.At[string]) {
-	for _, name := range names {
-		b.named.Groups = append(b.named.Groups, name.Value)
-		_, everyone := run.Everyone(name.Value)
-		switch {
-		case strings.HasPrefix(name.Value, "@"):
-			b.faults.Errorf(name.Pos, "anyone can choose their display name, so it names nobody; use a group, a mail address or a user id")
-		case everyone || run.NamesOne(name.Value):
-		case b.names == nil:
-			b.faults.Warnf(name.Pos, "there is no config in which to look up the group %q", name.Value)
-		case !slices.Contains(b.names.Groups, name.Value):
-			known := append(slices.Sorted(slices.Values(b.names.Groups)), "members", "a mail address")
-			b.faults.Errorf(name.Pos, "there is no group %q under groups in docket.yaml%s", name.Value, strict.Suggest(name.Value, known))
-		}
-	}
-}
-
 func (b *builder) secret(name strict.At[string]) {
 	b.named.Secrets = append(b.named.Secrets, name.Value)
 	switch {

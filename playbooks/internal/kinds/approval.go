@@ -59,7 +59,7 @@ func (a *Approval) Check(l step.Lint) step.Traits {
 		l.Faults.Errorf(a.Show.Pos(), `people would be asked %q; write what they approve, as in approval: "Roll out?"`, text)
 	}
 	people := slices.Compact(slices.Sorted(slices.Values(strict.Values(a.By))))
-	if len(people) > 0 && len(people) < a.Count.Value && !slices.ContainsFunc(people, func(name string) bool { return !run.NamesOne(name) }) {
+	if len(people) > 0 && len(people) < a.Count.Value && !slices.ContainsFunc(people, func(name string) bool { return !run.NamesOne(name) || run.IsPattern(name) }) {
 		l.Faults.Errorf(a.Count.Pos, "%d people must approve, and by names only %d; lower the count or name more", a.Count.Value, len(people))
 	}
 	traits := step.Traits{Access: step.Reads, Waits: true, Approves: true, People: a.By, Output: eval.TypeFor[approved]()}

@@ -1,0 +1,36 @@
+package format
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"docket/playbooks/run"
+	"docket/playbooks/strict"
+)
+
+// onePerson matches what can be somebody's id or address, or a pattern for addresses.
+var onePerson = regexp.MustCompile(`^(\d+|[^@\s,;:<>]+@[^@\s,;:<>?\[{]+|(playbook|agent):[^\s*?,]+)$`)
+
+// people checks that each name stands for someone.
+func (b *builder) people(names []strict.At[string]) {
+	for _, name := range names {
+		b.named.Groups = append(b.named.Groups, name.Value)
+		_, everyone := run.Everyone(name.Value)
+		switch {
+		case strings.HasPrefix(name.Value, "@"):
+			b.faults.Errorf(name.Pos, "anyone can choose their display name, so it names nobody; "+
+				"use a group, a mail address or a user id")
+		case run.NamesOne(name.Value) && !onePerson.MatchString(name.Value):
+			b.faults.Warnf(name.Pos, "%q names nobody; write each mail address, playbook or agent alone "+
+				`and in full, as in [ana@example.com, "*@example.org", playbook:release]`, name.Value)
+		case everyone || run.NamesOne(name.Value):
+		case b.names == nil:
+			b.faults.Warnf(name.Pos, "there is no config in which to look up the group %q", name.Value)
+		case !slices.Contains(b.names.Groups, name.Value):
+			known := append(slices.Sorted(slices.Values(b.names.Groups)), "members", "a mail address")
+			b.faults.Errorf(name.Pos, "there is no group %q under groups in docket.yaml%s",
+				name.Value, strict.Suggest(name.Value, known))
+		}
+	}
+}
