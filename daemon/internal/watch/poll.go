@@ -71,7 +71,9 @@ type glimpse struct {
 func (p *Poller) Tick(ctx context.Context) {
 	ctx = clickup.WithClass(ctx, clickup.Poll)
 	lag := max(p.Settle, time.Second)
-	cursor := p.Client.Now().Add(-lag)
+	// The first page reaches back over the start-up, which waits Settle, so that what was
+	// typed meanwhile need not wait for a long first walk.
+	cursor := p.Client.Now().Add(-lag - 2*p.Settle)
 	p.repeat(ctx, p.Poll, func() error {
 		for more := true; more; {
 			began := p.Client.Now()
