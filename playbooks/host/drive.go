@@ -42,6 +42,9 @@ func (h *Host) onTick(ctx context.Context, t Tick) error {
 		if err == nil {
 			err = h.hearClosings(ctx, r)
 		}
+		if err == nil {
+			err = h.startLooks(ctx, r)
+		}
 		if err != nil {
 			return err
 		}
@@ -167,6 +170,7 @@ func (h *Host) advance(ctx context.Context, rec *recorder, sig run.Signal) error
 		return err
 	}
 	r.Run = next
+	r.noteLooks(sig, effects, scene.Now)
 	h.stopUnwanted(r) // A cancelled step is dead before a finally step starts.
 	if len(effects) > 0 && len(effects) == len(slices.Collect(r.InFlight())) {
 		r.Interrupted = false // Nothing is left of what an earlier host had started.
@@ -197,7 +201,7 @@ func (h *Host) reconcile(r *Run) {
 }
 
 func (h *Host) stopUnwanted(r *Run) {
-	inFlight := slices.Collect(r.InFlight())
+	inFlight := slices.AppendSeq(r.pruneLooks(), r.InFlight())
 	h.stop(r, func(key string) bool { return !slices.Contains(inFlight, key) })
 }
 

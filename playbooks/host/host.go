@@ -165,7 +165,8 @@ type Run struct {
 	Interrupted bool     // it was taken over from another host, and has not been told
 	Abandoned   bool     // its newest records are gone, so it will never go on
 
-	running []string // the keys of the effects that this host has started for it
+	running []string        // the keys of the effects that this host has started for it
+	looks   map[string]look // by the path of the step
 }
 
 // Open reports whether the run has yet to end, and can.

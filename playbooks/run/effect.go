@@ -40,6 +40,9 @@ type Effect struct {
 	// way or over, and is [Uncertain] if it finds neither.
 	Lasts, Rejoin bool
 
+	// A Look is one of many by a waiting step. No record names it, and nothing of it is stored.
+	Look bool `json:",omitempty"`
+
 	Allowance Usage // what has been reserved for it, and so the most that it may use
 	Priced    bool  // a budget limits its cost, which must therefore be known
 

@@ -194,6 +194,9 @@ func (r *Run) InFlight() iter.Seq[string] {
 func (r *Run) Deadline() time.Time {
 	var first time.Time
 	for _, w := range r.Waits() {
+		if w.For == ForLook { // It needs a look, which its host sees to.
+			continue
+		}
 		for _, t := range []time.Time{w.Until, w.Remind} {
 			if !t.IsZero() && (first.IsZero() || t.Before(first)) {
 				first = t

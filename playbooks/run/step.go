@@ -107,6 +107,7 @@ const (
 	ForTicket   WaitKind = "ticket" // a condition on the run's own ticket
 	ForClosed   WaitKind = "closed" // other tickets to be closed
 	ForReply    WaitKind = "reply"  // of an agent on the bus
+	ForLook     WaitKind = "look"   // a request or a script, made again and again, to find something
 )
 
 // Wait is what a step is waiting for.
@@ -133,7 +134,8 @@ type Wait struct {
 	Until     time.Time     `json:"until,omitzero"`
 	Remind    time.Time     `json:"remind,omitzero"` // when the next reminder is due
 	Reminders int           `json:"reminders,omitempty"`
-	Every     time.Duration `json:"every,omitempty"` // the time between reminders
+	Every     time.Duration `json:"every,omitempty"`    // the time between reminders
+	Interval  time.Duration `json:"interval,omitempty"` // and that between looks
 }
 
 // Asks reports whether the wait is for a person.

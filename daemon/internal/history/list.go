@@ -64,7 +64,7 @@ func (h *History) List(r *host.Run, deadline time.Time, show func()) {
 	listing := t.listing(r.Run)
 	if r.Open() {
 		busy := r.State == run.Running || r.State == run.Queued || len(slices.Collect(r.InFlight())) > 0 ||
-			len(r.Awaited()) > 0 || r.AwaitedReply() != nil
+			len(r.Awaited()) > 0 || r.AwaitedReply() != nil || r.Looks()
 		listing.Lock, listing.Idle, listing.Deadline = h.Lock(r), !busy, deadline
 	}
 	// A failed run is listened to for a !retry. A reply does not grow too late as

@@ -60,23 +60,25 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 	if host.Tells(e) {
 		e.Tell = s.follow(running)
 	}
-	what := "step"
+	what, level := "step", zap.InfoLevel
 	if e.Probe {
 		what = "probe"
+	} else if e.Look {
+		what, level = "look", zap.DebugLevel
 	}
 	log := s.log.With(history.Fields(r)...).With(zap.String("step", e.Step))
 	s.wg.Go(func() {
 		defer close(running.done)
-		log.Info(what + " started")
+		log.Log(level, what+" started")
 		began := time.Now()
 		result := performers.Perform(ctx, e)
 		env.DailyCap.Settle(e.Key, result.Used)
 		env.Monitor.Used(e.Playbook.Name, result.Used)
 		if ctx.Err() != nil {
-			log.Info(what + " stopped")
+			log.Log(level, what+" stopped")
 			return
 		}
-		log.Info(what+" ended", zap.Duration("took", time.Since(began)), zap.Bool("done", result.Outcome == run.Done))
+		log.Log(level, what+" ended", zap.Duration("took", time.Since(began)), zap.Bool("done", result.Outcome == run.Done))
 		env.Inbox.Send(s.ticket.id, Mail{results: []host.Signal{{Run: e.Run, Signal: result}}})
 	})
 }

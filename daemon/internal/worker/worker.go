@@ -237,7 +237,7 @@ func (w *Worker) Progress() Progress {
 	if w.unsettled.IsZero() {
 		p.Done = w.lastRow
 	}
-	next := w.deadline()
+	next := w.host.NextLook(w.deadline())
 	if reread, due := w.secondRead(); due {
 		next = watch.Earlier(next, reread)
 	}

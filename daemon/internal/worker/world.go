@@ -61,7 +61,7 @@ func (w *world) Update(r *host.Run) {
 	keys, detached := w.effects.of(r.ID)
 	w.env.Slots.Update(claimant(r, w.ticket.id), admit.Standing{
 		Lock: w.history.Lock(r), Effects: len(keys), Detached: detached,
-		Held:    w.history.Recorded(r) && r.Open() && r.Held != "",
+		Held:    w.history.Recorded(r) && r.Open() && (r.Held != "" || r.AwaitsSlot()),
 		Working: r.Open() && len(slices.Collect(r.InFlight())) > 0,
 	})
 	w.env.DailyCap.Keep(r.ID, keys)

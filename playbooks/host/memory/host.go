@@ -114,18 +114,20 @@ func (h *Host) Reply(ctx context.Context, text string, failed bool) error {
 	})
 }
 
+// Deadline returns when the run next has something to do by itself, or zero for never.
+func (h *Host) Deadline() time.Time { return h.rules.NextLook(new(h.Run()).Deadline()) }
+
 // Pass moves the clock forward, and stops at each of the run's deadlines on the
 // way. It returns early when one of them has started an effect.
 func (h *Host) Pass(ctx context.Context, until time.Time) error {
-	deadline := func() time.Time { return new(h.Run()).Deadline() }
-	for due := deadline(); !due.IsZero() && !due.After(until); due = deadline() {
+	for due := h.Deadline(); !due.IsZero() && !due.After(until); due = h.Deadline() {
 		if due.After(h.now) {
 			h.now = due
 		}
 		if err := h.handle(ctx, host.Tick{Wake: true}); err != nil || len(h.due) > 0 {
 			return err
 		}
-		if deadline().Equal(due) { // a halted run lets no deadline pass
+		if h.Deadline().Equal(due) { // a halted run lets no deadline pass
 			break
 		}
 	}

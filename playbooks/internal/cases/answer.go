@@ -33,6 +33,10 @@ func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 	steps := t.host.Run().Steps
 	state := steps[slices.IndexFunc(steps, func(s run.Step) bool { return s.Path == e.Step })]
 	c := call{effects.CallOf(&e), state.Attempt, state.Cursor.Repaired}
+	if e.Look {
+		t.calls = append(t.calls, c)
+		return t.look(ctx, e, state)
+	}
 	sameGo := func(other call) bool {
 		return other.Path == c.Path && other.attempt == c.attempt && other.repair == c.repair
 	}
@@ -40,7 +44,7 @@ func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 		t.calls = append(t.calls, c)
 	}
 	attempt := t.counts(e.Step, state)
-	m, mocked := t.Mock.find(e.Step, attempt)
+	m, mocked := t.mockOf(e.Step, attempt)
 	switch {
 	case e.Git != nil:
 		return t.git(ctx, e, m), nil

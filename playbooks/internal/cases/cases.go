@@ -20,7 +20,7 @@ import (
 type Case struct {
 	Name   strict.At[string] `yaml:"name,required" help:"What the case shows, as a sentence."`
 	Given  memory.Given      `yaml:"given" help:"What starts the run, and on which ticket. By default, the playbook is run by its name."`
-	Mock   mocks             `yaml:"mock" help:"What each outside step does, by id or path. A list means successive attempts."`
+	Mock   mocks             `yaml:"mock" help:"What each outside step does, by id or path. A list means successive attempts, or the looks of a wait."`
 	Then   []turn            `yaml:"then" help:"What happens next, each time that the run has come to rest."`
 	Expect expectation       `yaml:"expect,required" help:"What must hold at the end, such as { state: succeeded }."`
 }

@@ -67,7 +67,7 @@ func idOf(path string) string { return path[strings.LastIndex(path, ".")+1:] }
 func acts(s *machine.Step) bool {
 	switch s.Kind.(type) {
 	case *kinds.Value, *kinds.Approval, *kinds.Ask, *kinds.Wait:
-		return false
+		return s.Looks
 	}
 	return len(s.Children) == 0
 }

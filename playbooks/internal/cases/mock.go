@@ -36,14 +36,20 @@ func (*mocks) DescribeStrict(s *strict.Shapes) strict.Shape {
 	return strict.ShapeOf[map[string][]mock](s)
 }
 
-// find returns what a step does on its nth call, counted from 1. The last entry
+// attemptsOf returns the mocks of the step with a path, of which there may be none.
+func (t *trial) attemptsOf(path string) attempts {
+	if a, ok := t.Mock[path]; ok {
+		return a
+	}
+	return t.Mock[idOf(path)]
+}
+
+// mockOf returns what a step does on its nth call, counted from 1. The last entry
 // holds for all further calls, except that it crashes only once.
-func (m mocks) find(path string, n int) (mock, bool) {
-	a, ok := m[path]
-	if !ok {
-		if a, ok = m[idOf(path)]; !ok {
-			return mock{}, false
-		}
+func (t *trial) mockOf(path string, n int) (mock, bool) {
+	a := t.attemptsOf(path)
+	if len(a.list) == 0 {
+		return mock{}, false
 	}
 	found := a.list[min(max(n, 1), len(a.list))-1]
 	found.Crash = found.Crash && n <= len(a.list)
@@ -105,6 +111,9 @@ func countOutside(list []checks.Check) int {
 
 func (m mock) lint(s *machine.Step, faults *strict.Faults) {
 	_, isHTTP := s.Kind.(*kinds.HTTP)
+	if wait, ok := s.Kind.(*kinds.Wait); ok {
+		isHTTP = wait.HTTP != nil
+	}
 	switch checked := countOutside(s.Checks); {
 	case !acts(s) && (checked == 0 || m.Output != nil || m.Crash || m.Fail != "" && !s.Free):
 		faults.Errorf(m.Pos, "step %s does nothing outside docket, so only its run and http checks can be mocked; answer a question under then, and mock the steps of a parallel by their own ids", s.ID)

@@ -163,7 +163,7 @@ func (t *trial) settle(ctx context.Context, err error) error {
 	for err = cmp.Or(err, ctx.Err()); err == nil; err = cmp.Or(err, ctx.Err()) {
 		if queue = append(queue, t.host.Take()...); len(queue) > 0 {
 			err, queue = t.perform(ctx, queue[0]), queue[1:]
-		} else if due := nextAttempt(t.host.Run()); !due.IsZero() {
+		} else if due := cmp.Or(nextAttempt(t.host.Run()), t.nextLook()); !due.IsZero() {
 			err = t.host.Pass(ctx, due)
 		} else {
 			break

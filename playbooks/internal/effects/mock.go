@@ -107,7 +107,7 @@ func mockRequest(e *run.Effect, output *strict.Node, _ *eval.Schema) run.Result 
 	}
 	if !e.HTTP.Accepts(r.Status) {
 		why := fmt.Sprintf("the server answered %d %s", r.Status, http.StatusText(r.Status))
-		return run.Result{Outcome: run.Errored, Error: strings.TrimSpace(why), Log: eval.Text(r.Body)}
+		return run.Result{Outcome: run.Errored, Error: strings.TrimSpace(why), Output: eval.Encode(r), Log: eval.Text(r.Body)}
 	}
 	return done(eval.Encode(r))
 }

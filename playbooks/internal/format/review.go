@@ -120,6 +120,9 @@ func (b *builder) allScripts() map[*kinds.Run]bool {
 	for _, s := range b.built {
 		remote := s.Runner != ""
 		scripts[s.decl.Run], scripts[s.decl.OnInterrupt.probe] = remote, remote
+		if s.decl.Wait != nil {
+			scripts[s.decl.Wait.Run] = remote
+		}
 		for _, k := range s.decl.Checks {
 			scripts[k.Run] = remote
 		}

@@ -39,6 +39,9 @@ func (b *builder) access(s *machine.Step, d *stepDecl, at place) {
 	if s.Access == step.Writes && s.ReadOnly {
 		b.faults.Errorf(d.Access.Pos, "step %s changes a ticket or a chat, so it cannot be read-only", s.ID)
 	}
+	if s.Looks && d.node.Get("access") != nil && !s.ReadOnly {
+		b.faults.Errorf(d.Access.Pos, "a wait looks again and again, so it cannot write; do that in a step before it")
+	}
 	// The scripts that check a step which cannot write may not write either.
 	s.ReadOnly = s.Access == step.Reads || s.Access == step.Declared && s.ReadOnly
 	switch {

@@ -23,7 +23,7 @@ type kindKeys struct {
 	Chat     *kinds.Chat     `yaml:"chat" help:"Posts in a Teams chat, hands a task to an agent, or reads chats."`
 	Approval *kinds.Approval `yaml:"approval" help:"Waits for !approve."`
 	Ask      *kinds.Ask      `yaml:"ask" help:"Waits for !answer. The output is the answer."`
-	Wait     *kinds.Wait     `yaml:"wait" help:"Waits for time to pass, or for tickets to change."`
+	Wait     *kinds.Wait     `yaml:"wait" help:"Waits for time, a window or tickets, or looks with a request or a script until something holds."`
 	Parallel *parallel       `yaml:"parallel" help:"Runs steps side by side, or for each item of a list. The output holds theirs by id."`
 	Tool     *kinds.Tool     `yaml:"tool" help:"One call of a tool, with no model. The output is its result."`
 	Model    *kinds.Model    `yaml:"model" help:"A model follows the step's instructions. The output is its answer."`

@@ -10,24 +10,36 @@ import (
 	"docket/playbooks/strict"
 )
 
-// Wait lets time pass, or waits for tickets to change.
+// Wait lets time pass, or waits for tickets or the world to change.
 type Wait struct {
 	For     *eval.Template `yaml:"for,short" help:"How long to wait, such as 10m or 2d."`
-	Until   *eval.Expr     `yaml:"until" help:"A condition on the run's ticket."`
+	Until   *eval.Expr     `yaml:"until" help:"A condition on the run's ticket. Beside http or run, it is one on the output of a look."`
 	Closed  *eval.Data     `yaml:"closed" help:"The tickets that must be closed: ids, or the output of find or create."`
-	Timeout time.Duration  `yaml:"timeout" min:"1s" help:"How long to wait for until or closed before the run escalates."`
+	Timeout time.Duration  `yaml:"timeout" min:"1s" help:"How long to wait before the run escalates."`
+
+	HTTP     *HTTP         `yaml:"http" help:"A harmless request to send again and again."`
+	Run      *Run          `yaml:"run" help:"A read-only script to run again and again."`
+	Every    time.Duration `yaml:"every" min:"100ms" help:"The pause between two looks. By default, 30s."`
+	FailWhen *eval.Expr    `yaml:"failWhen" help:"The step fails if this is true of the output of a look."`
+
+	Window   *eval.Template `yaml:"window" help:"The minutes in which to go on, as five cron fields: * 9-15 * * mon-thu."`
+	Timezone *eval.Template `yaml:"timezone" help:"The zone of the window. By default, UTC."`
+
+	json bool // its conditions read keys of what its script prints
 }
 
 const durationHelp = "a duration with its unit, such as 30s, 10m, 2h or 3d"
 
 // Check implements [step.Kind].
 func (w *Wait) Check(l step.Lint) step.Traits {
+	w.checkKeys(l)
+	if w.Looks() {
+		return w.checkLook(l)
+	}
 	l.Template(w.For)
 	l.Condition(w.Until)
 	l.Data(w.Closed)
-	if set := []bool{w.For != nil, w.Until != nil, w.Closed != nil}; len(slices.DeleteFunc(set, func(b bool) bool { return !b })) != 1 {
-		l.Faults.Errorf(l.Pos, "a wait needs exactly one of for, until and closed")
-	}
+	w.checkWindow(l)
 	if text, ok := w.For.Literal(); ok {
 		if _, ok := strict.ParseDuration(text); !ok {
 			l.Faults.Errorf(w.For.Pos(), "for must be %s", durationHelp)
@@ -39,14 +51,28 @@ func (w *Wait) Check(l step.Lint) step.Traits {
 	case w.Until == nil:
 	case w.Until.ReadsClock():
 		l.Faults.Errorf(w.Until.Pos(), `until is looked at when the ticket changes, not as time passes; use for: "{{ date(…) - now() }}"`)
-	case !slices.ContainsFunc(w.Until.Paths(), func(p eval.Path) bool { return p[0] == "ticket" }):
+	case !reads(w.Until, func(p eval.Path) bool { return p[0] == "ticket" }):
 		l.Faults.Warnf(w.Until.Pos(), "this does not read the ticket, so if it is false it stays false")
 	}
 	traits := step.Traits{Access: step.Reads, Waits: true, Output: eval.ObjectOf(map[string]*eval.Type{})}
+	traits.Window = w.Window != nil
 	if w.Until != nil {
 		traits.Until = w.Until.String()
 	}
 	return traits
+}
+
+// checkKeys objects to keys that do not go together.
+func (w *Wait) checkKeys(l step.Lint) {
+	set := []bool{w.For != nil, w.Until != nil && !w.Looks(), w.Closed != nil, w.HTTP != nil, w.Run != nil, w.Window != nil}
+	switch {
+	case len(slices.DeleteFunc(set, func(b bool) bool { return !b })) != 1:
+		l.Faults.Errorf(l.Pos, "a wait needs exactly one of for, until, closed, http, run and window; only http and run can have until beside them")
+	case !w.Looks() && (w.Every > 0 || w.FailWhen != nil):
+		l.Faults.Errorf(l.Pos, "every and failWhen are for a wait that looks with http or run; remove them")
+	case w.Timezone != nil && w.Window == nil:
+		l.Faults.Errorf(w.Timezone.Pos(), "timezone is for a window; remove it")
+	}
 }
 
 var waited = step.Move{Output: struct{}{}}
@@ -56,6 +82,10 @@ func (w *Wait) Next(c *step.Call) (move step.Move, err error) {
 	switch {
 	case w.For != nil:
 		return w.sleep(c)
+	case w.Window != nil:
+		return w.enter(c)
+	case w.Looks():
+		move, err = w.poll(c)
 	case w.Until != nil:
 		move, err = w.watch(c)
 	default:
@@ -150,6 +180,11 @@ func (w *Wait) Describe(env eval.Env) string {
 	switch {
 	case w.For != nil:
 		return "wait for " + w.For.Sketch(env)
+	case w.Window != nil:
+		return "wait " + w.opening(env)
+	case w.Looks():
+		kind, _ := w.looker()
+		return "wait " + w.aim() + ": " + kind.Describe(env)
 	case w.Until != nil:
 		return "wait until " + w.Until.String()
 	}

@@ -24,12 +24,13 @@ type advance struct {
 
 	values map[string]any // input, ticket and the like, once they are needed
 
-	heard    *node    // the step whose result this is
-	log      heardLog // and what that says of its log
-	issued   []string // the keys of the effects to start
-	rejoined []string // those among them that an earlier host has started
-	halting  bool     // a step has trouble, so no other starts
-	again    bool     // something that was passed over may now go on
+	heard    *node        // the step whose result this is
+	log      heardLog     // and what that says of its log
+	issued   []string     // the keys of the effects to start
+	rejoined []string     // those among them that an earlier host has started
+	looks    []run.Effect // to start too, though no record names them
+	halting  bool         // a step has trouble, so no other starts
+	again    bool         // something that was passed over may now go on
 
 	turnedTrue bool // cancelWhen has
 }
@@ -51,7 +52,7 @@ func (p *Plan) Advance(ctx context.Context, j run.Journal, s run.Scene, r run.Ru
 	}
 	next := a.settle()
 	if _, steered := sig.(Steer); !steered && a.rejoined == nil && reflect.DeepEqual(next, r) {
-		return r, nil, nil
+		return r, a.looks, nil
 	}
 	saved, err := j.Save(ctx, next)
 	if err != nil {
@@ -64,7 +65,7 @@ func (p *Plan) Advance(ctx context.Context, j run.Journal, s run.Scene, r run.Ru
 	for i := range effects {
 		effects[i].Rejoin = slices.Contains(a.rejoined, effects[i].Key)
 	}
-	return saved, effects, nil
+	return saved, append(effects, a.looks...), nil
 }
 
 func (p *Plan) load(s run.Scene, r run.Run) (*advance, error) {

@@ -41,7 +41,7 @@ func (a *advance) call(n *node, sig run.Signal) *step.Call {
 		return env.Get(name)
 	}}
 	c := &step.Call{
-		Signal: sig, Memo: n.Memo, Wait: n.Wait, Now: a.now, Started: n.Started,
+		Signal: sig, Memo: n.Memo, Wait: n.Wait, Now: a.now, Started: n.Started, Timeout: n.def.Timeout,
 		Env: env, Live: live, Schema: n.def.Schema, Secrets: a.scene.Secrets,
 		Shell: func() (*run.Script, error) { return a.shell(n) },
 

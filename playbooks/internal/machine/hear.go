@@ -30,6 +30,8 @@ func (a *advance) hear(sig run.Signal) error {
 		return a.hearActivity(sig)
 	case run.Replied:
 		return a.hearReply(sig)
+	case Look:
+		return a.look(sig)
 	case run.Resume:
 		a.takeOver()
 	case run.Wake:
@@ -54,7 +56,7 @@ func (a *advance) performing(key string) *node {
 func (a *advance) hearResult(r run.Result) error {
 	n := a.performing(r.Key)
 	if n == nil {
-		return errStale
+		return a.hearLook(r)
 	}
 	a.stopClocks(true)
 	a.noteOwnEdit(n, r)

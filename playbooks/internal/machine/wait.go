@@ -68,6 +68,9 @@ func (a *advance) passTime() {
 		switch w := n.Wait; {
 		case due(w.Until) && n.Cursor.Stage == run.StageBackoff:
 			n.Status, n.Wait = run.StepPending, nil
+		case w.For == run.ForLook: // It ends with its last look.
+		case due(w.Until) && n.def.Window && a.run.State == run.Paused: // It may have closed by the !resume.
+			withdraw(walk([]*node{n}))
 		case due(w.Until) && w.For == run.ForTime:
 			a.pass(n, run.Wake{})
 		case due(w.Until) && (w.Asks() || w.For == run.ForReply) && a.scene.Unheard != nil && a.scene.Unheard(*w):

@@ -64,6 +64,8 @@ type Traits struct {
 
 	Script      bool // it runs a program, in the workspace if there is one
 	Waits       bool // for people or time, which a dry run does not
+	Looks       bool // it waits by looking again and again: see [Move.Look]
+	Window      bool // what it waits for passes again
 	Approves    bool // it is never skipped or passed over
 	Judges      bool // it follows instructions, and can be given findings
 	Continues   bool // a new attempt finds the memo of the one before
@@ -98,7 +100,8 @@ type Call struct {
 	Memo    run.JSON
 	Wait    *run.Wait // the last move, if it was to wait
 	Now     time.Time
-	Started time.Time // when the attempt did
+	Started time.Time     // when the attempt did
+	Timeout time.Duration // the step's own
 
 	Env     eval.Env // its now() stays the same for the whole attempt
 	Live    eval.Env // the same, but with nothing pinned by an approval
@@ -149,6 +152,7 @@ type Move struct {
 	Do      *run.Effect // only its last fields, and perhaps a default Timeout
 	Recover Recovery    // for Do; Probe means that its performer can tell by itself
 	Wait    *run.Wait
+	Look    *run.Effect // for a Wait that is [run.ForLook]; a result of any outcome is its next signal
 	Fork    *Fork
 	Output  any
 	Invalid *Failure // in place of Output, where the memo matters to a repair or to the next attempt

@@ -92,7 +92,7 @@ func (p *play) loop(interrupt context.Context) error {
 			return abandoned(r)
 		}
 		var due <-chan time.Time
-		if deadline := r.Deadline(); !deadline.IsZero() {
+		if deadline := p.host.Deadline(); !deadline.IsZero() {
 			due = time.After(deadline.Sub(clock()))
 		}
 		next := func() error { return nil }
@@ -149,7 +149,7 @@ func (p *play) start(ctx context.Context, e run.Effect) {
 // to wait for but input.
 func needsPerson(r run.Run) bool {
 	for _, w := range r.Waits() {
-		if w.For == run.ForTime && r.State != run.Paused {
+		if (w.For == run.ForTime || w.For == run.ForLook) && r.State != run.Paused {
 			return false
 		}
 	}
