@@ -35,7 +35,7 @@ func (d *daemon) openChats(env *worker.Env, box *inbox.Inbox) func(context.Conte
 			Config: d.Config, Latest: d.live.latest, Log: d.Log,
 			Account: account.New(d.teams, d.Config, d.redact), ClickUp: d.client,
 			Home: env.Home, Catalog: env.Catalog, Scope: d.scope, People: d.people,
-			Workers: box, Creator: env.Tickets.On(clickup.Task{}),
+			Workers: box, Creator: env.Tickets.On(clickup.Task{}), Chains: env.Chains,
 		})
 		env.Chats = chats
 		return chats.Run

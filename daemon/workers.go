@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/daemon/config"
 	"docket/daemon/internal/admit"
 	"docket/daemon/internal/catalog"
+	"docket/daemon/internal/chain"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/inbox"
 	"docket/daemon/internal/ticketop"
@@ -41,9 +43,14 @@ func (d *daemon) openWorkers(
 		Slots: env.Slots, Monitor: d.monitor,
 		NewWorker: func(ticket string) *worker.Worker { return worker.New(ctx, env, ticket) },
 	})
+	env.Chains = &chain.Tracker{
+		Limits: func() config.Chain { return d.live.latest().Chain }, Home: h, Catalog: books, Log: d.Log,
+		Now: func() time.Time { return d.client.Now().UTC().Truncate(time.Millisecond) },
+	}
 	env.Inbox, env.Tickets = box, &ticketop.Performer{
 		Client: d.client, Lists: d.scope, People: d.people.Named, Convert: d.people.Ticket, Calendar: d.people.Calendar,
 		Notes: ticketop.SignedNotes{Bus: h.Bus}, Runs: box.Standings, Settle: cfg.ClickUp.Settle, HomeTag: home.Tag,
+		Chains: env.Chains, Dues: h,
 		// What a step changes is looked at straight away, so that a status which is set and set again is still a move.
 		Changed: func(t clickup.Task) { box.Offer(watch.Row{Task: t, Read: d.client.Now(), Fresh: true}) },
 	}

@@ -31,6 +31,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/config"
 	"docket/daemon/internal/catalog"
+	"docket/daemon/internal/chain"
 	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/chat/bus"
 	"docket/daemon/internal/home"
@@ -67,6 +68,7 @@ type Options struct {
 	People  *people.Directory
 	Workers Workers
 	Creator run.Performer // creates tickets
+	Chains  *chain.Tracker
 }
 
 // Service is Teams during one term, as workers see it.
@@ -102,6 +104,7 @@ func New(o Options) *Service {
 	s.steps = performer{
 		poster: &poster{
 			account: o.Account, bus: agents, chats: chats, refs: refs, links: urls, clock: clock, named: o.People.Named,
+			announce: o.Chains.Sending,
 		},
 		reader: reader{o.Account, chats, urls, prefixes, o.People.Named}, trouble: s.trouble,
 	}
@@ -133,7 +136,7 @@ func New(o Options) *Service {
 func (s *Service) newListener(o Options, b *board, at home.Cursor, prefixes []string) *listener {
 	chat, cur := b.chat, &cursor{id: b.chat.in.ID(), home: o.Home, at: at}
 	waiting := &queues{changed: sync.NewCond(new(sync.Mutex))}
-	p := parser{chat, o.Catalog.Current, o.Home.Settings, prefixes, time.Now()}
+	p := parser{chat, o.Catalog.Current, o.Home.Settings, o.Chains.OfMessage, prefixes, time.Now()}
 	find := &finder{
 		chat: chat, home: o.Home, clickup: o.ClickUp, scope: o.Scope, creator: o.Creator, cfg: o.Latest,
 		created: map[string][]time.Time{},

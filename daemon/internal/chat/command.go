@@ -37,6 +37,7 @@ type command struct {
 	word     host.Word         // zero unless it is a control word that no playbook has
 	triggers []catalog.Trigger // the chat triggers that have its word
 	agent    bus.Message       // set if an agent said it
+	chain    run.Chain         // what has led to that
 	named    bool              // it begins with this docket's name on the bus
 
 	by     run.Person
@@ -83,6 +84,7 @@ type parser struct {
 	chat     *conversation
 	offered  func() *catalog.Set
 	settings func() home.Settings
+	chainOf  func(ref string) run.Chain
 	prefixes []string
 	began    time.Time // when the term did
 }
@@ -104,12 +106,14 @@ func (p parser) read(ctx context.Context, m teams.Message, inherited bool) (_ *c
 		}
 	}
 	c.message, c.body = m, m.Body
-	_, posted := account.FooterOf(m)
+	footer, posted := account.FooterOf(m)
 	to, rest, addressed := addressee(m.Body)
 	switch {
 	case chat.bus != nil && posted:
 		c.agent, _ = chat.bus.Message(m.ID)
 		to, c.body, c.named, c.origin.Hop = c.agent.To, c.agent.Body, true, c.agent.Hop
+		c.chain = p.chainOf(string(footer.Refs[0]))
+		c.chain.Hop = c.agent.Hop
 	case chat.bus != nil && addressed:
 		c.body, c.named = rest, true
 	}

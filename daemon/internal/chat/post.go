@@ -76,14 +76,15 @@ func encode[T run.Reading | run.Posted](output T, err error) ([]byte, error) {
 
 // poster makes the posts of chat steps. It is safe for concurrent use.
 type poster struct {
-	account *account.Account
-	bus     *bus.Bus // nil if there is none
-	chats   map[string]*conversation
-	refs    refs
-	links   links
-	clock   clocks
-	named   func(names []string) []run.Person
-	private sync.Map // by mail address, the private chat that a person had when last asked
+	account  *account.Account
+	bus      *bus.Bus // nil if there is none
+	chats    map[string]*conversation
+	refs     refs
+	links    links
+	clock    clocks
+	named    func(names []string) []run.Person
+	announce func(ctx context.Context, e run.Effect, ref string) error // before a task for this docket itself
+	private  sync.Map                                                  // by mail address, the private chat that a person had when last asked
 }
 
 func (p *poster) post(ctx context.Context, ticket string, r run.Run, e run.Effect) (run.Posted, error) {
@@ -101,7 +102,12 @@ func (p *poster) post(ctx context.Context, ticket string, r run.Run, e run.Effec
 		if agent == "all" {
 			agent = ""
 		}
-		m, err := p.bus.Send(ctx, bus.Message{From: p.bus.Config.Name, To: agent, Hop: origin.Hop + 1}, post)
+		if agent == p.bus.Config.Name {
+			if err := p.announce(ctx, e, string(post.Footer.Refs[0])); err != nil {
+				return run.Posted{}, err
+			}
+		}
+		m, err := p.bus.Send(ctx, bus.Message{From: p.bus.Config.Name, To: agent, Hop: e.Chain.Hop + 1}, post)
 		return run.Posted{ID: m.ID, URL: m.URL}, err
 	}
 	if op.To == "" && origin.Hop > 0 && p.bus != nil {

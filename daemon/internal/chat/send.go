@@ -130,7 +130,7 @@ func (s *sender) deliver(ctx context.Context, turn *queued, ticket string) error
 	if err == nil && c.told == nil {
 		s.queues.move(turn, c.ticket)
 		if err = s.cursor.commit(ctx, c); err == nil {
-			c.told = &worker.ChatCommand{Command: c.forHost()}
+			c.told = &worker.ChatCommand{Command: c.forHost(), Chain: c.chain}
 		}
 	}
 	if err == nil {

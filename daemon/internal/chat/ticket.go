@@ -76,7 +76,8 @@ func (f *finder) create(ctx context.Context, c *command) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	e := run.Effect{Run: string(f.chat.refs), Key: c.id, Started: c.at, Ticket: &run.TicketOp{Create: &ticket}}
+	e := run.Effect{Run: string(f.chat.refs), Key: c.id, Started: c.at, Chain: c.chain}
+	e.Ticket = &run.TicketOp{Create: &ticket}
 	var capped error
 	id, err := ticketop.CreateOnce(ctx, f.creator, e, c.old, func() error {
 		c.old, capped = true, f.count(c.by)

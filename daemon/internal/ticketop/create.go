@@ -29,6 +29,9 @@ func (c *creation) do(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := c.Chains.Creating(ctx, c.effect, c.marker(), list.ID); err != nil {
+		return err
+	}
 	write := func() error {
 		t, err := c.Client.CreateTask(ctx, list.ID, task)
 		if errors.Is(err, clickup.ErrStatus) {
@@ -40,7 +43,7 @@ func (c *creation) do(ctx context.Context) error {
 	if err := c.ensure(ctx, write, func() (bool, error) { return c.done(ctx) }); err != nil {
 		return err
 	}
-	c.Changed(c.task)
+	c.changed()
 	return nil
 }
 

@@ -32,6 +32,9 @@ func (e edit) do(ctx context.Context) error {
 	if len(e.changes) == 0 {
 		return nil
 	}
+	if err := e.Chains.Editing(ctx, e.effect, e.task); err != nil {
+		return err
+	}
 	for _, c := range e.changes {
 		err := e.ensure(ctx,
 			func() error { return c.write(ctx) },
@@ -53,7 +56,7 @@ func (e edit) do(ctx context.Context) error {
 		_ = e.read(ctx, e.task.ID) // The change is made, whether or not it can be seen.
 	}
 	if e.shown() {
-		e.Changed(e.task)
+		e.changed()
 	}
 	return nil
 }
@@ -70,54 +73,19 @@ func (o *operation) update(request func(context.Context) (clickup.Task, error), 
 	write := func(ctx context.Context) error {
 		t, err := request(ctx)
 		if err == nil {
-			if t.Description == o.task.Description {
-				t.Markdown = o.task.Markdown // the reply lacks it
-			}
-			o.task = t
+			o.replied(t)
 		}
 		return err
 	}
 	return edit{o, []change{{write: write, shows: shows, replies: true}}}
 }
 
-func (o *operation) setStatus(ctx context.Context, name string) (action, error) {
-	l, err := o.list(ctx, o.task.List.ID)
-	if err != nil {
-		return nil, err
+// replied takes the ticket from the reply to a write, which lacks its Markdown.
+func (o *operation) replied(t clickup.Task) {
+	if t.Description == o.task.Description {
+		t.Markdown = o.task.Markdown
 	}
-	status, ok := l.Status(name)
-	if !ok {
-		return nil, noSuchStatus(l, name)
-	}
-	return o.enter(l, status, func(t clickup.Task) bool { return clickup.Fold(t.Status.Name) == clickup.Fold(status.Name) }), nil
-}
-
-func (o *operation) close(ctx context.Context, kind clickup.StatusType) (action, error) {
-	l, err := o.list(ctx, o.task.List.ID)
-	if err != nil {
-		return nil, err
-	}
-	status, ok := l.StatusOfType(kind)
-	if !ok {
-		return nil, doubtf("the list %q has no status of type %s; its statuses are %s", l.Name, kind, quoted(statusNames(l)))
-	}
-	return o.enter(l, status, func(t clickup.Task) bool { return t.Status.Type == kind }), nil
-}
-
-// enter sets a status of what is thought to be the ticket's list. If it is in
-// another by now, the same name may mean something else there, so the reply is checked.
-func (o *operation) enter(l clickup.List, status clickup.Status, shows func(clickup.Task) bool) edit {
-	return o.update(func(ctx context.Context) (clickup.Task, error) {
-		t, err := o.Client.SetStatus(ctx, o.task.ID, status.Name)
-		if errors.Is(err, clickup.ErrStatus) {
-			err = doubtf("ClickUp refuses the status %q for a ticket in %q, whose statuses are %s",
-				status.Name, l.Name, quoted(statusNames(l)))
-		} else if err == nil && !shows(t) {
-			err = doubtf("the ticket is now in %q, a status of type %s in the list %q",
-				t.Status.Name, t.Status.Type, t.List.Name)
-		}
-		return t, err
-	}, shows)
+	o.task = t
 }
 
 func (o *operation) move(ctx context.Context, idOrName string) (action, error) {

@@ -27,6 +27,19 @@ func (o *operation) target(ctx context.Context, idOrURL string) (err error) {
 	return o.read(ctx, id)
 }
 
+// refresh reads the run's own ticket if it is known only from the poll.
+func (o *operation) refresh(ctx context.Context) error {
+	known := o.task
+	if known.ID != o.own.ID || o.doubts > 0 {
+		return nil
+	}
+	err := o.read(ctx, known.ID)
+	if o.task.Updated.Before(known.Updated) {
+		o.task = known
+	}
+	return err
+}
+
 // read makes o.task the ticket as ClickUp shows it now.
 func (o *operation) read(ctx context.Context, id string) error {
 	t, err := persist(ctx, func() (clickup.Task, error) { return o.Client.Task(ctx, id) })

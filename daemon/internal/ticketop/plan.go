@@ -36,6 +36,11 @@ func (o *operation) plan(ctx context.Context) (action, error) {
 	if err := o.target(ctx, op.ID); err != nil {
 		return nil, err
 	}
+	if op.Status+op.Close != "" { // Somebody may have closed it since the last poll.
+		if err := o.refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case op.Get:
 		return reading{o, func() (any, error) { return o.Convert(o.task), nil }}, nil

@@ -38,6 +38,15 @@ type Notes interface {
 	Posted(ctx context.Context, ticket string, e run.Effect) (bool, error)
 }
 
+// Chains is told of the changes that effects make, since those may start other runs.
+// An error of Editing or Creating means that the change must not be made.
+type Chains interface {
+	Editing(ctx context.Context, e run.Effect, t clickup.Task) error
+	Creating(ctx context.Context, e run.Effect, marker, list string) error
+	Changed(e run.Effect, t clickup.Task)
+	Ended(e run.Effect)
+}
+
 // Performer performs [run.TicketOp] effects. It keeps no state, and needs all of its fields.
 type Performer struct {
 	Client  *clickup.Client
@@ -45,6 +54,8 @@ type Performer struct {
 	People  func(names []string) []run.Person // expands mail addresses, ids and groups
 	Convert func(clickup.Task) run.Ticket
 	Notes   Notes
+	Chains  Chains
+	Dues    Dues
 	Runs    func(ctx context.Context, who run.Person, except string) ([]run.Standing, error)
 	Changed func(clickup.Task) // is shown a ticket that an operation changed or created
 	Settle  time.Duration      // how long a write may take to show in every read
@@ -73,6 +84,7 @@ type operation struct {
 	task     clickup.Task    // the ticket acted on, as last read or written
 	doubts   int             // how often what was known has led nowhere
 	reloaded map[string]bool // the lists read since the first doubt
+	kept     bool            // the ticket is left closed
 	log      strings.Builder
 	output   any        // of a read
 	links    []run.Link // to the stored files that it attaches
@@ -85,6 +97,7 @@ func (b bound) start(e run.Effect) *operation {
 // Do implements [run.Performer].
 func (b bound) Do(ctx context.Context, e run.Effect) run.Result {
 	o, ctx := b.start(e), clickup.WithClass(ctx, clickup.Write)
+	defer o.Chains.Ended(e)
 	err := o.doubting(ctx, func() error {
 		a, err := o.plan(ctx)
 		if err != nil {
@@ -122,11 +135,18 @@ func (b bound) Probe(ctx context.Context, e run.Effect) run.Result {
 	return o.ended(run.NotDone, nil)
 }
 
+// changed passes on the ticket as the operation has left it, before anything acts on that.
+func (o *operation) changed() {
+	o.Chains.Changed(o.effect, o.task)
+	o.Changed(o.task)
+}
+
 // receipt is the output of a change.
 type receipt struct {
 	ID     string `json:"id"`
 	URL    string `json:"url"`
 	Status string `json:"status,omitempty"`
+	Note   string `json:"note,omitempty"`
 
 	Files []run.Link `json:"files,omitempty"`
 }
@@ -138,6 +158,9 @@ func (o *operation) succeeded() run.Result {
 		if op := o.effect.Ticket; op.Status+op.Close != "" {
 			r.Status = o.task.Status.Name
 		}
+		if o.kept {
+			r.Note = run.KeptClosed
+		}
 		o.output = r
 	}
 	data, err := json.Marshal(o.output)
@@ -146,6 +169,10 @@ func (o *operation) succeeded() run.Result {
 	}
 	r := o.ended(run.Done, nil)
 	r.Output = data
+	if op := o.effect.Ticket; op.Status+op.Close != "" || op.Create != nil {
+		closed := o.task.Status.Type == clickup.StatusClosed
+		r.Closure = run.Closure{Ticket: o.task.ID, Closed: closed && !o.kept, Kept: o.kept}
+	}
 	if o.effect.Watched {
 		r.Ticket = new(o.Convert(o.task))
 	}

@@ -69,7 +69,7 @@ func simulate(t *testing.T, o clickupsim.Options, test func(*world)) {
 		w.lists.reloads = 0
 		w.performer = &ticketop.Performer{
 			Client: client, Lists: w.lists, People: w.people, Notes: notes{w}, Settle: settle,
-			Convert: convert,
+			Convert: convert, Chains: unchained{}, Dues: dues{},
 			Runs:    func(context.Context, run.Person, string) ([]run.Standing, error) { return []run.Standing{}, nil },
 			Changed: func(t clickup.Task) { w.changed = append(w.changed, t) },
 		}

@@ -27,7 +27,8 @@ type Chats interface {
 // ChatCommand is a command from a chat that is meant for a ticket.
 type ChatCommand struct {
 	Command host.Command
-	Answer  Answer // set by the worker
+	Chain   run.Chain // what has led to it, if an agent has said it
+	Answer  Answer    // set by the worker
 }
 
 func (w *Worker) onChatCommands(ctx context.Context) error {
@@ -41,7 +42,7 @@ func (w *Worker) onChatCommands(ctx context.Context) error {
 		}
 		if !w.history.Ledger.Answered(m.Command.ID) { // or else the answer of an earlier try stands
 			var err error
-			if m.Answer, err = w.answer(ctx, m.Command, false); err != nil {
+			if m.Answer, err = w.answer(ctx, m.Command, m.Chain, false); err != nil {
 				return err
 			}
 		}

@@ -70,7 +70,7 @@ func (w *Worker) hear(ctx context.Context, m statebus.Message) (err error) {
 	} else if c.By, err = env.People.Author(ctx, m.Author, m.Date); err != nil {
 		return err
 	}
-	if _, err := w.answer(ctx, c, m.Reply); err != nil {
+	if _, err := w.answer(ctx, c, m.Chain, m.Reply); err != nil {
 		return err
 	}
 	if w.history.Ledger.Answered(m.ID) {
@@ -101,10 +101,11 @@ type Answer struct {
 
 // answer acts on a command, or says why not. Either way one record names it, so
 // it acts at most once, and a crash before that record leaves it to be heard again.
-func (w *Worker) answer(ctx context.Context, c host.Command, inThread bool) (Answer, error) {
+func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, inThread bool) (Answer, error) {
 	if w.history.Ledger.Answered(c.ID) || w.host.Run(w.host.RunID(c.ID)) != nil {
 		return Answer{}, nil
 	}
+	w.chain = chain
 	quote, inChat := w.quote(c), c.Chat != (run.Origin{})
 	w.history.Cause = history.Cause{Occasion: statebus.Occasion{Answers: []string{c.ID}}, InThread: inThread}
 	if inChat {

@@ -39,6 +39,10 @@ func (w *Worker) onCreated(ctx context.Context) error {
 	}
 	created := w.ticket.Created
 	triggers := w.armed(run.OnCreated, created)
+	if len(triggers) == 0 {
+		return nil
+	}
+	w.chain = w.env.Chains.OfCreation(w.ticket.Task)
 	for _, t := range triggers {
 		e := w.event(run.Event{Type: run.OnCreated, At: created.UTC(), By: w.env.People.Person(w.ticket.Creator)})
 		e.RunID = w.host.RunID(t.Name(), "created")
@@ -46,9 +50,7 @@ func (w *Worker) onCreated(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(triggers) > 0 {
-		w.env.Home.Update(w.id, func(e *home.Entry) { e.Created = created })
-	}
+	w.env.Home.Update(w.id, func(e *home.Entry) { e.Created = created })
 	return nil
 }
 
@@ -75,6 +77,7 @@ func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error)
 	e := w.event(run.Event{
 		Type: run.OnCommented, At: m.Date.UTC(), By: author, Text: text.Bytes.Head(m.Body.Words(), maxCommentText),
 	})
+	w.chain = run.Chain{}
 	for _, t := range triggers {
 		e.RunID = w.host.RunID(t.Name(), "commented", m.ID)
 		switch err := w.fire(ctx, t, e, m.Date, nil); {
@@ -99,6 +102,7 @@ func (w *Worker) onChanges(ctx context.Context) error {
 		}
 		d := w.env.Catalog.Compare(w.todo.Rows[0], w.env.Home.Entry(w.id), w.history.Ledger)
 		if len(d.Changed) == 0 {
+			w.env.Chains.Seen(w.id, d)
 			continue
 		}
 		taken := map[string]bool{} // by playbook, since a change starts one run of each
@@ -106,6 +110,7 @@ func (w *Worker) onChanges(ctx context.Context) error {
 			if !c.Fires || taken[c.Name()] {
 				continue
 			}
+			w.chain = w.env.Chains.OfChange(w.todo.Rows[0].Task, c.Key, d.Look)
 			err := w.onChange(ctx, c, d.Look)
 			if !dealtWith(err) {
 				return err
@@ -118,6 +123,7 @@ func (w *Worker) onChanges(ctx context.Context) error {
 				e.Mark(c.Key, d.Look.Marks[c.Key])
 			}
 		})
+		w.env.Chains.Seen(w.id, d)
 	}
 	return nil
 }
@@ -150,7 +156,7 @@ func (w *Worker) onFirings(ctx context.Context) error {
 			return err
 		}
 		e := w.event(run.Event{Type: run.OnCron, At: f.At.UTC()})
-		e.RunID = w.host.RunID(f.Trigger.Key, millis(f.At))
+		e.RunID, w.chain = w.host.RunID(f.Trigger.Key, millis(f.At)), run.Chain{}
 		if err := w.fire(ctx, f.Trigger, e, f.At, nil); !dealtWith(err) {
 			return err
 		}

@@ -59,7 +59,8 @@ func (n *notices) capped(ctx context.Context, commands []string) (err error) {
 	}
 	refused := slices.Concat(n.refused, commands)
 	text := fmt.Sprintf("⚠ This ticket has reached its limit of %d runs, or of %d answers, in an hour, "+
-		"so docket starts no more for now. If playbooks or bots keep triggering each other, break the loop; "+
+		"so docket starts no more for now. Runs that follow each other without a pause count as one hour's. "+
+		"If playbooks, bots or automations keep triggering each other, break the loop; "+
 		"otherwise try again later, or raise maxRunsPerHour.", n.maxRuns(), n.limit())
 	if len(refused) > 0 {
 		text += fmt.Sprintf("\nCommands turned down so far: %d.", len(refused))

@@ -22,6 +22,7 @@ import (
 	"docket/daemon/config"
 	"docket/daemon/internal/admit"
 	"docket/daemon/internal/catalog"
+	"docket/daemon/internal/chain"
 	"docket/daemon/internal/history"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/metrics"
@@ -50,6 +51,7 @@ type Env struct {
 	Monitor  *metrics.Monitor
 	Slots    *admit.Slots
 	DailyCap *admit.DailyCap
+	Chains   *chain.Tracker
 	Inbox    Inbox
 
 	Local   run.Performer // for all effects but those on tickets and chats
@@ -96,6 +98,7 @@ type Worker struct {
 	effects *effects
 	notices notices
 	trouble trouble
+	chain   run.Chain // what has led to the command or event that the host is handling
 
 	heard     time.Time // the last comment that a predecessor's triggers dealt with
 	lastRow   time.Time // the date of the newest row that has come
@@ -126,10 +129,16 @@ func (w *Worker) reset() {
 	}
 	w.host = host.New(host.Env{
 		Journal: w.history, Catalog: env.Catalog, World: w.world, Effects: w.effects,
-		Ticket: w.id, Prefix: env.prefix(), MaxRunsPerHour: env.maxRunsPerHour,
+		Ticket: w.id, Prefix: env.prefix(), MaxRunsPerHour: env.maxRunsPerHour, Admit: w.admit,
 	})
 	w.notices = notices{ledger: w.history.Ledger, log: w.log, maxRuns: env.maxRunsPerHour, now: env.now}
 	w.unsettled, w.rereading = time.Time{}, false
+}
+
+// admit is the host's [host.Env.Admit].
+func (w *Worker) admit(ctx context.Context, r *run.Run) error {
+	r.Chain = w.chain
+	return w.env.Chains.Admit(ctx, w.id, r)
 }
 
 // Work deals with some mail, and with what is left of earlier mail. Class is how urgent

@@ -65,6 +65,7 @@ func (w *world) Update(r *host.Run) {
 		Working: r.Open() && len(slices.Collect(r.InFlight())) > 0,
 	})
 	w.env.DailyCap.Keep(r.ID, keys)
+	w.env.Chains.Recount(w.ticket.id, &r.Run)
 	w.env.Pending.Prune(r.Run)
 	if !r.Open() {
 		w.env.Forget(r.ID)
