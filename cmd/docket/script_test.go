@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -96,6 +97,10 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		"drag":    func(w *world, a []string) { w.person("ana").Drag(a[0], a[1]) },
 		"tag":     func(w *world, a []string) { w.person("ana").Tag(a[0], a[1]) },
 		"field":   func(w *world, a []string) { w.person("ana").SetField(a[0], a[1], a[2]) },
+		"priority": func(w *world, a []string) {
+			n, _ := strconv.Atoi(a[1])
+			w.person("ana").Prioritise(a[0], n)
+		},
 		"break": func(w *world, a []string) {
 			w.sim.SetFaults(clickupsim.Faults{Choose: func(r clickupsim.Request) clickupsim.Fault {
 				return map[bool]clickupsim.Fault{true: clickupsim.ServerError}[slices.Contains(a, r.Task)]

@@ -35,6 +35,7 @@ var repertoire = []struct {
 	{"tidy", []string{"!tidy"}},
 	{"triage", []string{"!run triage"}},
 	{"backup", nil},
+	{"preview", []string{"!preview", "!preview"}},
 	{"order", []string{`!order "two words" count=3`, "!order bolts", "!run order nuts count=5"}},
 }
 

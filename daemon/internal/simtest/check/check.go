@@ -44,6 +44,8 @@ const (
 	Finishes   Rule = "a run ends or waits for a person"
 	Advises    Rule = "what a card advises is accepted"
 	ChatOrder  Rule = "a chat keeps each ticket's commands in order, and none waits for another ticket"
+	EndsWell   Rule = "cancelWhen ends a run, and finally steps come last and once"
+	TakesTurns Rule = "no more runs work at once than their playbook allows"
 	Saved      Rule = "the checkpoint is saved, in few comments"
 )
 
@@ -99,7 +101,8 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 	return h.audit(requests,
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
-		(*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods)
+		(*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
+		(*audit).endings, (*audit).crowds)
 }
 
 // Progress returns everything that is still owed at the given time, except on the
@@ -111,5 +114,5 @@ func (h *History) Progress(requests []clickupsim.Request, now time.Time, unreach
 	}
 	return h.audit(requests,
 		(*audit).unanswered, (*audit).unfinished, (*audit).unfiredDrags, (*audit).unfiredCron, (*audit).unsaved,
-		(*audit).unreported)
+		(*audit).unreported, (*audit).unwatched)
 }

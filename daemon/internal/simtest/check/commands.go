@@ -78,7 +78,7 @@ func (a *audit) steering() {
 				}
 				steered[m] = c
 			}
-			if words := needs(t); words != nil && !t.on(words...) && !a.fromHome(c, t) {
+			if words := needs(t); words != nil && !t.on(words...) && !a.fromHome(c, t) && !a.calledOff(c, t) {
 				a.flag(ActsOnce, at, "%s went from %s to %s without a new !%s", t.to.Run, t.from.Run.State, t.to.Run.State, strings.Join(words, " or !"))
 			}
 			if t.to.Run.Disowned && (t.from == nil || !t.from.Run.Disowned) && !a.meddled(c.ticket, at) {
@@ -90,13 +90,16 @@ func (a *audit) steering() {
 
 // needs returns the control words of which a transition takes one, if any.
 func needs(t transition) []string {
+	if t.cancels() && t.from != nil {
+		return []string{"cancel"}
+	}
 	if t.from == nil || t.from.Run.State == t.to.Run.State || t.to.Run.Disowned && t.to.Run.State == "escalated" {
 		return nil
 	}
 	from, to := t.from.Run, t.to.Run
 	switch {
-	case to.State == "cancelled":
-		return []string{"cancel"}
+	case to.State == "cancelled" && t.on("cancel"): // It stops the finally steps too.
+		return nil
 	case from.State == "failed":
 		return []string{"retry", "skip"}
 	case from.Ended():
@@ -120,6 +123,9 @@ func (a *audit) idleWrites() {
 				continue
 			}
 			was := t.from.Run
+			if !was.Ended() && (a.calledOff(c, t) || was.Watch.Holds && !t.to.Run.Watch.Holds) {
+				continue
+			}
 			atRest := was.State != "running" && was.State != "queued" && was.Held == "" && !slices.ContainsFunc(was.Steps, func(s Step) bool {
 				return s.Effect != "" || s.Wait != nil && !s.Wait.asks() || s.Wait.due(t.to.Change.At)
 			})

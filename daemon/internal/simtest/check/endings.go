@@ -97,9 +97,9 @@ func (t transition) cancels() bool {
 	return cancelled(t.to.Run) && (t.from == nil || !cancelled(t.from.Run))
 }
 
-// watched reports whether a transition is one that cancelWhen calls for: it cancels the
+// calledOff reports whether a transition is one that cancelWhen calls for: it cancels the
 // run, and the ticket has been closed by something other than that run.
-func (a *audit) watched(c *course, t transition) bool {
+func (a *audit) calledOff(c *course, t transition) bool {
 	p := a.playbook(t.to.Run.Playbook)
 	if p == nil || p.CancelWhen == "" || !t.cancels() {
 		return false

@@ -14,7 +14,10 @@ type playbook struct {
 	Classification string
 	Triggers       []trigger
 	Steps          []step
-	OnFailure      []step `yaml:"onFailure"`
+	OnFailure      block `yaml:"onFailure"`
+	Finally        block
+	CancelWhen     string `yaml:"cancelWhen"`
+	Concurrency    int
 
 	source string
 }
@@ -95,7 +98,7 @@ func (p *playbook) step(path string) *step {
 		return nil
 	}
 	var found *step
-	steps := slices.Concat(p.Steps, p.OnFailure)
+	steps := slices.Concat(p.Steps, p.OnFailure.Steps, p.Finally.Steps)
 	for id := range strings.SplitSeq(itemIndex.ReplaceAllString(path, ""), ".") {
 		i := slices.IndexFunc(steps, func(s step) bool { return s.ID == id })
 		if i < 0 {

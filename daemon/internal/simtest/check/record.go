@@ -85,11 +85,15 @@ type Run struct {
 	}
 	DryRun, Confidential, Disowned bool
 
-	Steps  []Step
-	Lock   string
-	Locked bool
-	Held   string
-	Halt   *struct{ Step, Reason string }
+	Steps         []Step
+	Lock          string
+	Locked        bool
+	Held          string
+	Halt, Failure *struct{ Step, Reason string }
+
+	Ending  struct{ State string }
+	Rewinds int // how often it was retried after onFailure or finally steps
+	Watch   struct{ Holds bool }
 }
 
 // Step is the state of one step in a snapshot.

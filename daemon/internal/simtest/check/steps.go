@@ -75,10 +75,10 @@ func (a *audit) order(c *course, call *Call, r *Record) {
 func (a *audit) repetition(c *course, call *Call, r *Record) {
 	p := a.playbook(r.Run.Playbook)
 	spec := p.step(call.Step)
-	// Each failure of a run asks anew which of the onFailure steps apply.
-	cleanup := spec != nil && slices.ContainsFunc(p.OnFailure, func(s step) bool { return s.ID == spec.ID })
+	// Each end of a run has its own onFailure and finally steps.
+	cleanup := p.cleansUp(call.Step)
 	for _, old := range c.records {
-		if old.Change.Seq > call.Began.Seq {
+		if old.Change.Seq > call.Began.Seq || cleanup && old.Run.Rewinds != r.Run.Rewinds {
 			continue
 		}
 		status := old.Run.Step(call.Step).Status
@@ -121,6 +121,9 @@ func (c *course) isCheck(call *Call) bool {
 		return false
 	}
 	for _, old := range c.records {
+		if old.Run.Rewinds != r.Run.Rewinds {
+			continue
+		}
 		if s := old.Run.Step(call.Step); s.Attempt == r.Run.Step(call.Step).Attempt && s.Effect != "" {
 			return s.Effect != call.Key
 		}
@@ -130,7 +133,8 @@ func (c *course) isCheck(call *Call) bool {
 
 func (a *audit) retriedBetween(c *course, from, to clickupsim.Moment) bool {
 	return slices.ContainsFunc(a.transitions(c), func(t transition) bool {
-		return t.on("retry") && from.Seq < t.to.Change.Seq && t.to.Change.Seq < to.Seq
+		return (t.on("retry") || t.from != nil && t.to.Run.Rewinds > t.from.Run.Rewinds) &&
+			from.Seq < t.to.Change.Seq && t.to.Change.Seq < to.Seq
 	})
 }
 
@@ -143,6 +147,9 @@ func (a *audit) results() {
 			}
 			for _, s := range t.to.Run.Steps {
 				was, spec := t.from.Run.Step(s.Path), a.playbook(t.to.Run.Playbook).step(s.Path)
+				if t.to.Run.Rewinds > t.from.Run.Rewinds && a.playbook(t.to.Run.Playbook).cleansUp(s.Path) {
+					was = Step{}
+				}
 				if was.Status == "succeeded" && s.Status != "succeeded" && !t.from.Run.Disowned {
 					a.flag(RunsOnce, t.to.Change.Moment, "%s of %s had succeeded, and is now %s", s.Path, t.to.Run, s.Status)
 				}
