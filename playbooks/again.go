@@ -56,7 +56,7 @@ func (p *Playbook) again(started Trigger, typed run.Command, r run.Run, env eval
 func (p *Playbook) arguments(t Trigger, input run.JSON, env eval.Env) (args []run.Arg) {
 	declared, schema := p.declared(t), p.loaded.Input.Type()
 	fixed, _ := declared.Input.Value(env) // the caller tries the result, and meets any fault then
-	given, _ := overlay(schema, fixed)
+	given, _ := schema.Overlay(fixed)
 	decoded, _ := eval.Decode(input)
 	values, _ := decoded.(map[string]any)
 	maps.DeleteFunc(values, func(key string, v any) bool {

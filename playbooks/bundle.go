@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -23,6 +24,26 @@ type bundle struct {
 	Folder   string            `json:"folder,omitempty"` // where its scripts start, if it has no files
 
 	SkillFolders map[string]run.SkillFolder `json:"skillFolders,omitempty"`
+	Uses         map[string]bundle          `json:"uses,omitempty"` // by name and version, with a blank between them
+}
+
+func (b bundle) skills() format.Skills {
+	return format.Skills{Texts: b.Skills, Folders: b.SkillFolders}
+}
+
+// fileName returns a name for its source, which tells the loader how to read that.
+func (b bundle) fileName() string {
+	if b.Markdown {
+		return "published.md"
+	}
+	return "published.yaml"
+}
+
+// strays reports whether it names a path outside the folder of playbooks.
+func (b bundle) strays() bool {
+	return b.Folder != "" && !fs.ValidPath(b.Folder) ||
+		slices.ContainsFunc(b.Files, func(f run.File) bool { return !fs.ValidPath(f.Path) }) ||
+		slices.ContainsFunc(slices.Collect(maps.Values(b.Uses)), bundle.strays)
 }
 
 func (b bundle) encode() []byte {
@@ -47,8 +68,7 @@ func (p *Playbook) AsPublished(published []run.Ref) *Playbook {
 	if p.Prerelease() || len(p.loaded.Skills.Folders) == 0 || slices.Contains(published, p.Ref()) {
 		return p
 	}
-	var b bundle
-	_ = json.Unmarshal(p.bundle, &b) // encode has made it
+	b := p.parts()
 	b.SkillFolders = nil
 	without, err := Unbundle(b.encode(), "")
 	if err != nil || !slices.Contains(published, without.Ref()) {
@@ -65,17 +85,13 @@ func Unbundle(data []byte, dir string) (*Playbook, error) {
 	if err := json.Unmarshal(data, &b); err != nil {
 		return nil, fmt.Errorf("this is not a published playbook: %w", err)
 	}
-	if b.Folder != "" && !fs.ValidPath(b.Folder) || slices.ContainsFunc(b.Files, func(f run.File) bool { return !fs.ValidPath(f.Path) }) {
+	if b.strays() {
 		return nil, fmt.Errorf("the published playbook names a path outside %s", dir)
 	}
-	name := "published.yaml"
-	if b.Markdown {
-		name = "published.md"
-	}
 	if agentix.Is(b.Source) {
-		return b.reloadPipeline(name, slices.Clone(data))
+		return b.reloadPipeline(b.fileName(), slices.Clone(data))
 	}
-	loaded, err := format.Reload(name, b.Source, format.Skills{Texts: b.Skills, Folders: b.SkillFolders})
+	loaded, err := format.Reload(b.fileName(), b.Source, b.skills(), b.pinned(dir))
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func (p *Playbook) input(c Cause, command run.Command, env eval.Env, s run.Scene
 	if err != nil {
 		return nil, err
 	}
-	input, err := overlay(t, fixed, given)
+	input, err := t.Overlay(fixed, given)
 	if err != nil {
 		return nil, err
 	}
@@ -63,24 +63,6 @@ func givenInput(data run.JSON, t *eval.Type) (any, error) {
 		}
 	}
 	return given, nil
-}
-
-// overlay lays each object over those before it, with its values converted to t's types.
-func overlay(t *eval.Type, sources ...any) (map[string]any, error) {
-	input := map[string]any{}
-	for _, source := range sources {
-		object, ok := source.(map[string]any)
-		if !ok && source != nil {
-			return nil, errors.New("its input must be an object")
-		}
-		for key, v := range object {
-			// An unset field counts as left out, so that a default can apply.
-			if field, _ := t.Field(key); v != nil || field.Can(eval.Null) && (field == nil || field.Default == nil) {
-				input[key] = field.Coerce(v)
-			}
-		}
-	}
-	return input, nil
 }
 
 // typedInput binds a command's arguments. They cannot replace what the trigger has

@@ -72,6 +72,10 @@ func isPlaybook(fsys fs.FS, name string) bool {
 // positions and for scripts. Without names, it only warns of the groups and
 // secrets that it cannot look up. The playbook is nil if the faults have failed.
 func Parse(fsys fs.FS, name, dir string, names *Names) (*Playbook, strict.Faults) {
+	return Shelf{FS: fsys, Dir: dir}.Parse(fsys, name, dir, names)
+}
+
+func (l *loader) parse(fsys fs.FS, name, dir string) (*Playbook, strict.Faults) {
 	file := filepath.Join(dir, filepath.FromSlash(name))
 	folder, err := fs.Sub(fsys, path.Dir(name))
 	var data []byte
@@ -86,14 +90,14 @@ func Parse(fsys fs.FS, name, dir string, names *Names) (*Playbook, strict.Faults
 		return nil, faults
 	}
 	if agentix.Is(source) {
-		return parsePipeline(file, source, names)
+		return parsePipeline(file, source, l.names)
 	}
-	loaded, faults := format.Load(file, source, folder, names)
+	b := bundle{Markdown: format.IsMarkdown(name), Source: source}
+	loaded, faults := format.Load(file, source, folder, l.names, l.shelf(&b))
 	if loaded == nil {
 		return nil, faults
 	}
-	b := bundle{Markdown: format.IsMarkdown(name), Source: source, Files: loaded.Plan.Folder.Files, Skills: loaded.Skills.Texts}
-	b.SkillFolders = loaded.Skills.Folders
+	b.Files, b.Skills, b.SkillFolders = loaded.Plan.Folder.Files, loaded.Skills.Texts, loaded.Skills.Folders
 	if len(b.Files) == 0 {
 		b.Folder = path.Dir(name)
 	}

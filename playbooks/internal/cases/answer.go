@@ -23,10 +23,8 @@ type call struct {
 
 // callsOf returns the calls of the steps that an id or a path names.
 func (t *trial) callsOf(name string) []call {
-	return slices.DeleteFunc(slices.Clone(t.calls), func(c call) bool { return !names(name, c.Path) })
+	return slices.DeleteFunc(slices.Clone(t.calls), func(c call) bool { return !t.names(name, c.Path) })
 }
-
-func names(name, path string) bool { return name == path || name == idOf(path) }
 
 // answer returns the result of an effect, or why the case cannot go on.
 func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
@@ -49,7 +47,7 @@ func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 	case e.Git != nil:
 		return t.git(ctx, e, m), nil
 	case !mocked && !memory.Simulates(e):
-		return run.Result{}, unmocked(state)
+		return run.Result{}, t.unmocked(state)
 	case state.Cursor.Stage == run.StageCheck:
 		return t.check(ctx, e, m, state.Cursor.Checks), nil
 	case e.Probe:
@@ -62,7 +60,7 @@ func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 
 // counts returns how often the step with a path has been executed.
 func (t *trial) counts(path string, state run.Step) (n int) {
-	if !acts(t.steps[idOf(path)]) {
+	if !acts(t.stepAt(path)) {
 		return state.Attempt
 	}
 	for _, c := range t.calls {
@@ -73,11 +71,11 @@ func (t *trial) counts(path string, state run.Step) (n int) {
 	return n
 }
 
-func unmocked(s run.Step) error {
+func (t *trial) unmocked(s run.Step) error {
 	if s.Cursor.Stage == run.StageCheck {
-		return fmt.Errorf("the run reached a check of step %s, which has no mock; add %s: {} under mock to let it pass", s.Path, idOf(s.Path))
+		return fmt.Errorf("the run reached a check of step %s, which has no mock; add %s: {} under mock to let it pass", s.Path, t.shortName(s.Path))
 	}
-	return fmt.Errorf("the run reached step %s, which has no mock; add %s: { output: … } under mock, or %[2]s: real to execute it", s.Path, idOf(s.Path))
+	return fmt.Errorf("the run reached step %s, which has no mock; add %s: { output: … } under mock, or %[2]s: real to execute it", s.Path, t.shortName(s.Path))
 }
 
 // execute has an effect performed for real.
@@ -96,7 +94,7 @@ func (t *trial) act(ctx context.Context, e run.Effect, m mock) run.Result {
 	case m.Real:
 		return t.execute(ctx, e)
 	}
-	return effects.Mock(&e, m.Output, t.steps[idOf(e.Step)].Schema)
+	return effects.Mock(&e, m.Output, t.stepAt(e.Step).Schema)
 }
 
 func (t *trial) probe(ctx context.Context, e run.Effect, m mock) (run.Result, error) {
@@ -116,7 +114,7 @@ func (t *trial) probe(ctx context.Context, e run.Effect, m mock) (run.Result, er
 
 // check answers the check with an index among all of its step's.
 func (t *trial) check(ctx context.Context, e run.Effect, m mock, index int) run.Result {
-	step := t.steps[idOf(e.Step)]
+	step := t.stepAt(e.Step)
 	var v verdict
 	if i := countOutside(step.Checks[:index]); i < len(m.Checks) {
 		v = m.Checks[i]

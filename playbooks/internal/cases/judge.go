@@ -55,7 +55,7 @@ func (t *trial) differ(at strict.Pos, what, want, got string) {
 
 // named returns the steps of the run that an id or a path names.
 func (t *trial) named(name string) []run.Step {
-	return slices.DeleteFunc(slices.Clone(t.host.Run().Steps), func(s run.Step) bool { return !names(name, s.Path) })
+	return slices.DeleteFunc(slices.Clone(t.host.Run().Steps), func(s run.Step) bool { return !t.names(name, s.Path) })
 }
 
 func (t *trial) judgeSteps(name string, want stepExpectation) {
@@ -147,13 +147,16 @@ type standing struct {
 func (t *trial) env() eval.Env {
 	r := t.host.Run()
 	steps, calls, tickets := map[string]any{}, map[string][]effects.Call{}, map[string]run.Ticket{}
-	for id := range t.steps {
+	for id := range t.short {
 		steps[id], calls[id] = map[string]any{"status": run.StepPending}, []effects.Call{}
 		for _, c := range t.callsOf(id) {
 			calls[id] = append(calls[id], c.Call)
 		}
 	}
 	for _, s := range r.Steps {
+		if t.own[idOf(s.Path)] != patternOf(s.Path) { // It belongs to a used playbook.
+			continue
+		}
 		step := map[string]any{"status": s.Status}
 		if steps[idOf(s.Path)] = step; len(s.Output) > 0 {
 			step["output"] = s.Output

@@ -3,7 +3,6 @@ package cases
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,9 +16,8 @@ import (
 
 // Suite is the cases of one playbook. The zero Suite has none.
 type Suite struct {
-	cases   []Case
-	steps   map[string]*machine.Step // by id
-	paths   map[string]string        // by id, with [] for the index of an item
+	cases []Case
+	directory
 	secrets []string
 	vars    map[string]any
 }
@@ -27,11 +25,11 @@ type Suite struct {
 // Load reads a playbook's cases and checks them against its plan. scope is what
 // the playbook's own expressions see, and takes the faults.
 func Load(b Block, plan *machine.Plan, secrets []string, scope eval.Scope) Suite {
-	s := Suite{steps: map[string]*machine.Step{}, paths: map[string]string{}, secrets: secrets, vars: plan.Vars}
+	s := Suite{secrets: secrets, vars: plan.Vars}
 	if b.node == nil {
 		return s
 	}
-	s.index(plan.AllSteps(), "")
+	s.directory = newDirectory(plan.AllSteps())
 	nodes := b.node.Items
 	if b.node.Kind != strict.List {
 		nodes = []*strict.Node{b.node}
@@ -49,20 +47,6 @@ func Load(b Block, plan *machine.Plan, secrets []string, scope eval.Scope) Suite
 	return s
 }
 
-func (s *Suite) index(steps []*machine.Step, prefix string) {
-	for _, step := range steps {
-		path := prefix + step.ID
-		s.steps[step.ID], s.paths[step.ID] = step, path
-		if step.Repeats {
-			path += "[]"
-		}
-		s.index(step.Children, path+".")
-	}
-}
-
-// idOf returns the id of the step with a path.
-func idOf(path string) string { return path[strings.LastIndex(path, ".")+1:] }
-
 // acts reports whether a step has effects of its own, which a mock can answer.
 func acts(s *machine.Step) bool {
 	switch s.Kind.(type) {
@@ -77,9 +61,12 @@ func (s *Suite) scope(scope eval.Scope) eval.Scope {
 	status := eval.OneOf(run.StepPending, run.StepRunning, run.StepWaiting, run.StepSucceeded, run.StepFailed, run.StepSkipped, run.StepInterrupted, run.StepCancelled)
 	steps, calls := eval.ObjectOf(map[string]*eval.Type{}), eval.ObjectOf(map[string]*eval.Type{})
 	steps.Absent = map[string]string{}
-	for id, step := range s.steps {
-		calls.Fields[id] = eval.TypeFor[[]effects.Call]()
-		if parent, _, repeated := strings.Cut(s.paths[id], "[]"); repeated {
+	for name := range s.short {
+		calls.Fields[name] = eval.TypeFor[[]effects.Call]()
+	}
+	for id, pattern := range s.own {
+		step := s.steps[pattern]
+		if parent, _, repeated := strings.Cut(pattern, "[]"); repeated {
 			steps.Absent[id] = "step " + id + " runs once for each item; read it in steps." + idOf(parent) + ".output"
 		} else {
 			steps.Fields[id] = machine.StepType(status, step.Output)
@@ -102,7 +89,7 @@ func (l linter) lint(c *Case) {
 	}
 	c.Given.Lint(l.Faults)
 	for name, attempts := range c.Mock {
-		if step := l.step(name, attempts.pos); step != nil {
+		for _, step := range l.find(name, attempts.pos, l.Faults) {
 			for _, m := range attempts.list {
 				m.lint(step, l.Faults)
 			}
@@ -126,30 +113,14 @@ func (l linter) expectation(e *expectation) {
 		l.Faults.Errorf(e.Pos, "this expects nothing, so it cannot fail; give it %s", strict.Or(strict.Keys[expectation]()))
 	}
 	for name, count := range e.Calls {
-		l.step(name, cmp.Or(count.Pos, e.Pos))
+		l.find(name, cmp.Or(count.Pos, e.Pos), l.Faults)
 	}
 	for name, want := range e.Steps {
-		if at := cmp.Or(want.Pos, e.Pos); l.step(name, at) != nil && want.Status == "" && want.Output == nil {
+		if at := cmp.Or(want.Pos, e.Pos); l.find(name, at, l.Faults) != nil && want.Status == "" && want.Output == nil {
 			l.Faults.Errorf(at, "nothing is expected of %s; give it a status, such as succeeded", name)
 		}
 	}
 	for _, condition := range e.That {
 		l.Condition(condition)
 	}
-}
-
-var itemIndex = regexp.MustCompile(`\[\d+\]`)
-
-// step returns the step that an id or a path names.
-func (l linter) step(name string, at strict.Pos) *machine.Step {
-	id := idOf(name)
-	switch step := l.steps[id]; {
-	case step == nil:
-		l.Faults.Errorf(at, "there is no step %s%s", id, strict.Suggest(id, slices.Sorted(maps.Keys(l.steps))))
-	case name != id && (itemIndex.ReplaceAllString(name, "[]") != l.paths[id] || strings.Contains(name, "[]")):
-		l.Faults.Errorf(at, "%s is not the path of a step; write %s, or %s", name, id, strings.ReplaceAll(l.paths[id], "[]", "[0]"))
-	default:
-		return step
-	}
-	return nil
 }

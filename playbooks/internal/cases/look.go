@@ -20,7 +20,7 @@ func (t *trial) look(ctx context.Context, e run.Effect, state run.Step) (run.Res
 	m, mocked := t.mockOf(e.Step, t.counts(e.Step, state))
 	switch {
 	case !mocked:
-		return run.Result{}, unmocked(state)
+		return run.Result{}, t.unmocked(state)
 	case m.Crash:
 		return run.Result{Outcome: run.Uncertain, Error: "docket stopped"}, nil
 	}

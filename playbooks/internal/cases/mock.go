@@ -36,12 +36,16 @@ func (*mocks) DescribeStrict(s *strict.Shapes) strict.Shape {
 	return strict.ShapeOf[map[string][]mock](s)
 }
 
-// attemptsOf returns the mocks of the step with a path, of which there may be none.
+// attemptsOf returns the mocks of the step with a path, of which there may be none. The
+// longest name is the most exact.
 func (t *trial) attemptsOf(path string) attempts {
-	if a, ok := t.Mock[path]; ok {
-		return a
+	best := ""
+	for name := range t.Mock {
+		if len(name) > len(best) && t.names(name, path) {
+			best = name
+		}
 	}
-	return t.Mock[idOf(path)]
+	return t.Mock[best]
 }
 
 // mockOf returns what a step does on its nth call, counted from 1. The last entry
@@ -115,6 +119,8 @@ func (m mock) lint(s *machine.Step, faults *strict.Faults) {
 		isHTTP = wait.HTTP != nil
 	}
 	switch checked := countOutside(s.Checks); {
+	case s.Used != nil && (checked == 0 || m.Output != nil):
+		faults.Errorf(m.Pos, "step %s runs the steps of another playbook; mock those, as in %[1]s.%s", s.ID, s.Children[0].ID)
 	case !acts(s) && (checked == 0 || m.Output != nil || m.Crash || m.Fail != "" && !s.Free):
 		faults.Errorf(m.Pos, "step %s does nothing outside docket, so only its run and http checks can be mocked; answer a question under then, and mock the steps of a parallel by their own ids", s.ID)
 	case m.Real && (m.Output != nil || m.Fail != ""), m.Output != nil && m.Fail != "":

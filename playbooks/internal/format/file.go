@@ -109,7 +109,7 @@ func within(outer run.Usage, b machine.Budget) run.Usage {
 	}
 }
 
-func lower[N int | run.Money](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+func lower[N int | ~int64](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 func (b budget) orDefault() machine.Budget { return OrDefault(b.limits()) }
 

@@ -40,13 +40,13 @@ type Names struct {
 // Load reads a playbook and finds all that can be known to be wrong with it.
 // folder holds the files beside it. Without names, it warns of those that it
 // cannot look up. The playbook is nil if there is an error.
-func Load(file, source string, folder fs.FS, names *Names) (*Playbook, strict.Faults) {
+func Load(file, source string, folder fs.FS, names *Names, shelf Shelf) (*Playbook, strict.Faults) {
 	decl, faults := decode(file, source)
 	if decl == nil {
 		return nil, faults.Sorted()
 	}
 	skills := Skills{Texts: map[string]string{}, Folders: map[string]run.SkillFolder{}}
-	b := builder{file: decl, faults: faults, names: names, folder: folder, skills: skills}
+	b := builder{file: decl, faults: faults, names: names, folder: folder, skills: skills, shelf: shelf}
 	p := b.playbook()
 	p.Plan.Folder.Files = b.files(folder)
 	b.review(p, folder)
@@ -61,12 +61,12 @@ func Load(file, source string, folder fs.FS, names *Names) (*Playbook, strict.Fa
 
 // Reload reads a playbook that [Load] once accepted. A later docket may find
 // more to object to, and its open runs must still finish.
-func Reload(file, source string, skills Skills) (*Playbook, error) {
+func Reload(file, source string, skills Skills, shelf Shelf) (*Playbook, error) {
 	decl, faults := decode(file, source)
 	if faults.Failed() {
 		return nil, faults.Sorted()
 	}
-	b := builder{file: decl, skills: skills}
+	b := builder{file: decl, skills: skills, shelf: shelf}
 	if p := b.playbook(); !b.unusable {
 		return p, nil
 	}
@@ -103,6 +103,10 @@ type builder struct {
 	faults   strict.Faults
 	unusable bool // the plan could not run even if its faults were overlooked
 
+	shelf     Shelf
+	usedSteps int   // how many steps the playbooks that it uses have brought
+	around    place // where it stands in a playbook that uses it
+
 	schemas *eval.Library
 	vars    map[string]any
 	scope   eval.Scope        // what every expression after the trigger sees
@@ -116,6 +120,7 @@ type built struct {
 	*machine.Step
 	decl   *stepDecl
 	always bool // no when can skip it
+	used   bool // it belongs to a playbook that this one uses
 }
 
 var playbookName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,62}$`)
@@ -139,7 +144,7 @@ func (b *builder) playbook() *Playbook {
 		Logs:     run.Logs(strings.TrimPrefix(b.Logs, "failed")),
 		Class:    run.Class(b.Classification), Confidential: run.Class(b.Classification).Above(run.Internal),
 	}
-	p.Prerelease = semver.Prerelease("v"+p.Plan.Ref.Version) != ""
+	p.Prerelease = isPrerelease(p.Plan.Ref.Version)
 	p.Plan.Vars = b.vars
 	b.checkSharedEnv()
 	p.Plan.CancelWhen, p.Plan.Concurrency = b.cancelWhen(), b.Concurrency
@@ -166,14 +171,21 @@ func (b *builder) defaults(input *eval.Type) {
 	}
 }
 
-// version returns the version in full: 1.0 is 1.0.0.
 func (b *builder) version() string {
-	v := "v" + strings.TrimPrefix(b.Version.Value, "v")
-	if b.Version.Value != "" && !semver.IsValid(v) {
+	v := fullVersion(b.Version.Value)
+	if b.Version.Value != "" && v == "" {
 		b.faults.Errorf(b.Version.Pos, "%q is not a version; write one such as 1.2.0, or 1.3.0-dev while you work on it", b.Version.Value)
 	}
+	return v
+}
+
+// fullVersion makes 1.0.0 of 1.0, and "" of what is no version.
+func fullVersion(written string) string {
+	v := "v" + strings.TrimPrefix(written, "v")
 	return strings.TrimPrefix(semver.Canonical(v)+semver.Build(v), "v")
 }
+
+func isPrerelease(version string) bool { return semver.Prerelease("v"+version) != "" }
 
 // eventScope returns a scope with only the event and the constants in it.
 func (b *builder) eventScope() eval.Scope {

@@ -118,6 +118,9 @@ func (b *builder) allScripts() map[*kinds.Run]bool {
 		scripts[k.Run] = k.Run != nil && b.runner(b.Runner) != ""
 	}
 	for _, s := range b.built {
+		if s.used { // Its own playbook has been checked against its own folder.
+			continue
+		}
 		remote := s.Runner != ""
 		scripts[s.decl.Run], scripts[s.decl.OnInterrupt.probe] = remote, remote
 		if s.decl.Wait != nil {

@@ -127,7 +127,9 @@ func (b *builder) literally(name string, value *eval.Template) {
 func (b *builder) unused(d *stepDecl) {
 	switch {
 	case d.Parallel != nil: // its children inherit them
-	case d.node.Get("runner") != nil:
+	case d.Use != nil && (d.node.Get("env") != nil || d.node.Get("secrets") != nil):
+		b.faults.Errorf(d.node.Pos, "a used playbook names its own env and secrets; remove them here, and pass values under with")
+	case d.node.Get("runner") != nil && d.Use == nil:
 		b.faults.Errorf(d.pos("runner"), "a runner is for scripts and agents, and this step has none; remove it")
 	case d.node.Get("shell") != nil:
 		b.faults.Errorf(d.pos("shell"), "shell is for scripts, and this step has none; remove it")

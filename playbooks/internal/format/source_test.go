@@ -14,7 +14,7 @@ func TestTestsKeepTheirPositions(t *testing.T) {
 		body  = "```yaml\n- name: not a test\n```\n## Tests\n```yaml\n- name: one\n```\n### More\n```sh\nls\n```\n~~~\ntests:\n  - name: two\n~~~\n" +
 			"## Notes\n```yaml\n- name: nor this\n```\n"
 	)
-	_, faults := format.Load("p.md", front+body, fstest.MapFS{}, nil)
+	_, faults := format.Load("p.md", front+body, fstest.MapFS{}, nil, nil)
 	var got []string
 	for _, f := range faults { // each case lacks its expect
 		got = append(got, f.String())
@@ -29,7 +29,7 @@ func TestFrontMatterMustOpenAndClose(t *testing.T) {
 		"# Title\n":      "p.md:1:1: a playbook in Markdown starts with its YAML between two lines of ---",
 		"---\nname: a\n": "p.md:1:1: the front matter never ends; add a line of --- after it",
 	} {
-		if _, faults := format.Load("p.md", source, fstest.MapFS{}, nil); faults.Error() != want {
+		if _, faults := format.Load("p.md", source, fstest.MapFS{}, nil, nil); faults.Error() != want {
 			t.Errorf("%q: got %v", source, faults)
 		}
 	}

@@ -25,6 +25,7 @@ type kindKeys struct {
 	Ask      *kinds.Ask      `yaml:"ask" help:"Waits for !answer. The output is the answer."`
 	Wait     *kinds.Wait     `yaml:"wait" help:"Waits for time, a window or tickets, or looks with a request or a script until something holds."`
 	Parallel *parallel       `yaml:"parallel" help:"Runs steps side by side, or for each item of a list. The output holds theirs by id."`
+	Use      *kinds.Use      `yaml:"use" help:"Runs the steps of another playbook. The output is that playbook's."`
 	Tool     *kinds.Tool     `yaml:"tool" help:"One call of a tool, with no model. The output is its result."`
 	Model    *kinds.Model    `yaml:"model" help:"A model follows the step's instructions. The output is its answer."`
 	Agent    *kinds.Agent    `yaml:"agent" help:"A coding agent follows the step's instructions in the workspace. The output is its answer."`

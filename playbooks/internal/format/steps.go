@@ -37,7 +37,8 @@ func (b *builder) allSteps(plan *machine.Plan) {
 	if b.declare(slices.Concat(b.Steps, b.OnFailure.Steps, b.Finally.Steps), ""); b.unusable {
 		return
 	}
-	at := place{scope: b.scope, visible: map[string]*eval.Type{}, priced: b.Budget.MaxCostUsd.Set(), written: within(run.Usage{}, b.Budget.limits())}
+	at := place{scope: b.scope, visible: map[string]*eval.Type{}, beside: b.around.beside}
+	at.priced, at.written = b.around.priced || b.Budget.MaxCostUsd.Set(), within(b.around.written, b.Budget.limits())
 	plan.Steps = b.sequence(b.Steps, at)
 	if last := b.finalChecks(at); last != nil {
 		plan.Steps = append(plan.Steps, last)
@@ -146,7 +147,7 @@ func (b *builder) step(d *stepDecl, at place) *machine.Step {
 	if d.When != nil {
 		s.When = d.When
 	}
-	b.built = append(b.built, built{s, d, d.When == nil && !at.unsure})
+	b.built = append(b.built, built{Step: s, decl: d, always: d.When == nil && !at.unsure})
 	d = inherit(*d, at.parent)
 	s.ReadOnly = d.Access.Value == "read-only"
 	l := b.lint(s, at)
@@ -160,7 +161,9 @@ func (b *builder) step(d *stepDecl, at place) *machine.Step {
 	b.people(s.People)
 	b.access(s, d, at)
 	b.from(s, d, l, at)
-	if d.Parallel != nil {
+	if d.Use != nil {
+		b.use(s, d, at)
+	} else if d.Parallel != nil {
 		b.children(s, d, at)
 		l.Scope = b.lint(s, at).Scope // its checks see the children
 	}

@@ -184,13 +184,13 @@ func (a *advance) skip(top *node, note string) {
 }
 
 func (a *advance) needsCheckout(n *node) bool {
-	return a.plan.Workspace != nil && a.run.Source.Commit == "" &&
+	return a.inWorkspace(n) && a.run.Source.Commit == "" &&
 		(n.def.Script || n.def.Probe != nil || slices.ContainsFunc(n.def.Checks, func(k checks.Check) bool { return k.Run != nil }))
 }
 
 // commits reports whether what a step changes in the workspace is to be pushed.
 func (a *advance) commits(n *node) bool {
-	return a.plan.Workspace != nil && n.def.Script && !n.def.ReadOnly
+	return a.inWorkspace(n) && n.def.Script && !n.def.ReadOnly
 }
 
 // apply records the move of a step's kind. An effect is left for drive to issue.

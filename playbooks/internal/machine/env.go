@@ -65,9 +65,13 @@ func (a *advance) env(n *node) eval.Env {
 			return a.steps(n), true
 		case "output":
 			return n.output()
+		case "input", "vars":
+			if caller := n.caller(); caller != nil {
+				return caller.own(name)
+			}
 		case "item", "index":
-			child := first(n.lineage(), func(n *node) bool { return n.parent != nil && n.parent.def.Repeats })
-			if child == nil {
+			child := first(n.lineage(), func(n *node) bool { return n.parent != nil && (n.parent.def.Repeats || n.parent.uses()) })
+			if child == nil || child.parent.uses() {
 				return nil, false
 			} else if name == "index" {
 				return child.index, true
@@ -132,7 +136,7 @@ func (a *advance) facts() any {
 func (a *advance) find(n *node, id string) *node {
 	for at := range n.lineage() {
 		if at.parent != nil {
-			if found := sibling(at.parent.lanes[at.index], id); found != nil {
+			if found := sibling(at.parent.lanes[at.index], id); found != nil || at.parent.uses() {
 				return found
 			}
 		}
@@ -201,7 +205,7 @@ func (a *advance) variables(n *node) (_ map[string]string, err error) {
 
 // shell returns the setting of a step's scripts: its own, its probe and its checks.
 func (a *advance) shell(n *node) (_ *run.Script, err error) {
-	s := &run.Script{ReadOnly: n.def.ReadOnly, Folder: a.plan.Folder, Runner: n.def.Runner}
+	s := &run.Script{ReadOnly: n.def.ReadOnly, Folder: a.folder(n), Runner: n.def.Runner}
 	if s.Env, err = a.variables(n); err != nil {
 		return nil, err
 	}
@@ -222,7 +226,7 @@ func (a *advance) shell(n *node) (_ *run.Script, err error) {
 	if len(inputs) > 0 {
 		s.Stdin = append(eval.Encode(inputs), '\n')
 	}
-	if a.plan.Workspace != nil {
+	if a.inWorkspace(n) {
 		s.Workspace = new(run.Workspace)
 		*s.Workspace, err = a.workspace(n)
 	}

@@ -10,6 +10,9 @@ import (
 // fork gives a forEach its lanes. It keeps them over later attempts, so that no
 // finished child runs again.
 func (a *advance) fork(n *node) {
+	if n.uses() {
+		a.handOver(n)
+	}
 	if !n.def.Repeats || len(n.lanes) > 0 {
 		return
 	}
@@ -54,17 +57,26 @@ func (a *advance) children(n *node) progress {
 	if open > 0 {
 		return a.absorb(n)
 	}
-	if err := a.acted(n, n.gather()); err != nil {
+	described := first(walk(n.lanes...), (*node).wasDescribed) != nil
+	output, err := a.gather(n)
+	if err == nil || described {
+		err = a.acted(n, output)
+	}
+	if err != nil {
 		a.fail(n, err)
-	} else if n.Described = first(walk(n.lanes...), (*node).wasDescribed) != nil; n.Described {
+	} else if described {
+		n.Described = true
 		n.Cursor.Checks = len(n.def.Checks) // they would judge an output that is not whole
 	}
 	return moved
 }
 
 // gather returns the outputs of a parent's children by id: one such object, or
-// for a forEach a list with one for each item.
-func (n *node) gather() any {
+// for a forEach a list with one for each item. A use has its playbook's output instead.
+func (a *advance) gather(n *node) (any, error) {
+	if n.uses() {
+		return a.usedOutput(n)
+	}
 	byID := func(steps []*node) any {
 		outputs := map[string]any{}
 		for _, child := range steps {
@@ -75,13 +87,13 @@ func (n *node) gather() any {
 		return outputs
 	}
 	if !n.def.Repeats {
-		return byID(slices.Concat(n.lanes...))
+		return byID(slices.Concat(n.lanes...)), nil
 	}
 	list := make([]any, len(n.lanes))
 	for i, lane := range n.lanes {
 		list[i] = byID(lane)
 	}
-	return list
+	return list, nil
 }
 
 // absorb applies a parent's retry or continueOnError to the failures of its
@@ -91,6 +103,10 @@ func (a *advance) absorb(n *node) progress {
 		return stuck
 	}
 	failed := every(walk(n.lanes...), (*node).troubled)
+	if a.endEarly(n, failed) {
+		a.again = true
+		return stuck
+	}
 	if len(failed) == 0 || slices.ContainsFunc(failed, func(c *node) bool { return !forgivable(c.Trouble) }) {
 		return stuck
 	}

@@ -67,6 +67,7 @@ type Step struct {
 	ID       string
 	Kind     step.Kind
 	Children []*Step
+	Used     *Used // set if they are the steps of another playbook
 	step.Traits
 
 	Paths    []eval.Path // all that its expressions and its input read

@@ -19,7 +19,7 @@ type node struct {
 	index  int // which of its parent's lanes it is in
 
 	// lanes run side by side, and the steps of one lane in order. A forEach has
-	// a lane for each item, and any other parent one for each child.
+	// a lane for each item, a use has one lane, and any other parent one for each child.
 	lanes [][]*node
 
 	items   []any    // of a forEach, once read from its memo
@@ -36,7 +36,10 @@ func grow(steps []*Step, parent *node, index int) []*node {
 	lane := make([]*node, len(steps))
 	for i, def := range steps {
 		n := &node{Step: run.Step{Path: prefix + def.ID, Status: run.StepPending}, def: def, parent: parent, index: index}
-		for c := 0; c < len(def.Children) && !def.Repeats; c++ {
+		if n.uses() {
+			n.lanes = [][]*node{grow(def.Children, n, 0)}
+		}
+		for c := 0; c < len(def.Children) && !def.Repeats && !n.uses(); c++ {
 			n.lanes = append(n.lanes, grow(def.Children[c:c+1], n, c))
 		}
 		lane[i] = n
@@ -163,13 +166,13 @@ func (n *node) item(lane int) (any, bool) {
 }
 
 // sibling returns the step with the given id in a lane, or among the children
-// of its steps that run only once.
+// of its steps that run only once and belong to the same playbook.
 func sibling(lane []*node, id string) *node {
 	for _, n := range lane {
 		if n.def.ID == id {
 			return n
 		}
-		for i := 0; i < len(n.lanes) && !n.def.Repeats; i++ {
+		for i := 0; i < len(n.lanes) && !n.def.Repeats && !n.uses(); i++ {
 			if found := sibling(n.lanes[i], id); found != nil {
 				return found
 			}

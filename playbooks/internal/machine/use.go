@@ -1,0 +1,99 @@
+package machine
+
+import (
+	"cmp"
+	"slices"
+
+	"docket/playbooks/internal/eval"
+	"docket/playbooks/run"
+)
+
+// The steps of a used playbook are the children of the step that uses it, in one lane. They
+// see that playbook's input, vars and steps, and none of the caller's; the ticket, the event
+// and the run are the same for both.
+
+// Used is what a playbook brings along, besides its steps, to a step that uses it.
+type Used struct {
+	Vars   map[string]any
+	Folder run.Folder
+	Output *Step // computes the output of the step that uses it; nil if there is none
+}
+
+func (n *node) uses() bool { return n != nil && n.def.Used != nil }
+
+// caller returns the step whose used playbook n belongs to, or nil for the run's own.
+func (n *node) caller() *node { return first(n.parent.lineage(), (*node).uses) }
+
+// own returns the input or the vars of the playbook that a step uses.
+func (n *node) own(name string) (any, bool) {
+	if name == "vars" {
+		return n.def.Used.Vars, n.def.Used.Vars != nil
+	}
+	input, err := eval.Decode(n.Memo)
+	return input, err == nil
+}
+
+// folder returns the folder of the playbook that a step belongs to.
+func (a *advance) folder(n *node) run.Folder {
+	if caller := n.caller(); caller != nil {
+		return caller.def.Used.Folder
+	}
+	return a.plan.Folder
+}
+
+// inWorkspace reports whether a step's scripts start in the run's checkout. Those of a used
+// playbook that has files start among these, as they do when it runs by itself.
+func (a *advance) inWorkspace(n *node) bool {
+	hasFiles := func(n *node) bool { return n.uses() && len(n.def.Used.Folder.Files) > 0 }
+	return a.plan.Workspace != nil && first(n.parent.lineage(), hasFiles) == nil
+}
+
+// handOver fixes the input of a used playbook. Later attempts keep it, since finished
+// children have acted on it.
+func (a *advance) handOver(n *node) {
+	if len(n.Memo) > 0 {
+		return
+	}
+	move, err := n.def.Kind.Next(a.call(n, nil))
+	if err == nil {
+		err = a.remember(n, move.Memo)
+	}
+	if err != nil {
+		a.fail(n, err)
+	}
+}
+
+// usedOutput computes the output of the playbook that a step uses.
+func (a *advance) usedOutput(n *node) (any, error) {
+	def := n.def.Used.Output
+	if def == nil {
+		return nil, nil
+	}
+	move, err := def.Kind.Next(a.call(&node{def: def, parent: n}, nil))
+	return move.Output, err
+}
+
+// endEarly ends a used playbook, and not the run, if a stop rule in it says succeeded. It
+// reports whether it has. The step has an output only if that can be computed all the same.
+func (a *advance) endEarly(n *node, stopped []*node) bool {
+	fails := func(child *node) bool { return child.Trouble.State != run.Succeeded }
+	if !n.uses() || len(stopped) == 0 || slices.ContainsFunc(stopped, fails) {
+		return false
+	}
+	for _, child := range stopped {
+		child.Note, child.Trouble = a.line("ended early: "+cmp.Or(child.Trouble.Reason, "a stop rule applies")), nil
+	}
+	for _, child := range n.lanes[0] {
+		if !child.finished() {
+			a.skip(child, "")
+		}
+	}
+	output, err := a.usedOutput(n)
+	if err != nil {
+		output = nil
+	}
+	if err := a.acted(n, output); err != nil {
+		a.fail(n, err)
+	}
+	return true
+}
