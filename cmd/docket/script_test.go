@@ -87,6 +87,7 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		"dialect": (*world).dialect, "everything": (*world).everything,
 		"conformance": (*world).conformance, "list": (*world).list, "paste": (*world).paste, "until": (*world).until,
 		"website": (*world).website, "expand": (*world).expand, "clock": (*world).clock, "find": (*world).find,
+		"arrange": (*world).arrange,
 
 		"teams": (*world).useTeams, "tell": (*world).tell, "mutter": (*world).mutter, "browse": (*world).browse, "capture": (*world).capture,
 

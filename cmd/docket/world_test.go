@@ -84,6 +84,7 @@ func setUp(env *testscript.Env) error {
 	host, err := os.Hostname()
 	bin := w.path("bin")
 	env.Setenv("HOST", host)
+	env.Setenv("NL", "\n")
 	env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 	env.Setenv("CLICKUP_TOKEN", w.people["robot"].Token)
 	env.Setenv("CLICKUP_URL", server.URL)

@@ -216,6 +216,9 @@ func (l *loader) groups(node *strict.Node, given map[string][]text) map[string][
 		for _, t := range given[name] {
 			if who := strings.TrimSpace(t.Value); personSyntax.MatchString(who) {
 				groups[name] = append(groups[name], who)
+				if strings.Contains(who, "*") && !run.IsPattern(who) {
+					l.Faults.Warnf(t.Pos, "%q names nobody, since only a mail address can have a *; name each in full", who)
+				}
 			} else if l.known(t.Pos) {
 				l.Faults.Errorf(t.Pos, "a member of %s must be one mail address, user id or playbook:NAME, not a name or a group; list several as [a, b]", name)
 			}

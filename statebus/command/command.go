@@ -58,6 +58,8 @@ func Parse(body clickup.Body, prefixes []string) (run.Command, bool) {
 			c.Fault = fmt.Sprintf("its note is longer than %d characters; attach long text as a file", MaxNote)
 		default:
 			c.Args, c.Fault = arguments(args)
+			addAddresses(&c, l)
+			clip(&c.Line, MaxLine)
 		}
 		clip(&c.Word, MaxLine)
 		clip(&c.Note, MaxNote)

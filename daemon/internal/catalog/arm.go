@@ -20,7 +20,7 @@ type since struct{ triggers, lists time.Time }
 // arm takes the marks for every trigger and list that the checkpoint does not
 // know, and then enters them there. After a crash it is simply done again.
 func (c *Catalog) arm(ctx context.Context, set *Set, from since) error {
-	if err := c.noteBoards(ctx, set, from.triggers); err != nil {
+	if err := c.noteLayouts(ctx, set, from.triggers); err != nil {
 		return fmt.Errorf("reading the tickets of a renamed list or status: %w", err)
 	}
 	was := c.home.Settings()

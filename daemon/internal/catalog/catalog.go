@@ -79,8 +79,8 @@ type Catalog struct {
 	stamp   string
 	recheck atomic.Int64 // how often the config has been reloaded
 
-	boardTurn chan struct{}      // is held by whoever changes the boards, or odd
-	odd       map[string]oddName // by list
+	layoutTurn chan struct{}      // is held by whoever changes the layouts, or odd
+	odd        map[string]oddName // by list
 
 	mu     sync.Mutex
 	pinned map[string]*playbooks.Playbook // by digest
@@ -89,7 +89,7 @@ type Catalog struct {
 // Open reads, publishes and arms the playbooks of a folder.
 func Open(ctx context.Context, f Folder, h *home.Home, client *clickup.Client, log *zap.Logger) (*Catalog, error) {
 	c := &Catalog{folder: f, home: h, client: client, log: log, pinned: map[string]*playbooks.Playbook{}}
-	c.boardTurn, c.odd = make(chan struct{}, 1), map[string]oddName{}
+	c.layoutTurn, c.odd = make(chan struct{}, 1), map[string]oddName{}
 	c.current.Store(&Set{})
 	return c, c.load(ctx, since{h.Claimed, h.Claimed})
 }

@@ -32,7 +32,7 @@ func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledg
 		return d
 	}
 	settings, horizon := c.home.Settings(), c.home.Horizon(entry)
-	row.Status = settings.Boards[row.List.ID].Current(row.Status)
+	row.Status = settings.Layouts[row.List.ID].Current(row.Status)
 	for _, t := range c.Current().Triggers {
 		if !t.Trigger.Compares() {
 			continue
@@ -51,7 +51,7 @@ func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledg
 			before = t.Presume(row.Task, since, was.Read.IsZero() && !row.Created.Before(since))
 			looked = read // what is presumed has today's names
 		}
-		before = t.Revise(before, looked, row, settings.Boards)
+		before = t.Revise(before, looked, row, settings.Layouts)
 		mark := t.MarkAfter(before, row.Task)
 		if mark != "" {
 			if d.Look.Marks == nil {

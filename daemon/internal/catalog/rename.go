@@ -26,20 +26,20 @@ type oddName struct {
 func (c *Catalog) Recognize(ctx context.Context, row watch.Row) error {
 	id := row.List.ID
 	fits := func() bool {
-		board, kept := c.home.Settings().Boards[id]
-		return !kept || board.Fits(row.Task)
+		layout, kept := c.home.Settings().Layouts[id]
+		return !kept || layout.Fits(row.Task)
 	}
 	if fits() {
 		return nil
 	}
-	return c.withBoards(ctx, func() error {
+	return c.withLayouts(ctx, func() error {
 		last := c.odd[id]
 		if fits() || last.list == row.List.Name && last.status == row.Status.Name && time.Since(last.asked) < askAgain {
 			return nil
 		}
 		list, err := c.folder.Scope.Reload(ctx, id)
 		if err == nil {
-			err = c.noteBoard(ctx, c.Current(), list, watch.Later(row.Read, row.Updated), row.Updated)
+			err = c.noteLayout(ctx, c.Current(), list, watch.Later(row.Read, row.Updated), row.Updated)
 		}
 		if err != nil && !errors.Is(err, clickup.ErrNotFound) {
 			return err
@@ -49,45 +49,45 @@ func (c *Catalog) Recognize(ctx context.Context, row watch.Row) error {
 	})
 }
 
-// withBoards calls f when nobody else is changing the boards.
-func (c *Catalog) withBoards(ctx context.Context, f func() error) error {
+// withLayouts calls f when nobody else is changing the layouts.
+func (c *Catalog) withLayouts(ctx context.Context, f func() error) error {
 	select {
-	case c.boardTurn <- struct{}{}:
-		defer func() { <-c.boardTurn }()
+	case c.layoutTurn <- struct{}{}:
+		defer func() { <-c.layoutTurn }()
 		return f()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// noteBoards keeps a board for each watched list, if any trigger needs them.
-func (c *Catalog) noteBoards(ctx context.Context, set *Set, at time.Time) error {
-	return c.withBoards(ctx, func() error {
+// noteLayouts keeps a layout for each watched list, if any trigger needs them.
+func (c *Catalog) noteLayouts(ctx context.Context, set *Set, at time.Time) error {
+	return c.withLayouts(ctx, func() error {
 		var lists []clickup.List
 		if slices.ContainsFunc(set.Triggers, func(t Trigger) bool { return t.Trigger.Compares() }) {
 			lists = c.folder.Scope.Watched()
 		}
 		for _, list := range lists {
-			if err := c.noteBoard(ctx, set, list, at, at); err != nil {
+			if err := c.noteLayout(ctx, set, list, at, at); err != nil {
 				return err
 			}
 		}
-		boards := maps.Clone(c.home.Settings().Boards)
-		maps.DeleteFunc(boards, func(id string, _ watch.Board) bool {
+		layouts := maps.Clone(c.home.Settings().Layouts)
+		maps.DeleteFunc(layouts, func(id string, _ watch.Layout) bool {
 			return !slices.ContainsFunc(lists, func(l clickup.List) bool { return l.ID == id })
 		})
-		if len(boards) < len(c.home.Settings().Boards) {
-			c.home.Set(func(s *home.Settings) { s.Boards = boards })
+		if len(layouts) < len(c.home.Settings().Layouts) {
+			c.home.Set(func(s *home.Settings) { s.Layouts = layouts })
 		}
 		return nil
 	})
 }
 
-// noteBoard enters a list's names in the checkpoint, as found at a date. It first marks the
+// noteLayout enters a list's names in the checkpoint, as found at a date. It first marks the
 // tickets that match a trigger only through a rename, so after a crash both are done again.
-func (c *Catalog) noteBoard(ctx context.Context, set *Set, list clickup.List, at, settled time.Time) error {
+func (c *Catalog) noteLayout(ctx context.Context, set *Set, list clickup.List, at, settled time.Time) error {
 	at = at.UTC().Truncate(time.Millisecond)
-	was := c.home.Settings().Boards[list.ID]
+	was := c.home.Settings().Layouts[list.ID]
 	now, changed := was.Next(list, at)
 	if !changed {
 		return nil
@@ -101,7 +101,7 @@ func (c *Catalog) noteBoard(ctx context.Context, set *Set, list clickup.List, at
 	}
 	err := c.prime(ctx, list, lenses, func(l watch.Lens, t clickup.Task) bool { return gains[l.Key](t) })
 	if err == nil {
-		c.home.Set(func(s *home.Settings) { s.Boards[list.ID] = now })
+		c.home.Set(func(s *home.Settings) { s.Layouts[list.ID] = now })
 	}
 	return err
 }

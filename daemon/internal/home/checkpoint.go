@@ -33,7 +33,7 @@ type Settings struct {
 	Chats    map[string]Cursor    `json:"chats,omitempty"`   // by their ids in Teams
 	Touches  []Touch              `json:"touches,omitempty"` // replaced, never changed
 
-	Boards map[string]watch.Board `json:"boards,omitempty"` // by their lists' ids
+	Layouts map[string]watch.Layout `json:"layouts,omitempty"` // by their lists' ids
 }
 
 // Firing is the latest firing of a cron trigger.
@@ -167,7 +167,7 @@ func (c *Checkpoint) Set(change func(*Settings)) {
 	defer c.mu.Unlock()
 	s := &c.root.Settings
 	s.Triggers, s.Lists, s.Cron, s.Chats = own(s.Triggers), own(s.Lists), own(s.Cron), own(s.Chats)
-	s.Boards = own(s.Boards)
+	s.Layouts = own(s.Layouts)
 	change(s)
 	c.saved.dirty = true
 }

@@ -2,7 +2,6 @@ package simtest_test
 
 import (
 	"slices"
-	"time"
 
 	"docket/clickup/clickupsim"
 )
@@ -27,9 +26,4 @@ var nameVerbs = map[string]verb{
 		s.Sim.AddField(a[0], clickupsim.Field{Name: a[1], Type: a[2], Options: a[3:]})
 	}},
 	"set": {3, func(s *story, a []string) { s.Ana.SetField(a[0], a[1], a[2]) }},
-	"zone": {1, func(s *story, a []string) {
-		zone, err := time.LoadLocation(a[0])
-		s.must(err)
-		s.Config.Timezone = zone
-	}},
 }

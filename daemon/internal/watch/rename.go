@@ -10,8 +10,8 @@ import (
 )
 
 // Revise returns the mark that a look at a date would have taken, had everything been
-// called then what it is called now. The boards go by their lists' ids.
-func (l Lens) Revise(mark string, looked time.Time, row Row, boards map[string]Board) string {
+// called then what it is called now. The layouts go by their lists' ids.
+func (l Lens) Revise(mark string, looked time.Time, row Row, layouts map[string]Layout) string {
 	switch {
 	case len(l.Lists(row.Task)) == 0:
 		return mark
@@ -19,16 +19,16 @@ func (l Lens) Revise(mark string, looked time.Time, row Row, boards map[string]B
 		return l.withIDs(mark, row.Task)
 	}
 	was, t := parsePlace(mark), row.Task
-	board := boards[cmp.Or(was.list, row.List.ID)]
+	layout := layouts[cmp.Or(was.list, row.List.ID)]
 	switch {
 	case was.status.Name == "":
-		if !l.cameByRename(row, board) {
+		if !l.cameByRename(row, layout) {
 			return mark
 		}
-	case looked.Before(board.Since) && was.status.Type == row.Status.Type && !l.exists(was.status):
-		// The column went before there was a board, so this is most likely the same.
+	case looked.Before(layout.Since) && was.status.Type == row.Status.Type && !l.exists(was.status):
+		// The column went before there was a layout, so this is most likely the same.
 	default:
-		t.Status = board.after(looked, was.status)
+		t.Status = layout.after(looked, was.status)
 	}
 	now := l.placeOf(t)
 	now.list = was.list
@@ -45,8 +45,8 @@ func (l Lens) exists(s clickup.Status) bool {
 
 // cameByRename reports whether a ticket may have been in its column already when that was
 // given a name which the trigger watches. Without a mark, only the row before can say no.
-func (l Lens) cameByRename(row Row, board Board) bool {
-	former, was := board.before(row.Updated, row.Status), clickup.Fold(row.Was)
+func (l Lens) cameByRename(row Row, layout Layout) bool {
+	former, was := layout.before(row.Updated, row.Status), clickup.Fold(row.Was)
 	stayed := was == "" || was == clickup.Fold(former.Name) || was == clickup.Fold(row.Status.Name)
 	return stayed && l.marksStatus(row.Status) && !l.marksStatus(former)
 }
@@ -54,7 +54,7 @@ func (l Lens) cameByRename(row Row, board Board) bool {
 // Gains returns a test for the tickets that the trigger has come to watch only through
 // the renames of a date, or nil if there are none. Those that have changed since settled
 // are left to [Lens.Revise], since they may have been dragged.
-func (l Lens) Gains(list clickup.List, was, now Board, at, settled time.Time) func(clickup.Task) bool {
+func (l Lens) Gains(list clickup.List, was, now Layout, at, settled time.Time) func(clickup.Task) bool {
 	if was.Since.IsZero() || !l.Trigger.Compares() {
 		return nil
 	}

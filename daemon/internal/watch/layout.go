@@ -7,14 +7,14 @@ import (
 	"docket/clickup"
 )
 
-// maxRenames is how many renames a board remembers. The scan brings the marks of open
+// maxRenames is how many renames a layout remembers. The scan brings the marks of open
 // tickets up to date long before that many have followed.
 const maxRenames = 10
 
-// Board is what a list and its columns were called when docket last read it. Marks hold
-// names, and a rename updates no ticket, so only the board can tell a rename from a move.
+// Layout is what a list and its columns were called when docket last read it. Marks hold
+// names, and a rename updates no ticket, so only the layout can tell a rename from a move.
 // The checkpoint holds it, for what is renamed while docket is down.
-type Board struct {
+type Layout struct {
 	Name    string    `json:"name"`
 	Columns []column  `json:"columns"`
 	Since   time.Time `json:"since"` // of renames before that, nothing is known
@@ -39,8 +39,8 @@ type rename struct {
 	To   []column  `json:"to"` // in the same order
 }
 
-// Fits reports whether a ticket's list and status are called what the board has.
-func (b Board) Fits(t clickup.Task) bool {
+// Fits reports whether a ticket's list and status are called what the layout has.
+func (b Layout) Fits(t clickup.Task) bool {
 	i := slices.IndexFunc(b.Columns, func(c column) bool { return c.ID != "" && c.ID == t.Status.ID })
 	if i < 0 {
 		i = index(b.Columns, t.Status)
@@ -52,9 +52,9 @@ func index(columns []column, s clickup.Status) int {
 	return slices.IndexFunc(columns, func(c column) bool { return c.is(s) })
 }
 
-// Next returns the board of a list as it was found at a date, and whether that is news.
-func (b Board) Next(list clickup.List, at time.Time) (_ Board, changed bool) {
-	next := Board{Name: list.Name, Since: Earlier(b.Since, at), Renames: b.Renames}
+// Next returns the layout of a list as it was found at a date, and whether that is news.
+func (b Layout) Next(list clickup.List, at time.Time) (_ Layout, changed bool) {
+	next := Layout{Name: list.Name, Since: Earlier(b.Since, at), Renames: b.Renames}
 	for _, s := range list.Statuses {
 		next.Columns = append(next.Columns, columnOf(s))
 	}
@@ -66,7 +66,7 @@ func (b Board) Next(list clickup.List, at time.Time) (_ Board, changed bool) {
 }
 
 // renamed pairs the columns of two reads. Nobody knows whether a status keeps its id, so
-// those that share neither id nor name go by their type and their place on the board.
+// those that share neither id nor name go by their type and their place.
 func renamed(was, now []column) (r rename) {
 	pairedWas, pairedNow := map[int]bool{}, map[int]bool{}
 	for _, same := range []func(i, j int) bool{
@@ -91,7 +91,7 @@ func renamed(was, now []column) (r rename) {
 }
 
 // after returns what has become of a status that was seen at a date.
-func (b Board) after(seen time.Time, s clickup.Status) clickup.Status {
+func (b Layout) after(seen time.Time, s clickup.Status) clickup.Status {
 	for _, r := range b.Renames {
 		if i := index(r.From, s); i >= 0 && seen.Before(r.At) {
 			s = clickup.Status(r.To[i])
@@ -101,7 +101,7 @@ func (b Board) after(seen time.Time, s clickup.Status) clickup.Status {
 }
 
 // before returns what a status was called at a date.
-func (b Board) before(date time.Time, s clickup.Status) clickup.Status {
+func (b Layout) before(date time.Time, s clickup.Status) clickup.Status {
 	for _, r := range slices.Backward(b.Renames) {
 		if i := index(r.To, s); i >= 0 && !r.At.Before(date) {
 			s = clickup.Status(r.From[i])
@@ -111,7 +111,7 @@ func (b Board) before(date time.Time, s clickup.Status) clickup.Status {
 }
 
 // Current returns a status by its present name, since a lagging read may have an old one.
-func (b Board) Current(s clickup.Status) clickup.Status {
+func (b Layout) Current(s clickup.Status) clickup.Status {
 	if index(b.Columns, s) >= 0 {
 		return s
 	}
