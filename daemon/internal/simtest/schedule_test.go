@@ -35,6 +35,7 @@ var repertoire = []struct {
 	{"tidy", []string{"!tidy"}},
 	{"triage", []string{"!run triage"}},
 	{"backup", nil},
+	{"spawn", []string{"!spawn"}},
 	{"preview", []string{"!preview", "!preview"}},
 	{"order", []string{`!order "two words" count=3`, "!order bolts", "!run order nuts count=5"}},
 }
@@ -115,6 +116,7 @@ func play(t *testing.T, seed uint64) {
 	simtest.Run(t, setup, func(w *simtest.World) {
 		s.World = w
 		w.Steps.Otherwise(stepsOf(seed))
+		w.Config.Chain.MaxDepth, w.Config.Chain.MaxTickets = 3, 8
 		s.past()
 		statuses := clickupsim.Statuses("to do", "doing", "ready", "shipped:done", "closed")
 		s.private = w.Sim.AddList(clickupsim.List{Name: "Private", Statuses: statuses})

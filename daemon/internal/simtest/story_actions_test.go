@@ -93,7 +93,11 @@ func deeds(p clickupsim.Person) map[string]verb {
 		"copies":   {2, func(s *story, a []string) { s.typed(p.CommentRich(a[1], s.blocks(a[0], ""))) }},
 		"deletes":  {1, func(_ *story, a []string) { p.DeleteComment(a[0]) }},
 		"archives": {1, func(_ *story, a []string) { p.Archive(a[0], true) }},
-		"trashes":  {1, func(_ *story, a []string) { p.Delete(a[0]) }},
+		"adds": {2, func(s *story, a []string) {
+			parent, _ := s.Sim.Task(a[0])
+			s.made = p.Create(clickupsim.Task{List: parent.List, Parent: parent.ID, Name: a[1]})
+		}},
+		"trashes": {1, func(_ *story, a []string) { p.Delete(a[0]) }},
 		"erases": {1, func(s *story, a []string) {
 			cards := s.cards(a[0])
 			for _, c := range cards[max(0, len(cards)-s.number(arg(a, 1, "1000"))):] {
@@ -111,7 +115,10 @@ func deeds(p clickupsim.Person) map[string]verb {
 
 // person returns somebody by name, who acts as long ago as the last backdate said.
 func (s *story) person(name string) (clickupsim.Person, bool) {
-	p, ok := map[string]clickupsim.Person{"ana": s.Ana, "ben": s.Ben, "cem": s.Cem, "gus": s.Gus, "olga": s.Olga}[name]
+	p, ok := map[string]clickupsim.Person{
+		"ana": s.Ana, "ben": s.Ben, "cem": s.Cem, "gus": s.Gus, "olga": s.Olga,
+		"bot": s.Sim.ClickBot(),
+	}[name]
 	if ok && s.ago > 0 {
 		p, s.ago = p.At(s.Sim.Now().Add(-s.ago)), 0
 	}
@@ -153,7 +160,8 @@ func (s *story) daemon(a []string) *simtest.Daemon {
 
 func (s *story) ops(name string) []clickupsim.Op {
 	ops := map[string][]clickupsim.Op{
-		"poll": {clickupsim.OpTeamTasks}, "read": {clickupsim.OpComments}, "create": {clickupsim.OpCreateTask},
+		"update": {clickupsim.OpUpdateTask},
+		"poll":   {clickupsim.OpTeamTasks}, "read": {clickupsim.OpComments}, "create": {clickupsim.OpCreateTask},
 		"post": {clickupsim.OpPost}, "edit": {clickupsim.OpEdit}, "write": {clickupsim.OpPost, clickupsim.OpEdit},
 	}[name]
 	if ops == nil {

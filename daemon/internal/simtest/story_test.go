@@ -63,7 +63,7 @@ type verb struct {
 // vocabulary returns every verb but the deeds of people.
 func vocabulary() map[string]verb {
 	all := map[string]verb{}
-	for _, verbs := range []map[string]verb{worldVerbs, nameVerbs, checkVerbs, historyVerbs} {
+	for _, verbs := range []map[string]verb{worldVerbs, nameVerbs, checkVerbs, chainVerbs, historyVerbs} {
 		maps.Copy(all, verbs)
 	}
 	return all

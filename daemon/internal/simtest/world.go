@@ -134,6 +134,7 @@ func (w *World) learnConfig() {
 	f.Keys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Keys, c.PreviousKeys, []string{c.Key}))))
 	f.Tokens = slices.Compact(append(f.Tokens, c.ClickUp.Token))
 	f.Secrets, f.Groups, f.Lists = maps.Clone(c.Secrets), maps.Clone(c.Groups), slices.Clone(c.ClickUp.Lists)
+	f.MaxChainDepth = c.Chain.MaxDepth
 	f.Settle, f.Overlap, f.CommandMaxAge = c.ClickUp.Settle, c.ClickUp.Overlap, c.CommandMaxAge
 }
 

@@ -36,17 +36,19 @@ const (
 	NoSecrets   Rule = "7: secrets stay secret"
 	NeedsNoDisk Rule = "8: a docket with an empty disk carries on"
 
-	Signed     Rule = "every comment of docket's holds a signed record"
-	WriteFirst Rule = "write, then act"
-	OneLock    Rule = "one run acts under a lock"
-	OneDaemon  Rule = "one daemon acts at a time"
-	FiresOnce  Rule = "an event starts one run"
-	Finishes   Rule = "a run ends or waits for a person"
-	Advises    Rule = "what a card advises is accepted"
-	ChatOrder  Rule = "a chat keeps each ticket's commands in order, and none waits for another ticket"
-	EndsWell   Rule = "cancelWhen ends a run, and finally steps come last and once"
-	TakesTurns Rule = "no more runs work at once than their playbook allows"
-	Saved      Rule = "the checkpoint is saved, in few comments"
+	Signed      Rule = "every comment of docket's holds a signed record"
+	WriteFirst  Rule = "write, then act"
+	OneLock     Rule = "one run acts under a lock"
+	OneDaemon   Rule = "one daemon acts at a time"
+	FiresOnce   Rule = "an event starts one run"
+	ChainsEnd   Rule = "a chain of runs keeps its origin, ends, and says so once"
+	StaysClosed Rule = "what somebody closes during a run stays closed"
+	Finishes    Rule = "a run ends or waits for a person"
+	Advises     Rule = "what a card advises is accepted"
+	ChatOrder   Rule = "a chat keeps each ticket's commands in order, and none waits for another ticket"
+	EndsWell    Rule = "cancelWhen ends a run, and finally steps come last and once"
+	TakesTurns  Rule = "no more runs work at once than their playbook allows"
+	Saved       Rule = "the checkpoint is saved, in few comments"
 )
 
 // Violation is one breach of a rule.
@@ -71,6 +73,7 @@ type Facts struct {
 	User      func(id string) clickupsim.User
 
 	Settle, Overlap, CommandMaxAge time.Duration
+	MaxChainDepth                  int
 }
 
 // audit is one pass over a history.
@@ -102,6 +105,7 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
 		(*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
+		(*audit).chains, (*audit).reopenings,
 		(*audit).endings, (*audit).crowds)
 }
 

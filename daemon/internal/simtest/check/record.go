@@ -83,6 +83,10 @@ type Run struct {
 		At   time.Time
 		By   struct{ ID string }
 	}
+	Chain struct {
+		Head      string
+		Playbooks []string
+	}
 	DryRun, Confidential, Disowned bool
 
 	Steps         []Step
@@ -100,6 +104,7 @@ type Run struct {
 type Step struct {
 	Path, Status, Note string
 	Attempt            int
+	Started            time.Time
 	Output             json.RawMessage // nil if it is in an attachment
 	Effect             string          // the key of its effect in flight
 	Wait               *Wait

@@ -121,7 +121,11 @@ func (a *audit) ticketResults() {
 					continue
 				}
 				states := c.ticket.during(began[s.Path].At.Add(-a.Settle), t.to.Change.Moment)
+				closed := slices.ContainsFunc(states, func(state change) bool { return state.Task.StatusType == "closed" })
 				for op, arg := range spec.Ticket {
+					if (op == "status" || op == "close") && closed && strings.Contains(s.Note, "stays closed") {
+						continue
+					}
 					if !slices.ContainsFunc(states, func(state change) bool { return a.shows(state, op, arg) }) {
 						a.flag(NoGuess, t.to.Change.Moment, "%s of %s is recorded as succeeded, and its %s never showed", s.Path, t.to.Run, op)
 					}

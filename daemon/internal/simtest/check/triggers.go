@@ -143,7 +143,7 @@ func (a *audit) unfiredDrag(p *playbook, t *ticket) {
 	}
 	for _, r := range t.records {
 		declined := r.Run == nil && r.Seen.Playbook == p.Name && r.Change.Seq > back.Seq
-		if declined || r.Topic == "cap" && back.At.Sub(r.Change.At) < time.Hour {
+		if declined || back.Request > 0 && a.cutAny() || r.Topic == "cap" && back.At.Sub(r.Change.At) < time.Hour {
 			return
 		}
 	}
