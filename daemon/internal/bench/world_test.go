@@ -47,6 +47,7 @@ type world struct {
 
 	mu       sync.Mutex
 	requests map[string]int // by ticket
+	writes   map[string]int // likewise
 }
 
 // simulate calls f in virtual time, in a workspace with so many old tickets.
@@ -70,6 +71,7 @@ func simulate(b *testing.B, o clickupsim.Options, tickets int, f func(*world)) {
 func newWorld(t testing.TB, o clickupsim.Options, tickets int) *world {
 	o.NoLog = true
 	w := &world{TB: t, sim: clickupsim.New(o), rand: rand.New(rand.NewPCG(1, 2)), requests: map[string]int{}, crash: func() {}}
+	w.writes = map[string]int{}
 	w.bot = w.sim.AddUser(clickupsim.User{Name: "docket", Token: token})
 	w.ana = w.sim.AddUser(clickupsim.User{Name: "Ana", Email: "ana@example.com"})
 	w.list = w.sim.AddList(clickupsim.List{Name: "Work", Statuses: clickupsim.Statuses("to do", "ready", "done")})
@@ -95,6 +97,7 @@ func playbookFiles() fstest.MapFS {
 		}
 		add(fmt.Sprint("steps", n), "", steps.String())
 	}
+	add("watch", "", "  - {id: healthy, wait: {run: health, until: output == 'up', every: 10s}}\n")
 	add("gate", ", {type: moved, to: ready}", "  - {id: sign_off, approval: {show: 'go ahead?', timeout: 720h}}\n")
 	return files
 }
@@ -156,6 +159,9 @@ func (m meter) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	m.mu.Lock()
 	m.requests[ticket]++
+	if r.Method != http.MethodGet {
+		m.writes[ticket]++
+	}
 	m.mu.Unlock()
 	reply, err := m.next.RoundTrip(r)
 	if err == nil && reply.StatusCode == http.StatusTooManyRequests {

@@ -36,6 +36,7 @@ var repertoire = []struct {
 	{"triage", []string{"!run triage"}},
 	{"backup", nil},
 	{"spawn", []string{"!spawn"}},
+	{"rollout", []string{"!rollout", "!rollout", "!rollout --dry-run"}},
 	{"preview", []string{"!preview", "!preview"}},
 	{"order", []string{`!order "two words" count=3`, "!order bolts", "!run order nuts count=5"}},
 }
@@ -95,7 +96,8 @@ func play(t *testing.T, seed uint64) {
 			s.sources, s.commands = append(s.sources, playbooks(t, r.playbook)...), append(s.commands, r.commands...)
 		}
 	}
-	setup := simtest.Setup{Playbooks: s.sources, Verbose: *showReads, Sim: clickupsim.Options{
+	// The playbook that another uses is left out of reloads, which would take its version away.
+	setup := simtest.Setup{Playbooks: append(playbooks(t, "stage"), s.sources...), Verbose: *showReads, Sim: clickupsim.Options{
 		Seed: seed, Switches: clickupsim.DrawSwitches(s.Rand),
 		Offset: 26*365*24*time.Hour + s.upTo(24*time.Hour),
 	}}
@@ -178,7 +180,7 @@ func stepsOf(seed uint64) func(run.Effect) simtest.Act {
 		act.Panics = s.chance(25)
 		secret := pick(s, simtest.Secret, url.QueryEscape(simtest.Secret), base64.StdEncoding.EncodeToString([]byte(simtest.Secret)), simtest.Token)
 		switch roll := s.IntN(20); {
-		case roll < 2:
+		case roll < 2, e.Look && roll >= 10:
 			act.Fail, act.Log = "exit status 3", "!approve\nusing "+secret
 		case e.Script == nil:
 		case roll < 4:

@@ -167,9 +167,11 @@ func (a Act) result(e run.Effect) run.Result {
 func describe(e run.Effect) *check.Effect {
 	d := &check.Effect{Key: e.Key, Run: e.Run, Step: e.Step, Playbook: check.Ref(e.Playbook), Probe: e.Probe}
 	if s := e.Script; s != nil {
+		d.Harmless = s.ReadOnly
 		d.Action, d.Env, d.Input = s.Argv[len(s.Argv)-1], s.Env, string(s.Stdin)
 	}
 	if r := e.HTTP; r != nil {
+		d.Harmless = r.Method == http.MethodGet
 		d.Action, d.Input = r.URL, fmt.Sprint(r.Header, string(r.Body))
 	}
 	return d

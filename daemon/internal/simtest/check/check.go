@@ -48,6 +48,7 @@ const (
 	ChatOrder   Rule = "a chat keeps each ticket's commands in order, and none waits for another ticket"
 	EndsWell    Rule = "cancelWhen ends a run, and finally steps come last and once"
 	TakesTurns  Rule = "no more runs work at once than their playbook allows"
+	LooksOnly   Rule = "a wait's look is harmless, and leaves no record"
 	Saved       Rule = "the checkpoint is saved, in few comments"
 )
 
@@ -102,7 +103,7 @@ func (a *audit) request(c clickupsim.Change) clickupsim.Request { return a.reque
 // Safety returns everything that has happened and must not, oldest first.
 func (h *History) Safety(requests []clickupsim.Request) []Violation {
 	return h.audit(requests,
-		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
+		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).looks, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
 		(*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
 		(*audit).chains, (*audit).reopenings,

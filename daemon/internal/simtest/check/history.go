@@ -61,6 +61,7 @@ type course struct {
 	ticket  *ticket
 	records []*Record // by rank; copies of one record stand side by side
 	calls   []*Call
+	looks   []*Call // of its waits, which are not among calls
 }
 
 func (c *course) first() *Record { return c.records[0] }
@@ -228,7 +229,9 @@ func (h *History) readNote(c clickupsim.Change) {
 	case Began:
 		call := &Call{Effect: *n.Effect, Daemon: c.Conn, Began: c.Moment, number: n.Call}
 		h.Calls = append(h.Calls, call)
-		if run := h.run(call.Run); run != nil {
+		if run := h.run(call.Run); run != nil && h.isLook(call.Effect) {
+			run.looks = append(run.looks, call)
+		} else if run != nil {
 			run.calls = append(run.calls, call)
 		}
 	case Happened:
@@ -250,7 +253,7 @@ func (h *History) offer(source string) {
 	if i < 0 && h.booted.Happened() || i >= 0 && fmt.Sprint(h.offers[i].Triggers) != fmt.Sprint(p.Triggers) {
 		h.unsteady[p.Name] = true
 	}
-	h.offers = append(h.offers, p)
+	h.offers, p.others = append(h.offers, p), h.playbook
 }
 
 func (h *History) call(number int) *Call {

@@ -52,6 +52,7 @@ type Effect struct {
 	Key, Run, Step string
 	Playbook       Ref
 	Probe          bool
+	Harmless       bool   // a read-only script, or a GET
 	Action         string // the script, or the request's URL
 	Env            map[string]string
 	Input          string // stdin, or the request's headers and body

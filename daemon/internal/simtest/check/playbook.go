@@ -20,6 +20,7 @@ type playbook struct {
 	Concurrency    int
 
 	source string
+	others func(Ref) *playbook // finds those that it uses
 }
 
 type trigger struct {
@@ -41,6 +42,8 @@ type step struct {
 	ContinueOnError bool `yaml:"continueOnError"`
 	Parallel        *struct{ Steps []step }
 	Approval        *approval
+	Wait            *wait
+	Use             *use
 }
 
 type approval struct {
@@ -104,9 +107,8 @@ func (p *playbook) step(path string) *step {
 		if i < 0 {
 			return nil
 		}
-		if found, steps = &steps[i], nil; found.Parallel != nil {
-			steps = found.Parallel.Steps
-		}
+		found = &steps[i]
+		steps = p.children(found)
 	}
 	return found
 }

@@ -64,6 +64,9 @@ func (a *audit) atRest(c *course) bool {
 	}
 	waits := slices.DeleteFunc(slices.Clone(r.Steps), func(s Step) bool { return s.Wait == nil })
 	return len(waits) > 0 && !slices.ContainsFunc(waits, func(s Step) bool {
+		if s.Wait.looks() { // It goes on by itself, unless no step may start.
+			return !a.paused()
+		}
 		return s.Wait.due(a.now) || s.Wait.For == "closed" && !slices.ContainsFunc(s.Wait.Tickets, a.isOpen) ||
 			s.Wait.Question == fmt.Sprintf("waiting until ticket.status == %q", c.ticket.current().Status)
 	})

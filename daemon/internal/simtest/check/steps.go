@@ -15,6 +15,9 @@ const killTime = 5 * time.Minute
 // effects holds each call of the performer against the records before it.
 func (a *audit) effects() {
 	for _, call := range a.Calls {
+		if a.isLook(call.Effect) {
+			continue
+		}
 		c := a.run(call.Run)
 		var r *Record
 		if c != nil {
@@ -30,6 +33,7 @@ func (a *audit) effects() {
 			continue
 		}
 		a.order(c, call, r)
+		a.usedOrder(call, r)
 		if r.Epoch < a.amnesia(c) {
 			a.repetition(c, call, r)
 		}
@@ -57,7 +61,7 @@ func (a *audit) order(c *course, call *Call, r *Record) {
 	if p := a.playbook(r.Run.Playbook); p != nil {
 		for _, earlier := range p.before(call.Step) {
 			status := r.Run.Step(earlier.ID).Status
-			if status != "succeeded" && status != "skipped" && (status != "failed" || !earlier.ContinueOnError) {
+			if !earlier.letsPass(status) {
 				a.flag(NoGuess, call.Began, "%s began while %s was %s", call, earlier.ID, status)
 			}
 		}
