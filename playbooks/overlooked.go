@@ -71,11 +71,12 @@ func whyOverlooked(fsys fs.FS, name string) string {
 	return ""
 }
 
-// whyNotFollowed is for a link to a folder.
-func whyNotFollowed(fsys fs.FS, name string) string {
-	if linked, err := fs.Sub(fsys, name); err == nil {
-		if inside, _ := Discover(linked); len(inside) > 0 {
-			return "docket follows no link to a folder, so it ignores " + inside[0] + " in this one; link to each file"
+// whyNotFollowed looks only at the top of a linked folder, since a link can lead anywhere.
+func whyNotFollowed(fsys fs.FS, link string) string {
+	entries, _ := fs.ReadDir(fsys, link) // what cannot be read holds no playbook
+	for _, entry := range entries {
+		if isPlaybook(fsys, path.Join(link, entry.Name())) {
+			return "docket follows no link to a folder, so it ignores " + entry.Name() + " in this one; link to each file"
 		}
 	}
 	return ""

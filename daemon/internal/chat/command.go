@@ -128,9 +128,9 @@ func (p parser) read(ctx context.Context, m teams.Message, inherited bool) (_ *c
 // parse reads a command's words. What is said to an agent by name is the argument of the
 // trigger that has its name, unless it is a command itself.
 func (p parser) parse(c *command, body teams.Body) {
-	words, ok := syntax.Parse(ticketText(body), p.prefixes)
+	words, ok := syntax.Parse(account.TicketText(body), p.prefixes)
 	if !ok && c.named {
-		words, ok = syntax.Parse(ticketText(prepend("!"+p.chat.bus.Config.Name+" ", body)), []string{"!"})
+		words, ok = syntax.Parse(account.TicketText(prepend("!"+p.chat.bus.Config.Name+" ", body)), []string{"!"})
 		words.Prefix, words.Line = p.prefixes[0], "@"+strings.TrimPrefix(words.Line, "!")
 	}
 	if !ok {

@@ -154,7 +154,7 @@ func (r reader) readChat(ctx context.Context, src source, op *run.ChatOp) ([]run
 		} else {
 			said.Unanswered = person.ID != "" && r.awaits(src, person.ID, messages, i)
 		}
-		said.Text = text.Bytes.Head(body.String(), maxReadText)
+		said.Text = text.Bytes.Head(account.TicketText(body).Words(), maxReadText)
 		for _, line := range body {
 			for link, rest := r.links.cut(teams.Body{line}); link != ""; link, rest = r.links.cut(rest) {
 				if !slices.Contains(said.Tickets, idOf(link)) {
@@ -177,7 +177,7 @@ func (r reader) awaits(src source, person string, messages []teams.Message, i in
 		if _, posted := account.FooterOf(other); posted || other.From.ID != person {
 			continue
 		}
-		if _, ok := syntax.Parse(ticketText(other.Body), r.prefixes); ok {
+		if _, ok := syntax.Parse(account.TicketText(other.Body), r.prefixes); ok {
 			continue
 		}
 		if j >= i && (!src.in.Threaded() || cmp.Or(other.Root, other.ID) == cmp.Or(m.Root, m.ID)) {

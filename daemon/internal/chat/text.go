@@ -14,19 +14,6 @@ import (
 	"docket/teams"
 )
 
-// ticketText returns a message as a comment, so that one parser reads both.
-func ticketText(b teams.Body) clickup.Body {
-	kinds := map[teams.LineKind]clickup.LineKind{teams.CodeBlock: clickup.CodeBlock, teams.Quote: clickup.Quote, teams.Item: clickup.Bullet}
-	body := make(clickup.Body, len(b))
-	for i, line := range b {
-		body[i].Kind = kinds[line.Kind]
-		for _, s := range line.Spans {
-			body[i].Spans = append(body[i].Spans, clickup.Span{Text: s.Text, Bold: s.Bold, Italic: s.Italic, Strike: s.Strike, Code: s.Code, Link: s.Link, Mention: s.Mention})
-		}
-	}
-	return body
-}
-
 // chatText returns a comment as a message. A mention stays one if users has the
 // person, by their id in ClickUp, and is otherwise only their name.
 func chatText(b clickup.Body, users map[string]teams.User) teams.Body {

@@ -76,7 +76,7 @@ func readMessage(in teams.Conversation, post teams.Message, footer account.Foote
 		return Message{}, false
 	}
 	m := Message{ID: post.ID, URL: in.Link(post), At: post.Created, From: names[1], To: names[2], Hop: max(n, 1), Body: post.Body[1 : len(post.Body)-1]}
-	m.Text = m.Body.String()
+	m.Text = account.TicketText(m.Body).Words()
 	m.Re, _ = footer.Note("re")
 	_, m.Failed = footer.Note("failed")
 	return m, true
