@@ -54,7 +54,7 @@ func (b bundle) encode() []byte {
 func (b bundle) bind(loaded *format.Playbook, data []byte, folder string) *Playbook {
 	loaded.Plan.Ref.Digest = fmt.Sprintf("%x", sha256.Sum256(data))
 	loaded.Plan.Folder = run.Folder{Dir: folder, Files: b.Files}
-	return &Playbook{loaded: loaded, source: b.Source, bundle: data}
+	return &Playbook{loaded: loaded, source: b.Source, bundle: data, uses: b.refs()}
 }
 
 // Bundle returns the playbook with its files. Its SHA-256 is the digest, which

@@ -30,6 +30,7 @@ type Playbook struct {
 	pipeline *agentix.Pipeline // if it is an openagentix file
 	source   string
 	bundle   []byte
+	uses     []run.Ref
 }
 
 // Names is what config offers a playbook.

@@ -165,7 +165,7 @@ func (b bundle) pinned(dir string) format.Shelf {
 func (b bundle) used(file, dir string, shelf format.Shelf) format.Used {
 	return format.Used{
 		File: file, Source: b.Source, Skills: b.skills(), Shelf: shelf,
-		Folder: run.Folder{Dir: filepath.Join(dir, filepath.FromSlash(b.Folder)), Files: b.Files},
+		Folder: run.Folder{Dir: filepath.Join(dir, filepath.FromSlash(b.Folder)), Files: b.Files, Optional: true},
 	}
 }
 
@@ -174,9 +174,11 @@ func (p *Playbook) parts() (b bundle) {
 	return b
 }
 
-// Uses returns the playbooks that are pinned in this one, at any depth. Each has the
-// digest that it has by itself.
-func (p *Playbook) Uses() []run.Ref { return p.parts().refs() }
+// UsedReleases returns the playbooks that are pinned in this one, at any depth, and are no
+// pre-releases. Each has the digest that it has by itself.
+func (p *Playbook) UsedReleases() []run.Ref {
+	return slices.DeleteFunc(slices.Clone(p.uses), func(r run.Ref) bool { return semver.Prerelease("v"+r.Version) != "" })
+}
 
 func (b bundle) refs() (refs []run.Ref) {
 	for _, key := range slices.Sorted(maps.Keys(b.Uses)) {
@@ -195,7 +197,7 @@ func (p *Playbook) KeptForUse(folder []*Playbook) bool {
 		return other.Ref().Name == ref.Name && semver.Compare("v"+other.Ref().Version, "v"+ref.Version) > 0
 	}
 	uses := func(other *Playbook) bool {
-		return slices.ContainsFunc(other.Uses(), func(used run.Ref) bool { return keyOf(used) == keyOf(ref) })
+		return slices.ContainsFunc(other.uses, func(used run.Ref) bool { return keyOf(used) == keyOf(ref) })
 	}
 	return slices.ContainsFunc(folder, later) && slices.ContainsFunc(folder, uses)
 }

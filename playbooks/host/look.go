@@ -89,8 +89,17 @@ func (r *Run) pruneLooks() (keys []string) {
 	return keys
 }
 
-// AwaitsSlot reports whether a look is due and has no slot. The card does not say so.
-func (r *Run) AwaitsSlot() bool { return slices.Contains(slices.Collect(maps.Values(r.looks)), look{}) }
+// LooksUnderWay returns how many looks the run has started and not heard of, and whether
+// another is due and has no slot. Its record says neither.
+func (r *Run) LooksUnderWay() (n int, held bool) {
+	for _, l := range r.looks {
+		if l.key != "" {
+			n++
+		}
+		held = held || l == look{}
+	}
+	return n, held
+}
 
 // Looks reports whether a step of the run waits by looking, which takes a host.
 func (r *Run) Looks() bool { return len(r.lookWaits()) > 0 }

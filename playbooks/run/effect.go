@@ -105,6 +105,8 @@ type Script struct {
 type Folder struct {
 	Dir   string
 	Files []File
+
+	Optional bool `json:",omitempty"` // if Dir is gone, an empty folder will do
 }
 
 // File is one of the files that are published with a playbook.

@@ -22,6 +22,11 @@ type Gate interface {
 	Start(key string) (held string)
 }
 
+// A LookGate is a [Gate] with a rule of its own for the looks of a run that waits.
+type LookGate interface {
+	StartLook(key string) (held string)
+}
+
 // Scene is all that the machine knows of the world besides the run.
 type Scene struct {
 	Now      time.Time

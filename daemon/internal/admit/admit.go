@@ -143,6 +143,13 @@ func (g *gate) Start(string) string {
 	return ""
 }
 
+// StartLook asks for a slot and for no place, since a run that looks is still waiting.
+func (g *gate) StartLook(key string) string {
+	placeless := *g
+	placeless.Limit = 0
+	return placeless.Start(key)
+}
+
 // stopped returns why no step may start, or "".
 func (s *Slots) stopped() string {
 	switch {
@@ -218,6 +225,9 @@ type Standing struct {
 	Detached int    // how many of those would go on without this process
 	Held     bool   // it waits for a lock, a place or a slot
 	Working  bool   // its record has an effect in flight
+
+	Looks    int  // how many of its effects are looks
+	LookHeld bool // a look waits for a slot
 }
 
 // Update takes back whatever a run was granted and does not have.
@@ -234,7 +244,7 @@ func (s *Slots) Update(c Claimant, has Standing) {
 		}
 		has.Working = has.Working && !s.aside[c.Ticket]
 		s.places.update(c, has)
-		left := !has.Held && s.dequeue(c.Run)
+		left := !has.Held && !has.LookHeld && s.dequeue(c.Run)
 		return s.hold(c, has.Lock) || left || freed
 	})
 }

@@ -85,7 +85,7 @@ func (t Turn) reason() string {
 func (p *places) update(c Claimant, has Standing) {
 	_, holds := p.holders[c.Run]
 	switch {
-	case c.Limit > 0 && (has.Effects > 0 || has.Working && p.free(c.Turn) > 0):
+	case c.Limit > 0 && (has.Effects > has.Looks || has.Working && p.free(c.Turn) > 0):
 		p.holders[c.Run] = c
 	case holds && !has.Working && !has.Held:
 		delete(p.holders, c.Run)

@@ -117,7 +117,7 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 		c.log.Warn(fault.Error())
 	}
 	byFile, set := map[string]*playbooks.Playbook{}, &Set{}
-	for _, f := range c.claimNames(files) {
+	for _, f := range c.claimNames(withoutKept(files)) {
 		p, err := c.accept(ctx, f)
 		if err != nil {
 			return err
@@ -182,6 +182,7 @@ func (c *Catalog) claimNames(files []File) []File {
 // in for it, if anything does.
 func (c *Catalog) accept(ctx context.Context, f File) (*playbooks.Playbook, error) {
 	standIn := c.byFile[f.Name]
+	f.checkUses(c.folder, c.home.Versions())
 	if f.Playbook != nil && !f.Playbook.Prerelease() {
 		f.keepAsPublished(c.folder, c.home.Versions())
 		ref, published := f.Playbook.Ref(), c.home.Versions()

@@ -59,9 +59,11 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 // Update brings locks, slots, chats and the checkpoint in line with a run's record.
 func (w *world) Update(r *host.Run) {
 	keys, detached := w.effects.of(r.ID)
+	looks, lookHeld := r.LooksUnderWay()
 	w.env.Slots.Update(claimant(r, w.ticket.id), admit.Standing{
 		Lock: w.history.Lock(r), Effects: len(keys), Detached: detached,
-		Held:    w.history.Recorded(r) && r.Open() && (r.Held != "" || r.AwaitsSlot()),
+		Held:  w.history.Recorded(r) && r.Open() && r.Held != "",
+		Looks: looks, LookHeld: lookHeld && r.Open(),
 		Working: r.Open() && len(slices.Collect(r.InFlight())) > 0,
 	})
 	w.env.DailyCap.Keep(r.ID, keys)

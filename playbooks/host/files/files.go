@@ -63,6 +63,10 @@ func (k Keeper) Perform(ctx context.Context, e run.Effect, perform func(context.
 			return run.Result{Key: e.Key, Outcome: run.Errored, FileFault: &run.FileFault{Kind: run.FilesMissing, Reason: err.Error()}}
 		}
 	}
+	if e.Look { // No record names it, so nothing of it may outlast it.
+		k.Pending = new(Pending)
+		defer k.Pending.Forget(e.Run)
+	}
 	left := k.Pending.begin(e)
 	e.Open, e.Print, e.Peek, e.FileLimit = given.file, &left.log, left.setPeek, k.Limit
 	result := perform(ctx, e)

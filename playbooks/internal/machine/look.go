@@ -34,16 +34,23 @@ func (a *advance) look(l Look) error {
 		return nil
 	}
 	e := a.label(n, *move.Look)
-	e.Key, e.Look, e.Timeout, e.Lasts, e.Logs = a.lookKey(n), true, move.Look.Timeout, false, run.NoLogs
+	e.Key, e.Look, e.Timeout, e.Lasts = a.lookKey(n), true, move.Look.Timeout, false
 	// A server may answer a known key from its cache. On a runner, though, one key has each
 	// look's Job replace the last.
 	if e.Runner() == "" {
 		e.Key += fmt.Sprint("-", a.now.UnixMilli())
 	}
-	if a.scene.Gate == nil || a.scene.Gate.Start(e.Key) == "" {
+	if a.mayLook(e.Key) {
 		a.looks = append(a.looks, e)
 	}
 	return nil
+}
+
+func (a *advance) mayLook(key string) bool {
+	if gate, ok := a.scene.Gate.(run.LookGate); ok {
+		return gate.StartLook(key) == ""
+	}
+	return a.scene.Gate == nil || a.scene.Gate.Start(key) == ""
 }
 
 // hearLook gives the result of a look to the step that waits for it.
@@ -52,6 +59,11 @@ func (a *advance) hearLook(r run.Result) error {
 	if n == nil {
 		return errStale
 	}
-	a.pass(n, a.redactResult(r))
+	if faultOf(r) == run.FilesMissing {
+		n.Wait = nil
+		a.standBy(n, run.StepFailed, n.Cursor, "it cannot go on, because "+r.FileFault.Reason)
+	} else {
+		a.pass(n, a.redactResult(r))
+	}
 	return nil
 }

@@ -86,6 +86,9 @@ func furnish(root string, f run.Folder) (room, error) {
 	if err := errors.Join(os.Mkdir(r.home, 0o700), os.Mkdir(r.tmp, 0o700)); err != nil {
 		return r, err
 	}
+	if _, err := os.Stat(f.Dir); err != nil && f.Optional {
+		f.Dir = r.tmp
+	}
 	if len(f.Files) == 0 {
 		var err error
 		r.playbook, err = filepath.Abs(f.Dir)

@@ -12,6 +12,11 @@ import (
 // together finds what is wrong with the playbooks as a set, on this machine.
 func (c *checker) together() {
 	loaded := slices.DeleteFunc(slices.Clone(c.Playbooks), func(f File) bool { return f.Playbook == nil })
+	var all []*playbooks.Playbook
+	for _, f := range loaded {
+		all = append(all, f.Playbook)
+	}
+	loaded = slices.DeleteFunc(loaded, func(f File) bool { return f.Playbook.KeptForUse(all) })
 	for i, f := range loaded {
 		for _, earlier := range loaded[:i] {
 			c.clash(f, earlier)
