@@ -17,23 +17,25 @@ import (
 	"docket/statebus/internal/seal"
 )
 
-// transferPatience is how long an upload or a download is tried. After that a person
-// hears of it, since a gateway may never let a large file through.
-const transferPatience = 5 * time.Minute
-
 // Archives stores the files and logs of steps in one ticket's attachments. It never holds
 // one in memory, and is safe for concurrent use.
 type Archives struct {
 	bus    *Bus
 	ticket string
-
-	mu    sync.Mutex
-	known map[run.Archive]clickup.Attachment // Downloading these costs no request.
+	policy retry.Policy // It has a bound, since a gateway may never let a large file through.
+	known  *sync.Map    // The clickup.Attachment of a run.Archive, to download it without a request.
 }
 
 // Archives returns the archives of a ticket.
 func (b *Bus) Archives(ticket string) *Archives {
-	return &Archives{bus: b, ticket: ticket, known: map[run.Archive]clickup.Attachment{}}
+	return &Archives{bus: b, ticket: ticket, policy: retry.Within(5 * time.Minute), known: new(sync.Map)}
+}
+
+// Hurried returns the same archives for a caller that somebody waits for.
+func (s *Archives) Hurried() *Archives {
+	hurried := *s
+	hurried.policy = retry.Tries(5)
+	return &hurried
 }
 
 func nameOf(a run.Archive) string { return Blob{SHA256: a.SHA256}.Name() }
@@ -59,7 +61,7 @@ func (s *Archives) Put(ctx context.Context, content io.Reader) (run.Archive, err
 	if err != nil {
 		return run.Archive{}, err
 	}
-	s.remember(archive, attachment)
+	s.known.Store(archive, attachment)
 	return archive, nil
 }
 
@@ -70,7 +72,7 @@ func (s *Archives) Publish(ctx context.Context, name string, content *io.Section
 }
 
 func (s *Archives) upload(ctx context.Context, name string, content *io.SectionReader) (clickup.Attachment, error) {
-	a, err := retry.Get(ctx, retry.Within(transferPatience), LogPassing(s.bus.opt.Log), func() (clickup.Attachment, error) {
+	a, err := retry.Get(ctx, s.policy, LogPassing(s.bus.opt.Log), func() (clickup.Attachment, error) {
 		return s.bus.opt.Client.Upload(ctx, s.ticket, name, content)
 	})
 	if errors.Is(err, clickup.ErrStorage) {
@@ -79,18 +81,12 @@ func (s *Archives) upload(ctx context.Context, name string, content *io.SectionR
 	return a, err
 }
 
-func (s *Archives) remember(archive run.Archive, a clickup.Attachment) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.known[archive] = a
-}
-
 // Get writes the content of an archive to w, once it has been verified.
 func (s *Archives) Get(ctx context.Context, archive run.Archive, w io.Writer) error {
 	passing := func(err error) bool {
 		return Passing(err) || errors.Is(err, errNotListedYet) || errors.Is(err, clickup.ErrExpired)
 	}
-	box, err := retry.Get(ctx, retry.Within(transferPatience), passing, func() (*spool.File, error) {
+	box, err := retry.Get(ctx, s.policy, passing, func() (*spool.File, error) {
 		return s.fetch(ctx, archive)
 	})
 	if err != nil {
@@ -112,9 +108,8 @@ var (
 // fetch tries the address that it knows, which may have expired, and then every
 // attachment of the archive's name, as anyone can add one.
 func (s *Archives) fetch(ctx context.Context, archive run.Archive) (*spool.File, error) {
-	s.mu.Lock()
-	last, known := s.known[archive]
-	s.mu.Unlock()
+	remembered, _ := s.known.Load(archive)
+	last, known := remembered.(clickup.Attachment)
 	if known {
 		if box, err := s.download(ctx, archive, last); err == nil {
 			return box, nil
@@ -135,7 +130,7 @@ func (s *Archives) fetch(ctx context.Context, archive run.Archive) (*spool.File,
 		}
 		switch box, err := s.download(ctx, archive, a); {
 		case err == nil:
-			s.remember(archive, a)
+			s.known.Store(archive, a)
 			return box, nil
 		case Passing(failure), errors.Is(err, clickup.ErrNotFound):
 		case errors.Is(err, errOtherContent), errors.Is(err, clickup.ErrTooLarge):

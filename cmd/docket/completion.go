@@ -12,6 +12,8 @@ func complete(root *cobra.Command) {
 		switch cmd.Name() {
 		case "run", "test", "validate":
 			cmd.ValidArgsFunction = playbookFiles
+		case "files":
+			cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 		}
 		_ = cmd.MarkFlagFilename("event", "yaml", "yml", "json")
 		_ = cmd.MarkFlagFilename("junit", "xml")

@@ -66,8 +66,8 @@ func rootCommand() *cobra.Command {
 	root.SetVersionTemplate("docket {{.Version}}\n")
 	root.PersistentFlags().String("config", "docket.yaml", "the config `file`")
 	root.AddCommand(
-		busCommand(), demoCommand(), doctorCommand(), initCommand(), inspectCommand(), jobCommand(),
-		loginCommand(), runCommand(), runsCommand(), serveCommand(), showCommand(), testCommand(), validateCommand(), versionCommand(),
+		busCommand(), demoCommand(), doctorCommand(), filesCommand(), initCommand(), inspectCommand(), jobCommand(),
+		loginCommand(), logsCommand(), runCommand(), runsCommand(), serveCommand(), showCommand(), testCommand(), validateCommand(), versionCommand(),
 	)
 	complete(root)
 	return root

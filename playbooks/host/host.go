@@ -24,6 +24,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/playbooks/host/files"
 	"docket/playbooks/run"
 )
 
@@ -33,6 +34,7 @@ type Env struct {
 	Catalog Catalog
 	World   World
 	Effects Effects
+	Files   func() files.Keeper
 
 	Ticket         string // the ticket's id
 	Prefix         string // of the control words that it suggests unasked
@@ -154,6 +156,9 @@ type Line struct {
 	Code string // something to type, which comes before the text
 	Text string
 	Card *run.Run // if set, the line is the first of this run's card
+
+	Link  run.Link // a file, which comes after the text
+	Block string   // if set, the line is these lines as they are, of which the last matter most
 }
 
 func refuse(format string, args ...any) error { return run.Refusal(fmt.Sprintf(format, args...)) }

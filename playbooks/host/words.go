@@ -25,6 +25,8 @@ type Word struct {
 	repeats bool // it does again what has halted the run
 	stops   bool // it comes before anything is repeated for an interrupted run
 
+	everyday bool // comments begin with it by chance, so it counts only with a prefix
+
 	// A word that steers one run has these.
 	when   func(*run.Run) bool             // the states that take it
 	who    func(*run.Run, run.Steer) error // why a person may not say it
@@ -87,6 +89,9 @@ func Words() []Word {
 		Reserved: true, stops: true,
 		when: open, who: steerers, steer: machine.End,
 	}, {
+		Name: "log", Args: "[step]", Help: "shows the end of a step's log, and attaches the whole",
+		everyday: true, do: (*Host).log,
+	}, {
 		Name: "status", Help: "says where this ticket's runs stand",
 		Reserved: true, do: (*Host).status, Overview: OfRuns,
 	}, {
@@ -103,6 +108,13 @@ func LookUp(name string) (Word, bool) {
 		}
 	}
 	return Word{}, false
+}
+
+// Bare reports whether a word is a command even without a prefix, where config allows that.
+func Bare(playbooks []Playbook, name string) bool {
+	own := func(o Offer) bool { return o.Trigger.Type == run.OnCommand && o.Trigger.Word == name }
+	w, builtIn := LookUp(name)
+	return builtIn && !w.everyday || slices.ContainsFunc(Offers(playbooks...), own)
 }
 
 // Accepted returns the words that a run takes now, whoever says them.

@@ -105,18 +105,23 @@ func (f *FileFault) Error() string {
 	return strings.Replace(f.Reason, "FILE", file, 1)
 }
 
+// Within reports whether s is the step with a path, or lies below it.
+func (s Step) Within(path string) bool {
+	below, ok := strings.CutPrefix(s.Path, path)
+	return ok && (below == "" || below[0] == '.' || below[0] == '[')
+}
+
 // FilesOf returns the stored files of the step with a path. Those of the steps below it
 // are in folders: api/report.txt for its step api, and 0/scan/report.txt for an item's.
 func FilesOf(steps []Step, path string) (refs []FileRef) {
 	folders := strings.NewReplacer("].", "/", "[", "/", ".", "/")
 	for _, s := range steps {
-		below, ok := strings.CutPrefix(s.Path, path)
-		if !ok || below != "" && below[0] != '.' && below[0] != '[' {
+		if !s.Within(path) {
 			continue
 		}
 		for _, f := range s.Stored.List() {
 			ref := FileRef{StepFile: f, Step: s.Path, In: s.Stored.FilesIn, Entry: f.Name}
-			ref.Name = (folders.Replace(below) + "/" + f.Name)[1:]
+			ref.Name = (folders.Replace(s.Path[len(path):]) + "/" + f.Name)[1:]
 			refs = append(refs, ref)
 		}
 	}

@@ -151,7 +151,7 @@ func (x *errand) open(log []byte, kind string) (message []byte) {
 func (x *errand) activity(ctx context.Context, p pod) run.Activity {
 	a := run.Activity{Note: "in a Job", Detail: x.config.Namespace + "/" + x.name}
 	if x.effect.Agent != nil && p.started() {
-		log, _ := x.readLog(ctx, p, "&tailLines=1&limitBytes=8192") // the card can do without
+		log, _ := x.readLog(ctx, p, "&tailLines=4&limitBytes=131072") // the card can do without
 		_ = json.Unmarshal(x.open(log, activityKind), &a)
 	}
 	return run.Activity{Note: a.Note, Detail: a.Detail}

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"go.uber.org/zap/zapcore"
+
 	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
@@ -20,7 +22,7 @@ import (
 const ExitUnstarted = 78
 
 // By default a kubelet starts a new log file at 10 MiB, and serves only that one.
-// With base64, the largest receipt and all activities stay below it.
+// With base64, the largest receipt, all activities and all samples stay below it.
 const (
 	maxChanges    = 5 << 20
 	maxActivities = 1 << 20
@@ -34,6 +36,7 @@ func Perform(ctx context.Context, dir string, log io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the parcel in %s: %w", dir, err)
 	}
+	log = zapcore.Lock(zapcore.AddSync(log))
 	var told time.Time
 	written := 0
 	tell := func(a run.Activity) {
@@ -45,7 +48,10 @@ func Perform(ctx context.Context, dir string, log io.Writer) error {
 		n, _ := io.WriteString(log, seal(k, activityKind, message))
 		told, written = time.Now(), written+n
 	}
-	receipt, err := playbooks.Unpack(ctx, parcel, playbooks.Visit{Environ: os.Environ(), Hide: []string{dir}, Tell: tell, Limit: maxChanges})
+	samples, stop := sample(k, log)
+	visit := playbooks.Visit{Environ: os.Environ(), Hide: []string{dir}, Tell: tell, Print: samples, Limit: maxChanges}
+	receipt, err := playbooks.Unpack(ctx, parcel, visit)
+	stop()
 	if err != nil {
 		return err
 	}

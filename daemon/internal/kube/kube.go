@@ -88,6 +88,9 @@ func (r *Runner) Send(ctx context.Context, e run.Effect, pack func() ([]byte, er
 	if e.Lasts {
 		x.tell(run.Activity{Detached: true})
 	}
+	if started := x.job; e.Peek != nil {
+		e.Peek(func(ctx context.Context) []byte { return x.printed(ctx, started) })
+	}
 	result := x.follow(ctx)
 	switch {
 	case ctx.Err() == nil:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -88,7 +87,7 @@ func (w *Worker) parse(m statebus.Message) (run.Command, bool) {
 	c, ok := command.Parse(m.Body, prefixes)
 	if ok && c.Prefix == "" && m.Playbook == "" {
 		playbooks, _ := w.env.Catalog.Offered()
-		ok = slices.Contains(host.Vocabulary(playbooks), c.Word)
+		ok = host.Bare(playbooks, c.Word)
 	}
 	return c, ok
 }
@@ -155,7 +154,7 @@ func (w *Worker) dispatch(ctx context.Context, c host.Command) (clickup.Body, er
 	}
 	c.Lists = w.env.Scope.Lists(w.ticket.Task)
 	answer, err := w.host.Handle(ctx, c)
-	return render(answer), err
+	return render(answer, w.env.Home.Bus.Limit()), err
 }
 
 // quote returns the line that says who has typed what.
@@ -170,13 +169,23 @@ func (w *Worker) quote(c host.Command) clickup.Line {
 	return clickup.Line{Spans: append(spans, clickup.Span{Text: ": "}, typed)}
 }
 
-// render returns an answer as a comment.
-func render(answer host.Answer) (body clickup.Body) {
+// render returns an answer as a comment of at most limit characters.
+func render(answer host.Answer, limit int) (body clickup.Body) {
 	for _, line := range answer {
 		var spans []clickup.Span
 		switch {
 		case line.Card != nil:
 			body = append(body, clickup.Text(card.Headline(*line.Card))...)
+			continue
+		case line.Block != "":
+			const around = 1200 // for the answer's other lines and its record
+			for _, l := range clickup.Text(text.UTF16.Tail(line.Block, limit-around)) {
+				body = append(body, clickup.Line{Kind: clickup.CodeBlock, Spans: l.Spans})
+			}
+			continue
+		case line.Link.URL != "":
+			size := clickup.Span{Text: " · " + text.Size(line.Link.Size)}
+			body = append(body, clickup.Line{Spans: []clickup.Span{{Text: line.Text}, {Text: line.Link.Name, Link: line.Link.URL}, size}})
 			continue
 		case !line.Item:
 			body = append(body, clickup.Text(line.Text)...)

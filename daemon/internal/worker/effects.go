@@ -16,6 +16,7 @@ import (
 	"docket/playbooks/host"
 	"docket/playbooks/host/files"
 	"docket/playbooks/run"
+	"docket/statebus"
 )
 
 // pollsPerActivity is how seldom a card says what a step is busy with: every 30 s
@@ -29,7 +30,7 @@ type effects struct {
 	env    *Env
 	ticket *ticket
 	log    *zap.Logger
-	store  files.Store
+	store  *statebus.Archives
 
 	running map[string]*effect // by key
 	wg      sync.WaitGroup
@@ -85,6 +86,13 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 
 func (s *effects) keeper() files.Keeper {
 	return files.Keeper{Store: s.store, Pending: s.env.Pending, Limit: s.env.Latest().MaxFileBytes, Redact: s.env.Redact}
+}
+
+// hurriedKeeper is for the worker's own goroutine, which a command keeps waiting.
+func (s *effects) hurriedKeeper() files.Keeper {
+	k := s.keeper()
+	k.Store = s.store.Hurried()
+	return k
 }
 
 // follow passes on the latest of what an effect tells, until it is done.

@@ -49,7 +49,7 @@ func (env *Env) onHome(ctx context.Context, c host.Command) (clickup.Body, error
 			return word.do(env, ctx, c)
 		}
 	}
-	return render(help), nil
+	return render(help, env.Home.Bus.Limit()), nil
 }
 
 // flip sets the pause switch. It is saved before it is answered, and a command that

@@ -128,7 +128,7 @@ func (w *Worker) reset() {
 		awaited: map[string]string{}, overtime: map[expiry]time.Time{},
 	}
 	w.host = host.New(host.Env{
-		Journal: w.history, Catalog: env.Catalog, World: w.world, Effects: w.effects,
+		Journal: w.history, Catalog: env.Catalog, World: w.world, Effects: w.effects, Files: w.effects.hurriedKeeper,
 		Ticket: w.id, Prefix: env.prefix(), MaxRunsPerHour: env.maxRunsPerHour, Admit: w.admit,
 	})
 	w.notices = notices{ledger: w.history.Ledger, log: w.log, maxRuns: env.maxRunsPerHour, now: env.now}

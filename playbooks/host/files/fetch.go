@@ -69,6 +69,19 @@ func (f *fetched) close() {
 	}
 }
 
+// Copy writes the content of a stored file.
+func (k Keeper) Copy(ctx context.Context, w io.Writer, ref run.FileRef) error {
+	stored := k.open(ctx)
+	defer stored.close()
+	file, err := stored.file(ref)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
+
 // Save writes stored files into a folder, which it makes if need be. It overwrites none.
 func (k Keeper) Save(ctx context.Context, refs []run.FileRef, dir string) error {
 	for _, ref := range refs {

@@ -17,8 +17,9 @@ type env struct{ h *Host }
 func (env) Load(context.Context, *host.Run) error { return nil }
 func (env) Altered(*host.Run, run.Wait) bool      { return false }
 func (env) Reply(run.Wait) (run.Replied, bool)    { return run.Replied{}, false }
-func (env) Update(*host.Run)                      {}
 func (env) Paused() string                        { return "" }
+
+func (e env) Update(r *host.Run) { e.h.pending.Prune(r.Run) }
 
 func (e env) Offered() ([]host.Playbook, bool) { return []host.Playbook{e.h.playbook}, false }
 

@@ -10,10 +10,12 @@ package memory
 import (
 	"cmp"
 	"context"
+	"io"
 	"math"
 	"time"
 
 	"docket/playbooks/host"
+	"docket/playbooks/host/files"
 	"docket/playbooks/run"
 )
 
@@ -37,6 +39,10 @@ type Options struct {
 	Redact   func(string) string
 	MaxSteps int // how many effects may be in flight; 0 is any number
 
+	MaxFileBytes int64 // 0 is the default
+	// Publish puts a log where people can read it, and says where. Nil puts it nowhere.
+	Publish func(name string, content io.Reader) (string, error)
+
 	Saved    func(run.Run)     // is shown each new state
 	Answered func(host.Answer) // and each answer that is neither a new state nor a refusal
 	Posted   func(Post)        // and all else that would appear on a ticket
@@ -51,6 +57,8 @@ type Host struct {
 	options  Options
 	given    Given
 	due      []run.Effect
+	store    store
+	pending  files.Pending
 }
 
 // New returns a host on which no run has started.
@@ -59,9 +67,10 @@ func New(p Playbook, g Given, o Options) *Host {
 	h.people = newDirectory(p.People(), o.Groups, g.Groups)
 	h.now, h.posted = cmp.Or(time.Time(g.Event.At), o.Now), o.Posted
 	h.seed(h.placed(g))
+	h.store.publish = o.Publish
 	env := env{h}
 	h.rules = host.New(host.Env{
-		Journal: env, Catalog: env, World: env, Effects: env,
+		Journal: env, Catalog: env, World: env, Effects: env, Files: h.Files,
 		Ticket: h.Own().ID, Prefix: "!", MaxRunsPerHour: func() int { return math.MaxInt },
 	})
 	return h

@@ -8,6 +8,7 @@ package archive
 import (
 	"archive/zip"
 	"compress/flate"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -127,4 +128,41 @@ func Save(dir *os.Root, name string, file fs.File, unset fs.FileMode) error {
 	}
 	_, err = io.Copy(out, file)
 	return errors.Join(err, out.Close())
+}
+
+// Repack writes an archive of files that are stored already.
+func Repack(w io.Writer, refs []run.FileRef, open func(run.FileRef) (fs.File, error)) error {
+	out, packed := zip.NewWriter(w), map[string]bool{}
+	for _, ref := range refs {
+		name := RepackedName(ref)
+		if packed[name] {
+			continue
+		}
+		packed[name] = true
+		file, err := open(ref)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(add(out, path.Join(filesDir, name), file), file.Close()); err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
+
+// RepackedName returns the name under which [Repack] has put a file.
+func RepackedName(ref run.FileRef) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(ref.In.SHA256+"/"+ref.Entry)))
+}
+
+func add(out *zip.Writer, name string, file fs.File) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	entry, err := create(out, name, info.Mode())
+	if err == nil {
+		_, err = io.Copy(entry, file)
+	}
+	return err
 }

@@ -140,9 +140,13 @@ func (m *Model) carryOn(c *step.Call, conversation talk.Conversation) (step.Move
 		event, _ := c.Env.Get("event")
 		effect.Simulation = m.Simulation.plain(map[string]any{"input": inputs, "event": event})
 	}
+	refs := c.InputFiles()
+	if err == nil {
+		conversation.Messages[0].Files, err = shownFiles(refs)
+	}
 	claim := claimFor(c, effect, &conversation)
 	effect.Talk = eval.Encode(conversation)
-	return step.Move{Do: &run.Effect{Model: effect, Timeout: callTimeout}, Recover: step.Repeat, Claim: claim}, err
+	return step.Move{Do: &run.Effect{Model: effect, Files: refs, Timeout: callTimeout}, Recover: step.Repeat, Claim: claim}, err
 }
 
 // claimFor prices the next call. What the tools add to it is known only to the

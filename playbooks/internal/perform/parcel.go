@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"strings"
 
+	"docket/playbooks/internal/archive"
 	"docket/playbooks/internal/grant"
 	"docket/playbooks/internal/perform/scratch"
 	"docket/playbooks/internal/perform/workspace"
@@ -24,6 +26,7 @@ type parcel struct {
 	Coders    map[string]run.Coder
 	Committer run.Committer `json:",omitzero"`
 	Workspace *workspace.Snapshot
+	Files     []byte `json:",omitempty"` // an archive of those that it reads
 }
 
 // receipt is what came of a parcel. An upgrade can come between the two, so its
@@ -35,6 +38,11 @@ type receipt struct {
 	Log       string              `json:"log,omitempty"`
 	Used      run.Usage           `json:"used,omitzero"`
 	Workspace *workspace.Snapshot `json:"workspace,omitempty"`
+
+	Files     []byte         `json:"files,omitempty"`   // an archive
+	Printed   []byte         `json:"printed,omitempty"` // another, with the whole log
+	LogCut    bool           `json:"logCut,omitempty"`  // there was no room for that
+	FileFault *run.FileFault `json:"fileFault,omitempty"`
 }
 
 // setting returns where and with what an effect's program runs. e gets a copy of
@@ -69,7 +77,11 @@ func (l *Local) send(ctx context.Context, e run.Effect) run.Result {
 }
 
 func (l *Local) pack(ctx context.Context, e run.Effect) ([]byte, error) {
-	p := parcel{Effect: e, Committer: l.means.Services.Committer}
+	files, err := packFiles(e)
+	if err != nil {
+		return nil, err
+	}
+	p := parcel{Effect: e, Committer: l.means.Services.Committer, Files: files}
 	s := setting(&p.Effect)
 	s.Runner, s.Folder.Dir = "", ""
 	if a := e.Agent; a != nil {
@@ -104,6 +116,9 @@ func (l *Local) receive(ctx context.Context, e run.Effect, data []byte) run.Resu
 		return run.Result{Outcome: run.Uncertain, Error: "its result cannot be read: " + err.Error()}
 	}
 	result := run.Result{Outcome: r.Outcome, Output: r.Output, Error: r.Error, Log: r.Log, Used: r.Used}
+	if err := r.handOver(e, &result); err != nil {
+		return run.Result{Outcome: run.Uncertain, Error: "it ran, but its files cannot be read: " + err.Error()}
+	}
 	if s := setting(&e); r.Workspace != nil && s.Workspace != nil && !s.ReadOnly {
 		w := *s.Workspace
 		w.After = cmp.Or(w.After, e.Key)
@@ -123,7 +138,8 @@ type Visit struct {
 	Environ []string // what programs inherit, as from [os.Environ]
 	Hide    []string
 	Tell    func(run.Activity)
-	Limit   int // the most bytes of changes that can go back
+	Print   io.Writer // if set, gets the log as it is printed
+	Limit   int       // the most bytes of changes, files and log that can go back
 }
 
 // Unpack performs the effect in a parcel, and returns the receipt. After an error,
@@ -144,6 +160,12 @@ func Unpack(ctx context.Context, data []byte, v Visit) ([]byte, error) {
 	e := p.Effect
 	s := setting(&e)
 	e.Tell, s.Env = v.Tell, inherit(v.Environ, s.Env)
+	var log archive.Log
+	defer log.Close()
+	e.Print = io.MultiWriter(&log, cmp.Or(v.Print, io.Discard))
+	if err := unpackFiles(&e, p.Files); err != nil {
+		return nil, err
+	}
 	if s.Folder.Dir, err = os.MkdirTemp("", "playbook"); err != nil { // only pinned files have come along
 		return nil, err
 	}
@@ -166,6 +188,10 @@ func Unpack(ctx context.Context, data []byte, v Visit) ([]byte, error) {
 		snap, err := c.Export(ctx, place, *s.Workspace, false)
 		r.enclose(ctx, snap, err, v.Limit)
 	}
+	if r.Workspace != nil {
+		v.Limit -= len(r.Workspace.Pack)
+	}
+	r.encloseFiles(e, result, &log, v.Limit)
 	return json.Marshal(r)
 }
 

@@ -50,6 +50,8 @@ type Message struct {
 	Tokens    int    `json:"tokens,omitempty"` // of the conversation up to its end, as the provider counted
 	Blank     bool   `json:"blank,omitempty"`  // a real model has replied with neither a word nor a call
 
+	Files []File `json:"-"` // of the step's input, with the first message
+
 	// Native is what the provider may want back unchanged, such as signed thinking.
 	// Only the code for the API that it came in can read it.
 	Native string `json:"native,omitempty"`
@@ -270,6 +272,9 @@ func (c *Conversation) Size(system string, tools []Tool) int {
 // Size estimates the tokens of a message, without the results of its calls.
 func (m Message) Size() int {
 	size := framing + estimate(m.Text)
+	for _, f := range m.Files {
+		size += f.tokens()
+	}
 	for _, call := range m.Calls {
 		size += framing + estimate(call.Name+call.Args)
 	}

@@ -99,8 +99,10 @@ func (p *play) show(answer host.Answer) {
 			p.view.card(*line.Card)
 		case line.Code != "":
 			p.view.print(Cyan, "", fmt.Sprintf("%-27s %s", line.Code, line.Text))
+		case line.Block != "":
+			p.view.print(Faint, "    ", line.Block)
 		default:
-			p.view.print(Cyan, "", line.Text)
+			p.view.print(Cyan, "", line.Text+line.Link.URL)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"docket/daemon/config"
 	"docket/playbooks"
+	"docket/playbooks/host"
 	"docket/playbooks/host/memory"
 	"docket/playbooks/run"
 	"docket/statebus/command"
@@ -56,7 +57,7 @@ func (s Session) Run(ctx context.Context, given memory.Given) (Outcome, error) {
 		Parse: func(comment string) (run.Command, bool) { return command.ParseText(comment, []string{"!", "/"}) },
 		Now:   time.Now(), Groups: s.Config.Groups, MaxSteps: s.Config.MaxSteps,
 		Secrets: secrets, Services: s.Config.Services, Redact: playbooks.NewRedactor(s.Config.Sensitive()...).String,
-		Saved: p.view.show, Answered: p.show,
+		Saved: p.view.show, Answered: p.show, MaxFileBytes: s.Config.MaxFileBytes, Publish: publishLog,
 		Stopped: func(key string) {
 			if cancel := p.running[key]; cancel != nil {
 				cancel()
@@ -122,7 +123,7 @@ func (p *play) launch(ctx context.Context) error {
 		for _, e := range effects {
 			if !memory.Simulates(e) {
 				p.start(ctx, e)
-			} else if err := p.host.Signal(ctx, p.host.Perform(e)); err != nil {
+			} else if err := p.simulate(ctx, e); err != nil {
 				return err
 			}
 		}
@@ -138,11 +139,8 @@ func (p *play) start(ctx context.Context, e run.Effect) {
 		default: // the last one is not shown yet
 		}
 	}
-	perform := p.Performer.Do
-	if e.Probe {
-		perform = p.Performer.Probe
-	}
-	go func() { p.results <- perform(ctx, e) }()
+	performers := host.Performers{Local: p.Performer, Files: p.host.Files()}
+	go func() { p.results <- performers.Perform(ctx, e) }()
 }
 
 // needsPerson reports whether an open run with no effect in flight has nothing

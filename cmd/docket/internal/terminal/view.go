@@ -103,6 +103,9 @@ func (v *view) step(r run.Run, s run.Step) {
 	if s.Status == run.StepSucceeded && !isParent && !r.Confidential && s.Note == "" && !v.posted[s.Path] {
 		v.output(s.Output)
 	}
+	if s.Status != was.Status && !s.Ended.IsZero() && !r.Confidential {
+		v.files(s)
+	}
 }
 
 // output prints the start of a step's output.

@@ -40,6 +40,9 @@ type stretch struct {
 func (m Means) Model(ctx context.Context, e run.Effect) run.Result {
 	s := &stretch{Means: m, servers: m.Lobby.take(e), model: e.Model, allowance: e.Allowance}
 	err := s.prepare(e.Priced)
+	if err == nil && len(s.Messages) > 0 {
+		s.Messages[0].Files, err = readFiles(e)
+	}
 	for more := true; more && err == nil; {
 		more, err = s.turn(ctx)
 	}
@@ -187,7 +190,7 @@ func (s *stretch) reply(ctx context.Context, room int) (provider.Reply, error) {
 		Schema: s.model.Schema, MaxTokens: room, Temperature: s.model.Temperature,
 	}
 	for i, m := range r.Messages {
-		r.Messages[i].Text = s.Redact(m.Text)
+		r.Messages[i].Text = s.Redact(m.Spelled())
 	}
 	if s.provider.Type == run.Simulated {
 		return provider.Simulate(s.model.Simulation, r), nil

@@ -34,6 +34,8 @@ type (
 		Type string `json:"type"`
 		Text string `json:"text,omitempty"`
 
+		Source *anthropicSource `json:"source,omitempty"`
+
 		ID    string   `json:"id,omitempty"`
 		Name  string   `json:"name,omitempty"`
 		Input run.JSON `json:"input,omitempty"`
@@ -71,7 +73,8 @@ func writeAnthropic(r Request) anthropicRequest {
 
 // anthropicMessages returns a message, and after it the results of its calls.
 func anthropicMessages(m talk.Message) []anthropicMessage {
-	var said, results []anthropicBlock
+	var results []anthropicBlock
+	said := anthropicImages(m)
 	if strings.TrimSpace(m.Text) != "" || len(m.Calls) == 0 {
 		said = append(said, anthropicBlock{Type: "text", Text: cmp.Or(strings.TrimSpace(m.Text), nothing)})
 	}

@@ -101,7 +101,7 @@ func chatTools(tools []talk.Tool) []chatTool {
 }
 
 func chatMessages(m talk.Message) []fields {
-	said := saying(role(m), m.Text)
+	said := withChatImages(saying(role(m), m.Text), m)
 	if m.Text == "" {
 		delete(said, "content")
 	}

@@ -48,7 +48,7 @@ func writeOllama(p run.Provider, r Request) ollamaRequest {
 }
 
 func ollamaMessages(m talk.Message) []fields {
-	messages := []fields{saying(role(m), m.Text).with(m.Native)}
+	messages := []fields{withOllamaImages(saying(role(m), m.Text), m).with(m.Native)}
 	var calls []fields
 	for _, call := range m.Calls {
 		function := fields{"name": quoted(call.Name), "arguments": object(call.Args)}

@@ -60,7 +60,7 @@ func writeResponses(p run.Provider, r Request, s style) responsesRequest {
 func responsesItems(m talk.Message) (items []fields) {
 	if json.Unmarshal([]byte(m.Native), &items) != nil {
 		if m.Text != "" || len(m.Calls) == 0 {
-			items = append(items, saying(role(m), cmp.Or(m.Text, nothing)))
+			items = append(items, withResponsesImages(saying(role(m), cmp.Or(m.Text, nothing)), m))
 		}
 		for _, call := range m.Calls {
 			items = append(items, fields{
