@@ -86,7 +86,7 @@ func (t *trial) execute(ctx context.Context, e run.Effect) run.Result {
 func (t *trial) act(ctx context.Context, e run.Effect, m mock) run.Result {
 	switch {
 	case m.Fail != "":
-		return run.Result{Outcome: run.Errored, Error: m.Fail}
+		return m.leave(run.Result{Outcome: run.Errored, Error: m.Fail})
 	case memory.Simulates(e):
 		if result := t.host.Perform(e); m.Output == nil {
 			return result
@@ -94,7 +94,7 @@ func (t *trial) act(ctx context.Context, e run.Effect, m mock) run.Result {
 	case m.Real:
 		return t.execute(ctx, e)
 	}
-	return effects.Mock(&e, m.Output, t.stepAt(e.Step).Schema)
+	return m.leave(effects.Mock(&e, m.Output, t.stepAt(e.Step).Schema))
 }
 
 func (t *trial) probe(ctx context.Context, e run.Effect, m mock) (run.Result, error) {

@@ -58,6 +58,7 @@ type expectation struct {
 type stepExpectation struct {
 	Status run.Status   `yaml:"status,short" enum:"pending,running,waiting,succeeded,failed,skipped,interrupted,cancelled" help:"The step's status."`
 	Output *strict.Node `yaml:"output" help:"Its output. Keys that are left out can have any value."`
+	Files  *fileSet     `yaml:"files" help:"All of its files: their names, or their texts by name."`
 	Pos    strict.Pos
 }
 

@@ -67,6 +67,9 @@ func (t *trial) judgeSteps(name string, want stepExpectation) {
 		if want.Status != "" && s.Status != want.Status {
 			t.differ(want.Pos, "status of "+s.Path, string(want.Status), string(s.Status))
 		}
+		if want.Files != nil {
+			t.judgeFiles(s, want.Files)
+		}
 		if got, err := eval.Decode(s.Output); want.Output != nil {
 			t.judgeValue("steps."+s.Path+".output", want.Output, got, err == nil)
 		}
@@ -148,7 +151,7 @@ func (t *trial) env() eval.Env {
 	r := t.host.Run()
 	steps, calls, tickets := map[string]any{}, map[string][]effects.Call{}, map[string]run.Ticket{}
 	for id := range t.short {
-		steps[id], calls[id] = map[string]any{"status": run.StepPending}, []effects.Call{}
+		steps[id], calls[id] = map[string]any{"status": run.StepPending, "files": []any{}, "log": ""}, []effects.Call{}
 		for _, c := range t.callsOf(id) {
 			calls[id] = append(calls[id], c.Call)
 		}
@@ -157,7 +160,7 @@ func (t *trial) env() eval.Env {
 		if t.own[idOf(s.Path)] != patternOf(s.Path) { // It belongs to a used playbook.
 			continue
 		}
-		step := map[string]any{"status": s.Status}
+		step := map[string]any{"status": s.Status, "files": machine.FilesOf(r.Steps, s.Path), "log": s.Stored.Log()}
 		if steps[idOf(s.Path)] = step; len(s.Output) > 0 {
 			step["output"] = s.Output
 		}

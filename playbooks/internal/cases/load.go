@@ -116,7 +116,7 @@ func (l linter) expectation(e *expectation) {
 		l.find(name, cmp.Or(count.Pos, e.Pos), l.Faults)
 	}
 	for name, want := range e.Steps {
-		if at := cmp.Or(want.Pos, e.Pos); l.find(name, at, l.Faults) != nil && want.Status == "" && want.Output == nil {
+		if at := cmp.Or(want.Pos, e.Pos); l.find(name, at, l.Faults) != nil && want.Status == "" && want.Output == nil && want.Files == nil {
 			l.Faults.Errorf(at, "nothing is expected of %s; give it a status, such as succeeded", name)
 		}
 	}

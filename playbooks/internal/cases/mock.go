@@ -76,6 +76,8 @@ type mock struct{ mockKeys }
 type mockKeys struct {
 	Output  *strict.Node   `yaml:"output" help:"What the step returns. For http: status, headers and body."`
 	Fail    string         `yaml:"fail" help:"The error that it fails with."`
+	Files   *fileSet       `yaml:"files" help:"The files that it leaves in $DOCKET_OUT: texts by name, or the names of empty ones."`
+	Log     string         `yaml:"log" help:"What it prints."`
 	Crash   bool           `yaml:"crash" help:"docket stops while the step runs."`
 	Probe   strict.At[int] `yaml:"probe" min:"0" max:"255" help:"After a crash, the exit status of its probe: 0 if it did its work, and 1 if it did not."`
 	Real    bool           `yaml:"real" help:"The step is executed."`
@@ -125,6 +127,10 @@ func (m mock) lint(s *machine.Step, faults *strict.Faults) {
 		faults.Errorf(m.Pos, "step %s does nothing outside docket, so only its run and http checks can be mocked; answer a question under then, and mock the steps of a parallel by their own ids", s.ID)
 	case m.Real && (m.Output != nil || m.Fail != ""), m.Output != nil && m.Fail != "":
 		faults.Errorf(m.Pos, "a mock has one of output, fail and real; for successive attempts, write a list")
+	case m.Real && (m.Files != nil || m.Log != ""):
+		faults.Errorf(m.Pos, "a step that is executed has its own files and log; remove real, or these")
+	case m.Files != nil && !s.Script:
+		faults.Errorf(m.Pos, "step %s has no $DOCKET_OUT, so it leaves no files; mock those of a script or an agent", s.ID)
 	case m.Probe.Set() && !m.Crash:
 		faults.Errorf(m.Probe.Pos, "a step is probed only after a crash; add crash: true")
 	case len(m.Checks) > checked:

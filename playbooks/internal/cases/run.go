@@ -30,6 +30,8 @@ type Options struct {
 	Groups   map[string][]string // everybody is in a group that this does not define
 	Services run.Services
 	Match    func(name string) bool
+
+	MaxFileBytes int64 // 0 is the default
 }
 
 // Result is how one case went. It has passed if it has no Differences.
@@ -94,7 +96,7 @@ func (t *trial) play(ctx context.Context) error {
 		secrets[name] = "test-secret-" + name
 	}
 	t.host = memory.New(t.playbook, t.Given, memory.Options{
-		Parse: t.Parse, Now: epoch, Groups: t.Groups, Services: t.Services,
+		Parse: t.Parse, Now: epoch, Groups: t.Groups, Services: t.Services, MaxFileBytes: t.MaxFileBytes,
 		Secrets: secrets, Redact: redact.New(slices.Collect(maps.Values(secrets))...).String,
 		Saved: func(r run.Run) { t.cards = append(t.cards, r) }, Posted: t.posted, Answered: t.answered,
 	})
@@ -173,7 +175,11 @@ func (t *trial) settle(ctx context.Context, err error) error {
 }
 
 func (t *trial) perform(ctx context.Context, e run.Effect) error {
-	result, err := t.answer(ctx, e)
+	var err error
+	result := t.host.Files().Perform(ctx, e, func(ctx context.Context, e run.Effect) (result run.Result) {
+		result, err = t.answer(ctx, e)
+		return result
+	})
 	if err != nil {
 		return err
 	}
@@ -203,7 +209,7 @@ func (t *trial) answered(answer host.Answer) {
 		if line.Card != nil {
 			line.Text, _, _ = strings.Cut(t.Card(*line.Card), "\n")
 		}
-		t.say("docket", strings.TrimSpace(line.Code+"  "+line.Text))
+		t.say("docket", strings.TrimSpace(line.Code+"  "+line.Text+line.Block+line.Link.Name))
 	}
 }
 

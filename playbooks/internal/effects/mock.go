@@ -22,6 +22,7 @@ type Call struct {
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers"`
 	Body    run.JSON          `json:"body"`
+	Files   []string          `json:"files"` // those of other steps, as in plan/plan.bin
 }
 
 // CallOf returns what a test case sees of an effect.
@@ -30,6 +31,11 @@ func CallOf(e *run.Effect) (c Call) {
 		c = call(e)
 	}
 	c.Path = e.Step
+	for _, f := range e.Files {
+		if name, given := strings.CutPrefix(f.Name, "in/"); given || e.Script == nil && e.Agent == nil {
+			c.Files = append(c.Files, name)
+		}
+	}
 	return c
 }
 

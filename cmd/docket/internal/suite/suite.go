@@ -55,7 +55,7 @@ func Run(ctx context.Context, loaded validate.Report, performer run.Performer, m
 		Parse: func(comment string) (run.Command, bool) { return command.ParseText(comment, []string{"!", "/"}) },
 		Card:  func(r run.Run) string { return terminal.Screen{}.Text(card.Render(r, style)) },
 		Plain: func(markdown string) string { return clickup.Markdown(markdown).String() },
-		Real:  performer, Groups: cfg.Groups, Services: cfg.Services, Match: match,
+		Real:  performer, Groups: cfg.Groups, Services: cfg.Services, Match: match, MaxFileBytes: cfg.MaxFileBytes,
 	}
 	report := Report{Playbooks: []Playbook{}, Faults: []string{}}
 	for _, fault := range loaded.Faults {
