@@ -17,6 +17,9 @@ import (
 // ignored. On any error, a [run.Refusal] included, it returns r as it was; it
 // never modifies r.
 //
+// An effect that is not among those in flight is one that lasts and was cancelled. A host
+// that is not performing it rejoins it and stops it, before it starts the others.
+//
 // It applies [run.Scene.Redact] to everything that enters the run.
 func (p *Playbook) Advance(ctx context.Context, j run.Journal, s run.Scene, r run.Run, sig run.Signal) (run.Run, []run.Effect, error) {
 	if word, ok := sig.(run.Steer); ok {

@@ -171,16 +171,37 @@ func (h *Host) advance(ctx context.Context, rec *recorder, sig run.Signal) error
 	}
 	r.Run = next
 	r.noteLooks(sig, effects, scene.Now)
-	h.stopUnwanted(r) // A cancelled step is dead before a finally step starts.
-	if len(effects) > 0 && len(effects) == len(slices.Collect(r.InFlight())) {
-		r.Interrupted = false // Nothing is left of what an earlier host had started.
-	}
-	for _, e := range effects {
-		h.stop(r, func(key string) bool { return key == e.Key })
+	h.perform(r, effects)
+	return nil
+}
+
+// perform starts the effects of an advance. Those that the run has dropped are dead before
+// that, so a finally step never runs beside the step that was cancelled.
+func (h *Host) perform(r *Run, effects []run.Effect) {
+	start := func(e run.Effect) {
 		r.running = append(r.running, e.Key)
 		h.env.Effects.Start(r, e)
 	}
-	return nil
+	inFlight := slices.Collect(r.InFlight())
+	var wanted []run.Effect
+	for _, e := range effects {
+		if !e.Rejoin || slices.Contains(inFlight, e.Key) {
+			wanted = append(wanted, e)
+		} else if !slices.Contains(r.running, e.Key) {
+			start(e) // An earlier host has left it running, and only its performer can stop it.
+		}
+	}
+	h.stopUnwanted(r)
+	old := func(key string) bool {
+		return !slices.ContainsFunc(wanted, func(e run.Effect) bool { return e.Key == key })
+	}
+	if len(inFlight) > 0 && !slices.ContainsFunc(inFlight, old) {
+		r.Interrupted = false // Nothing is left of what an earlier host had started.
+	}
+	for _, e := range wanted {
+		h.stop(r, func(key string) bool { return key == e.Key })
+		start(e)
+	}
 }
 
 // overwrite answers the input at hand with a state that no signal has led to.

@@ -12,13 +12,10 @@ package admit
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
-
-	"docket/playbooks/run"
 )
 
 // front is how many of the runs that wait for a lock name its holder. Their cards
@@ -70,84 +67,8 @@ func NewSlots(n int, link func(ticket string) string, wake func(ticket string)) 
 		size: n, link: link, wake: wake,
 		holders: map[string][]Claimant{}, holds: map[string]string{}, running: map[string]int{}, away: map[string]int{},
 		lines: map[string][]Claimant{}, waiting: map[string]waiter{}, aside: map[string]bool{},
-		places: places{holders: map[string]Claimant{}, lines: map[string][]Claimant{}},
+		places: newPlaces(),
 	}
-}
-
-// Gate returns the gate for one advance of a run. Finishing is how many of its
-// effects have just ended, and held is the reason now on its card. The caller
-// must follow up with [Slots.Update], whether or not the advance succeeds.
-func (s *Slots) Gate(c Claimant, finishing int, held string) run.Gate {
-	return &gate{s, c, finishing, held}
-}
-
-type gate struct {
-	*Slots
-	Claimant
-	finishing int
-	held      string
-}
-
-func (g *gate) Lock(name string) string {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.holds[g.Run] == name {
-		return ""
-	}
-	ahead := g.enqueue(waiter{g.Claimant, name})
-	switch before := slices.Concat(g.holders[name], ahead[:min(len(ahead), 1+front)]); {
-	case !g.open && g.held != "":
-		return g.held // a restart is no reason to write
-	case len(before) > front:
-		return "waiting in a long line for its lock"
-	case len(before) > 0:
-		return fmt.Sprintf("waiting for run %d on %s", before[0].Number, g.link(before[0].Ticket))
-	case !g.open:
-		return "docket is catching up"
-	}
-	g.dequeue(g.Run)
-	g.hold(g.Claimant, name)
-	return ""
-}
-
-func (g *gate) Start(string) string {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	stopped := g.stopped()
-	if why := g.places.take(g.Claimant, !g.aside[g.Ticket], stopped == ""); why != "" {
-		g.dequeue(g.Run)
-		switch {
-		case g.held == why: // Neither a restart nor a pause is a reason to write.
-		case stopped != "":
-			return stopped
-		case !g.places.open:
-			return "docket is catching up"
-		}
-		return why
-	}
-	ahead := g.enqueue(waiter{g.Claimant, slot})
-	switch {
-	case stopped != "":
-		return stopped
-	case g.busy-g.finishing+len(ahead) >= g.size:
-		return "waiting for a free slot"
-	}
-	g.dequeue(g.Run)
-	if g.finishing > 0 {
-		g.finishing-- // it takes over that slot, and may not be detached
-		delete(g.away, g.Run)
-	} else {
-		g.running[g.Run]++
-		g.busy++
-	}
-	return ""
-}
-
-// StartLook asks for a slot and for no place, since a run that looks is still waiting.
-func (g *gate) StartLook(key string) string {
-	placeless := *g
-	placeless.Limit = 0
-	return placeless.Start(key)
 }
 
 // stopped returns why no step may start, or "".
@@ -242,8 +163,7 @@ func (s *Slots) Update(c Claimant, has Standing) {
 		if has.Detached == 0 {
 			delete(s.away, c.Run)
 		}
-		has.Working = has.Working && !s.aside[c.Ticket]
-		s.places.update(c, has)
+		s.places.update(c, has, s.aside[c.Ticket])
 		left := !has.Held && !has.LookHeld && s.dequeue(c.Run)
 		return s.hold(c, has.Lock) || left || freed
 	})
@@ -257,16 +177,11 @@ func (s *Slots) SetAside(ticket string, aside bool) {
 		delete(s.aside, ticket)
 		if aside {
 			s.aside[ticket] = true
+			s.places.setAside(ticket)
 		}
 		for id, w := range s.waiting {
 			if s.aside[w.Ticket] {
 				s.dequeue(id)
-			}
-		}
-		s.places.leave(func(c Claimant) bool { return s.aside[c.Ticket] })
-		for id, c := range s.places.holders {
-			if s.aside[c.Ticket] && s.running[id] == 0 {
-				s.places.update(c, Standing{})
 			}
 		}
 		return aside

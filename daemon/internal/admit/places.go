@@ -2,9 +2,12 @@ package admit
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
+
+	"docket/internal/retry"
 )
 
 // Turn is what decides when a run of a playbook with a concurrency may work.
@@ -33,8 +36,13 @@ func (t Turn) rank() int {
 type places struct {
 	holders map[string]Claimant   // by run
 	lines   map[string][]Claimant // by playbook, the next in turn first
+	live    map[string]int        // by run, the effects that are being performed
 	open    bool
 	stirred bool // a place was freed or a line has changed since the last wake
+}
+
+func newPlaces() places {
+	return places{holders: map[string]Claimant{}, lines: map[string][]Claimant{}, live: map[string]int{}}
 }
 
 func (p *places) free(t Turn) int {
@@ -82,7 +90,11 @@ func (t Turn) reason() string {
 }
 
 // update brings a run's place in line with what it has and wants.
-func (p *places) update(c Claimant, has Standing) {
+// On a ticket that is set aside, it has one only while an effect is being performed.
+func (p *places) update(c Claimant, has Standing, aside bool) {
+	if aside {
+		has = Standing{Effects: p.live[c.Run]}
+	}
 	_, holds := p.holders[c.Run]
 	switch {
 	case c.Limit > 0 && (has.Effects > has.Looks || has.Working && p.free(c.Turn) > 0):
@@ -107,6 +119,27 @@ func (p *places) leave(goes func(Claimant) bool) {
 	}
 }
 
+// setAside takes the runs of a ticket out of their lines and places.
+func (p *places) setAside(ticket string) {
+	p.leave(func(c Claimant) bool { return c.Ticket == ticket })
+	for _, c := range p.holders {
+		if c.Ticket == ticket {
+			p.update(c, Standing{}, true)
+		}
+	}
+}
+
+// crowded reports whether so many other runs have an effect under way that c cannot.
+func (p *places) crowded(c Claimant) bool {
+	others := 0
+	for id, h := range p.holders {
+		if h.Playbook == c.Playbook && id != c.Run && p.live[id] > 0 {
+			others++
+		}
+	}
+	return others >= c.Limit
+}
+
 // next returns the tickets of the runs that would get a place now.
 func (p *places) next() (tickets []string) {
 	p.stirred = false
@@ -123,3 +156,39 @@ func (p *places) next() (tickets []string) {
 
 // OpenPlaces starts granting places. The runs that were at work must be known by then.
 func (s *Slots) OpenPlaces() { s.change(func() bool { s.places.open = true; return true }) }
+
+// Occupy notes that an effect is being performed, until done is called. A worker can be
+// stuck for long on a ticket that fails, so it is from this that its run's place is freed.
+//
+// The record that such a worker was writing may land after the place has gone to another
+// run. Its effect then waits here for the next that is free, unless it is under way already.
+func (s *Slots) Occupy(ctx context.Context, c Claimant, underWay bool) (done func()) {
+	if c.Limit == 0 {
+		return func() {}
+	}
+	for entered := false; !entered; {
+		s.change(func() bool {
+			s.places.holders[c.Run] = c
+			entered = underWay || ctx.Err() != nil || !s.places.crowded(c)
+			if entered {
+				s.places.live[c.Run]++
+			}
+			return false
+		})
+		if !entered {
+			_ = retry.Sleep(ctx, time.Second) // The next round sees that ctx has ended.
+		}
+	}
+	return func() {
+		s.change(func() bool {
+			s.places.live[c.Run]--
+			if s.places.live[c.Run] == 0 {
+				delete(s.places.live, c.Run)
+			}
+			if s.aside[c.Ticket] {
+				s.places.update(c, Standing{}, true)
+			}
+			return false
+		})
+	}
+}

@@ -93,6 +93,7 @@ func replyToTask(b *bus.Bus, own refs, r run.Run, p account.Post) account.Post {
 	p.Footer.Refs = append(p.Footer.Refs, own.of("reply", origin.Message))
 	return b.Wrap(bus.Message{
 		From: b.Config.Name, To: strings.TrimPrefix(r.Event.By.ID, "agent:"), Hop: origin.Hop, Re: origin.Message,
-		Failed: r.State.Ended() && r.State != run.Succeeded || r.Failure != nil,
+		Failed: r.State.Ended() && r.State != run.Succeeded || r.Failure != nil ||
+			r.Closing() && r.Ending.State != run.Succeeded,
 	}, p)
 }

@@ -68,8 +68,12 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 		what, level = "look", zap.DebugLevel
 	}
 	log := s.log.With(history.Fields(r)...).With(zap.String("step", e.Step))
+	c := claimant(r, s.ticket.id)
 	s.wg.Go(func() {
 		defer close(running.done)
+		if !e.Look {
+			defer env.Slots.Occupy(ctx, c, e.Rejoin)()
+		}
 		log.Log(level, what+" started")
 		began := time.Now()
 		result := performers.Perform(ctx, e)

@@ -60,7 +60,7 @@ func (t *trial) named(name string) []run.Step {
 
 func (t *trial) judgeSteps(name string, want stepExpectation) {
 	steps := t.named(name)
-	if len(steps) == 0 { // it belongs to onFailure or to an item, and the run did not get there
+	if len(steps) == 0 { // it belongs to onFailure, finally or an item, and the run did not get there
 		steps = []run.Step{{Path: name, Status: run.StepPending}}
 	}
 	for _, s := range steps {
@@ -141,10 +141,11 @@ func follow(env eval.Env, path eval.Path) (any, bool) {
 
 // standing is what a case sees of a run besides what the playbook does.
 type standing struct {
-	State  string   `json:"state"`
-	Step   string   `json:"step"` // where it halted,
-	Reason string   `json:"reason"`
-	Output run.JSON `json:"output"`
+	State   string   `json:"state"`
+	Outcome string   `json:"outcome"` // as its finally steps have seen it
+	Step    string   `json:"step"`    // where it halted,
+	Reason  string   `json:"reason"`
+	Output  run.JSON `json:"output"`
 }
 
 func (t *trial) env() eval.Env {
@@ -184,7 +185,7 @@ func (t *trial) env() eval.Env {
 func factsOf(r run.Run) any {
 	halt := cmp.Or(r.Halt, new(run.Halt))
 	facts, _ := eval.ValueOf(machine.FactsOf(r)) // flat data always converts
-	more, _ := eval.ValueOf(standing{cmp.Or(string(r.State), notStarted), halt.Step, halt.Reason, r.Output})
+	more, _ := eval.ValueOf(standing{cmp.Or(string(r.State), notStarted), string(r.Ending.State), halt.Step, halt.Reason, r.Output})
 	maps.Copy(facts.(map[string]any), more.(map[string]any))
 	return facts
 }

@@ -32,6 +32,10 @@ type advance struct {
 	halting  bool         // a step has trouble, so no other starts
 	again    bool         // something that was passed over may now go on
 
+	// orphans are cancelled effects that outlive their host. One that has taken the run
+	// over must rejoin them to stop them, before a finally step starts.
+	orphans []run.Effect
+
 	turnedTrue bool // cancelWhen has
 }
 
@@ -65,7 +69,7 @@ func (p *Plan) Advance(ctx context.Context, j run.Journal, s run.Scene, r run.Ru
 	for i := range effects {
 		effects[i].Rejoin = slices.Contains(a.rejoined, effects[i].Key)
 	}
-	return saved, append(effects, a.looks...), nil
+	return saved, slices.Concat(a.orphans, effects, a.looks), nil
 }
 
 func (p *Plan) load(s run.Scene, r run.Run) (*advance, error) {

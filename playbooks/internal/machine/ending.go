@@ -155,6 +155,13 @@ func (a *advance) cancel(by run.Person, reason string) {
 		a.run, a.main = Cancel(a.run, by, reason, a.now), nil
 		return
 	}
+	for _, n := range every(a.nodes(), func(n *node) bool { return n.inFlight() && n.lasts() }) {
+		if move, err := a.next(n); err == nil && move.Do != nil {
+			orphan := a.label(n, *move.Do)
+			orphan.Rejoin = true
+			a.orphans = append(a.orphans, orphan)
+		}
+	}
 	a.run = standStill(a.run, run.StepCancelled, a.now)
 	for i, n := range slices.Collect(walk(a.all())) {
 		n.Step = a.run.Steps[i]
