@@ -18,6 +18,8 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"docket/clickup"
 	"docket/internal/text"
 	"docket/playbooks/run"
@@ -85,7 +87,8 @@ func split(l line, prefixes []string) (c run.Command, args line, ok bool) {
 		if m == nil || !l.typed(n+len(m[1])) {
 			continue
 		}
-		c = run.Command{Prefix: prefix, Word: strings.ToLower(strings.TrimRight(m[1], "\ufe0f")), Line: l.text}
+		name := norm.NFC.String(strings.ToLower(strings.TrimRight(m[1], "\ufe0f")))
+		c = run.Command{Prefix: prefix, Word: name, Line: l.text}
 		args, ok = l.from(n+len(m[1])+len(m[2])), true
 	}
 	return c, args, ok

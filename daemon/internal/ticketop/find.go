@@ -31,9 +31,24 @@ func (o *operation) find(ctx context.Context, s run.Search) ([]run.Ticket, error
 			return nil, err
 		}
 	}
+	if len(f.tickets) == 0 && o.doubts == 0 && slices.ContainsFunc(queries, o.outdated(ctx)) {
+		return nil, doubtf("a status has been renamed")
+	}
 	tickets := slices.AppendSeq([]run.Ticket{}, maps.Values(f.tickets))
 	slices.SortFunc(tickets, func(a, b run.Ticket) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
 	return tickets, nil
+}
+
+// outdated returns a test for a query that names a status which its list no longer has.
+func (o *operation) outdated(ctx context.Context) func(clickup.Query) bool {
+	return func(q clickup.Query) bool {
+		if len(q.Statuses) == 0 {
+			return false
+		}
+		l, err := o.Lists.Reload(ctx, q.Lists[0])
+		gone := func(name string) bool { return !slices.Contains(statusNames(l), name) }
+		return err == nil && slices.ContainsFunc(q.Statuses, gone)
+	}
 }
 
 // queries returns one query for each list that has any of the statuses. ClickUp

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -29,11 +31,11 @@ func (p Params) names() []string {
 // Has reports whether a key is among the parameters.
 func (p Params) Has(key string) bool { return slices.Contains(p.names(), key) }
 
-// SameName reports whether a typed key means a declared one. Case, hyphens and
-// underscores do not matter.
+// SameName reports whether a typed key means a declared one. Case, hyphens,
+// underscores and the Unicode form of an accent do not matter.
 func SameName(a, b string) bool {
 	plain := strings.NewReplacer("-", "", "_", "")
-	return strings.EqualFold(plain.Replace(a), plain.Replace(b))
+	return strings.EqualFold(norm.NFC.String(plain.Replace(a)), norm.NFC.String(plain.Replace(b)))
 }
 
 // Bind turns a command's arguments into an object of type t. Its errors are

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/text"
 	"docket/playbooks/strict"
 )
 
@@ -31,11 +32,22 @@ func (t *Type) Coerce(v any) any {
 	return v
 }
 
+// alike returns the index of the choice that is typed in another case, or else of the one
+// that an editor has given other blanks, quotation marks or accents. Without one it is -1.
+func alike(choices []string, typed string) int {
+	i := slices.IndexFunc(choices, func(c string) bool { return strings.EqualFold(c, typed) })
+	if i >= 0 || len(choices) == 0 {
+		return i
+	}
+	looks := text.Looks(typed)
+	return slices.IndexFunc(choices, func(c string) bool { return text.Looks(c) == looks })
+}
+
 func (t *Type) parse(text string) any {
 	choices := t.choices()
 	if i := slices.Index(choices, text); i >= 0 {
 		return t.Enum[i]
-	} else if i := slices.IndexFunc(choices, func(c string) bool { return strings.EqualFold(c, text) }); i >= 0 {
+	} else if i := alike(choices, text); i >= 0 {
 		return t.Enum[i]
 	}
 	if t.Can(String) {
