@@ -45,10 +45,16 @@ tours:
       - { text: "Or drag a ticket to “ready to ship”", ticket: Dark mode for the web app }
   - playbook: staged-release
     hints:
-      - { text: "Ship a version that never gets healthy", type: "!ship 2.4.0-broken", as: Ana, ticket: Release 2.4.0 }
+      - { text: "Ship a version that crashes", type: "!ship 2.4.0-broken", as: Ana, ticket: Release 2.4.0 }
       - { text: It takes two to approve, type: "!approve", as: Ben, ticket: Release 2.4.0 }
       - { text: "Watch it fail, and roll back", type: "!approve", as: Cleo, ticket: Release 2.4.0 }
       - { text: Rehearse a good one, type: "!ship 2.4.0 --dry-run", as: Ana, ticket: Release 2.4.0 }
+      - { text: "Ship it. The migration is applied, so it is left out", type: "!ship 2.4.0", as: Ana, ticket: Release 2.4.0 }
+      - { text: Two approve again, type: "!approve", as: Ben, ticket: Release 2.4.0 }
+      - { text: "The services come up, and the tickets close", type: "!approve", as: Cleo, ticket: Release 2.4.0 }
+  - playbook: roll-out
+    hints:
+      - { text: "staged-release uses it for each service, and for the way back. Nobody can start it by hand" }
   - playbook: cockpit
     hints:
       - { text: Leave Ana a question, type: "@Ana can the search ship today?", as: Ben, chat: ops }
