@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"docket/clickup/clickupsim"
 )
 
@@ -35,7 +37,7 @@ func typed(blocks clickupsim.Blocks) string {
 
 // parse returns the control word in a text, and its first argument.
 func parse(text string) (word, arg string) {
-	if m := commandLine.FindStringSubmatch(text); m != nil {
+	if m := commandLine.FindStringSubmatch(norm.NFC.String(text)); m != nil {
 		return strings.ToLower(m[1]), m[2]
 	}
 	return "", ""
