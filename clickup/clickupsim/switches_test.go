@@ -149,6 +149,12 @@ var switchEffects = map[string]struct {
 		return w.fetch("GET", url, "", "").status
 	}, 200, 403},
 
+	"RepliesReopened": {func(w *world) any {
+		w.task = w.ana.Create(clickupsim.Task{List: w.list, Name: "Weekly", Recurs: clickupsim.Reopens})
+		reply := w.send("PUT /task/TASK", `{"status":"complete"}`)
+		return []bool{strings.Contains(string(reply.body), `"type":"closed"`), w.state().StatusType == "closed"}
+	}, []bool{true, false}, []bool{false, false}},
+
 	"StorageFull":   {func(w *world) any { return w.upload().ECODE }, "", "GBUSED_005"},
 	"TagsForbidden": {func(w *world) any { return w.send("POST /task/TASK/tag/a", "").status }, 200, 403},
 	"FieldWrites": {func(w *world) any {

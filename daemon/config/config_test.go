@@ -46,6 +46,7 @@ commandPrefixes: ["!", ""]
 commandMaxAge: 2d
 drain: 0s
 maxRunsPerHour: 5
+chain: { maxDepth: 4, maxRuns: 500, maxTickets: 60 }
 maxConcurrentSteps: 2
 maxTokensPerDay: 1000
 maxCostUsdPerDay: 2.5
@@ -101,6 +102,7 @@ func TestEveryKeyHoweverSaved(t *testing.T) {
 		Secrets:         map[string]string{"deploy_token": "pre-pa$SWORD${X}", "literal": "${not a reference}", "pem": "line one\nline two\n"},
 		CommandPrefixes: []string{"!", ""}, CommandMaxAge: 48 * time.Hour,
 		Services: run.Services{Priced: true, Pipelines: run.Pipelines{Timezone: "Europe/Berlin"}}, MaxTokensPerDay: 1000, MaxCostUsdPerDay: 2.5,
+		Chain:          Chain{MaxDepth: 4, MaxRuns: 500, MaxTickets: 60},
 		MaxRunsPerHour: 5, MaxSteps: 2, MaxFileBytes: 25 << 20, Timezone: berlin, LogLevel: zapcore.DebugLevel,
 	}
 	crlf := strings.NewReplacer("\n", "\r\n").Replace

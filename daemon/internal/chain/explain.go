@@ -8,6 +8,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/home"
+	"docket/playbooks/host"
 	"docket/playbooks/run"
 	"docket/statebus"
 )
@@ -24,7 +25,8 @@ func (t *Tracker) OfCreation(task clickup.Task) run.Chain {
 	if touch, ok := t.creation(task); ok {
 		return touch.Chain
 	}
-	if touch, ok := t.announced(likeness(task)); ok && !task.Due.IsZero() && task.Created.Sub(touch.At).Abs() < recursWithin {
+	touch, ok := t.announced(likeness(task))
+	if ok && !task.Due.IsZero() && task.Created.Sub(touch.At).Abs() < recursWithin {
 		return touch.Chain
 	}
 	return t.ofSubtask(task)
@@ -44,14 +46,29 @@ func (t *Tracker) ofSubtask(task clickup.Task) run.Chain {
 	parent := t.Home.Entry(task.Parent)
 	birth := parent.Birth
 	l, listed := parent.Listing(birth.Run)
-	mechanical := task.Creator.ID == clickup.ClickBot || slices.Contains(t.Home.Bus.Term().Accounts, task.Creator.ID)
 	atWork := l.State == run.Running || task.Created.Sub(l.Written) < reactsWithin
-	if !listed || !mechanical || !atWork || task.Created.Before(birth.Started.Add(-time.Second)) {
+	if !listed || !t.mechanical(task.Creator) || !atWork || task.Created.Before(birth.Started.Add(-time.Second)) {
 		return run.Chain{}
 	}
 	t.update(birth.Chain, func(c *home.Chain) { join(c, birth.Run, birth.Chain).Made++ })
 	t.put(task.ID, home.Touch{Chain: birth.Chain, At: t.Now(), Marker: task.ID, Updated: task.Updated.UTC()})
 	return birth.Chain
+}
+
+// OfComment returns the chain of the run that was open on a ticket when an automation, or
+// a script with docket's token, wrote a comment there.
+func (t *Tracker) OfComment(ticket string, c clickup.Comment, runs []*host.Run) run.Chain {
+	for _, r := range slices.Backward(runs) {
+		if t.mechanical(c.Author) && c.Date.After(r.Started) && (r.Open() || c.Date.Before(r.Ended)) {
+			return r.Onward(ticket)
+		}
+	}
+	return run.Chain{}
+}
+
+// mechanical reports whether a user may be a program that reacts to runs.
+func (t *Tracker) mechanical(u clickup.User) bool {
+	return u.ID == clickup.ClickBot || slices.Contains(t.Home.Bus.Term().Accounts, u.ID)
 }
 
 // OfChange returns the chain that has led to what a trigger sees in a look at a ticket.

@@ -45,12 +45,15 @@ func (d doubt) Unwrap() error { return d.error }
 
 func doubtf(format string, args ...any) error { return doubt{fmt.Errorf(format, args...)} }
 
+// settled is the number of doubts after which reads have had time to settle.
+const settled = 2
+
 // doubting tries again after a doubt: at once with fresh reads, and then with
 // reads that have had time to settle.
 func (o *operation) doubting(ctx context.Context, try func() error) error {
 	for ; ; o.doubts++ {
 		err := try()
-		if _, ok := errors.AsType[doubt](err); !ok || o.doubts == 2 {
+		if _, ok := errors.AsType[doubt](err); !ok || o.doubts == settled {
 			return err
 		}
 		if o.doubts == 1 && retry.Sleep(ctx, o.Settle) != nil {

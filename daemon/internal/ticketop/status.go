@@ -51,11 +51,14 @@ type transition struct {
 }
 
 func (t transition) do(ctx context.Context) error {
-	if t.keepsClosed() {
+	if t.keepsClosed() && t.doubts < settled { // A stale read may lack the run's own reopening.
+		return doubtf("the ticket is closed")
+	} else if t.kept {
 		return nil
 	}
 	// The API does not say which tickets recur, but those have a due date.
-	if finishes := t.to.Type == clickup.StatusClosed || t.to.Type == clickup.StatusDone; finishes && !t.task.Due.IsZero() {
+	finishes := t.to.Type == clickup.StatusClosed || t.to.Type == clickup.StatusDone
+	if finishes && !t.task.Due.IsZero() {
 		if err := t.Dues.SaveDue(ctx, t.task.ID, t.effect, t.task.Due); err != nil {
 			return err
 		}

@@ -170,9 +170,9 @@ var operations = []struct {
 	got      func(*world) any
 	want     any
 }{
-	{"status", run.TicketOp{Status: "in pru\u0308fung"}, 1, func(w *world) any { return w.ticket().Status }, "In Prüfung"},
-	{"close", run.TicketOp{Close: "closed"}, 1, func(w *world) any { return w.ticket().Status }, "complete"},
-	{"done", run.TicketOp{Close: "done"}, 1, func(w *world) any { return w.ticket().Status }, "shipped"},
+	{"status", run.TicketOp{Status: "in pru\u0308fung"}, 2, func(w *world) any { return w.ticket().Status }, "In Prüfung"},
+	{"close", run.TicketOp{Close: "closed"}, 2, func(w *world) any { return w.ticket().Status }, "complete"},
+	{"done", run.TicketOp{Close: "done"}, 2, func(w *world) any { return w.ticket().Status }, "shipped"},
 	{"move", run.TicketOp{Move: "inbox"}, 2, func(w *world) any { return w.ticket().Status }, "new"},
 	{"tag", run.TicketOp{Tag: []string{"Live", "a/b"}}, 3, func(w *world) any { return w.ticket().Tags }, []string{"old", "live", "a/b"}},
 	{"untag", run.TicketOp{Untag: []string{"OLD"}}, 2, func(w *world) any { return w.ticket().Tags }, []string{}},

@@ -77,7 +77,7 @@ func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error)
 	e := w.event(run.Event{
 		Type: run.OnCommented, At: m.Date.UTC(), By: author, Text: text.Bytes.Head(m.Body.Words(), maxCommentText),
 	})
-	w.chain = run.Chain{}
+	w.chain = w.env.Chains.OfComment(w.id, m.Comment, w.host.Runs())
 	for _, t := range triggers {
 		e.RunID = w.host.RunID(t.Name(), "commented", m.ID)
 		switch err := w.fire(ctx, t, e, m.Date, nil); {

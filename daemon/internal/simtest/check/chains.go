@@ -50,7 +50,8 @@ func (a *audit) ledTo(c *course) (byStep, byPerson bool) {
 	p, event := a.playbook(r.Run.Playbook), r.Run.Event
 	if event.Type == "command" || event.Type == "commented" {
 		byStep = strings.HasPrefix(event.By.ID, "playbook:")
-		return byStep, !byStep
+		mechanical := event.Type == "commented" && (event.By.ID == "-1" || a.isAccount(event.By.ID))
+		return byStep, !byStep && !mechanical
 	}
 	if p == nil || a.unsteady[p.Name] || !a.watchedSince(c.ticket, moment{}) {
 		return false, false
@@ -75,6 +76,11 @@ func (a *audit) ledTo(c *course) (byStep, byPerson bool) {
 		return q.Task == first.ID && q.Write() && q.Op != clickupsim.OpPost && q.Op != clickupsim.OpEdit
 	})
 	return steps > 0 && others == 0, plain && !written && !a.meddled(c.ticket, r.Change.Moment)
+}
+
+// isAccount reports whether docket has written as a user.
+func (a *audit) isAccount(user string) bool {
+	return slices.ContainsFunc(a.Records, func(r *Record) bool { return r.Change.Comment.Author == user })
 }
 
 // reopenings checks that no step gives a status to a ticket that somebody closed during
