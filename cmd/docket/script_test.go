@@ -75,8 +75,8 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		"card":   (*world).card, "shows": (*world).shows, "status": (*world).status, "ran": (*world).ran,
 		"logged": (*world).logged, "wrote": (*world).wrote, "leaked": (*world).leaked, "alive": (*world).alive,
 		"asked": (*world).asked, "heard": (*world).heard,
-		"serves": (*world).serves,
-		"looks":  (*world).looks, "titled": (*world).titled, "holds": (*world).holds,
+		"serves": (*world).serves, "links": (*world).links, "archives": (*world).archives,
+		"looks": (*world).looks, "titled": (*world).titled, "holds": (*world).holds,
 	}
 	actions := map[string]func(*world, []string){
 		"use": (*world).use, "configure": (*world).configure, "free": (*world).free, "lifeline": (*world).lifeline,
@@ -87,7 +87,7 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		"dialect": (*world).dialect, "everything": (*world).everything,
 		"conformance": (*world).conformance, "list": (*world).list, "paste": (*world).paste, "until": (*world).until,
 		"website": (*world).website, "expand": (*world).expand, "clock": (*world).clock, "find": (*world).find,
-		"arrange": (*world).arrange,
+		"arrange": (*world).arrange, "storage": (*world).storage, "spoil": (*world).spoil, "unspoil": (*world).unspoil,
 
 		"teams": (*world).useTeams, "tell": (*world).tell, "mutter": (*world).mutter, "browse": (*world).browse, "capture": (*world).capture,
 

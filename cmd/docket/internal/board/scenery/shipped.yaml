@@ -79,3 +79,6 @@ tours:
   - playbook: weekly-dependency-check
     hints:
       - { text: "It needs a repository and a coding agent, and the board reaches neither. Read it here, or run its cases with docket test" }
+  - playbook: plan-and-apply
+    hints:
+      - { text: "It needs OpenTofu and a place for its state. Read it here, or run its cases with docket test" }
