@@ -119,6 +119,11 @@ func (a *audit) mayReopen(c *course, s Step, closed change) bool {
 	})
 }
 
+// cuts reports whether a record turns a run down for its chain, which no person's command has.
+func (r *Record) cuts() bool {
+	return strings.Contains(r.Text, "cut the chain") || strings.Contains(r.Text, "the reason that docket has given")
+}
+
 // cutAny reports whether docket has said that it has cut a chain.
 func (a *audit) cutAny() bool {
 	return slices.ContainsFunc(a.Records, func(r *Record) bool { return strings.Contains(r.Text, "cut the chain") })

@@ -73,7 +73,7 @@ func (h *History) hearChat(r *Record) {
 		case typed:
 			c.Task = r.Change.Task
 			h.hear(&message{id: id, posted: c, text: c.Comment.Text, inChat: true})
-		case strings.HasPrefix(id, "teams:") && !r.byAgent():
+		case strings.HasPrefix(id, "teams:") && !r.byAgent() && !r.cuts():
 			h.faults = append(h.faults, Violation{Approved, r.Change.Moment, fmt.Sprintf("docket answered %s, which no person has typed", id)})
 		}
 	}
