@@ -42,10 +42,8 @@ func (c *Catalog) arm(ctx context.Context, set *Set, from since) error {
 				lenses = append(lenses, t.Lens)
 			}
 		}
-		older := func(l watch.Lens, t clickup.Task) bool {
-			return t.Created.Before(watch.Later(triggers[l.Key], lists[list.ID]))
-		}
-		if err := c.prime(ctx, list, lenses, older); err != nil {
+		begun := func(l watch.Lens) time.Time { return watch.Later(triggers[l.Key], lists[list.ID]) }
+		if err := c.prime(ctx, list, lenses, begun); err != nil {
 			return fmt.Errorf("reading the tickets of list %s: %w", list.ID, err)
 		}
 	}
@@ -65,37 +63,49 @@ func known(times map[string]time.Time, key string, otherwise time.Time) time.Tim
 	return otherwise.UTC().Truncate(time.Millisecond)
 }
 
-// prime marks those of the wanted tickets of a list that match triggers already.
-func (c *Catalog) prime(
-	ctx context.Context, list clickup.List, lenses []watch.Lens, wanted func(watch.Lens, clickup.Task) bool,
-) error {
+// prime marks the tickets of a list that match new triggers already.
+func (c *Catalog) prime(ctx context.Context, list clickup.List, lenses []watch.Lens, begun func(watch.Lens) time.Time) error {
 	queries := map[string]clickup.Query{}
 	for _, l := range lenses {
 		if q, needed := l.Query(list); needed {
 			queries[fmt.Sprint(q.Open, q.Statuses, q.Tags)] = q
 		}
 	}
-	mark := func(t clickup.Task) {
-		c.home.Update(t.ID, func(e *home.Entry) {
+	for _, key := range slices.Sorted(maps.Keys(queries)) {
+		err := c.walk(ctx, queries[key], func(t clickup.Task) {
 			for _, l := range lenses {
-				if m := l.Mark(t); m != "" && !watch.Fades(m) && wanted(l, t) {
-					e.Mark(l.Key, m)
-					e.Primed = t.Updated
+				if t.Created.Before(begun(l)) {
+					c.mark(l, t)
 				}
 			}
 		})
-	}
-	for _, key := range slices.Sorted(maps.Keys(queries)) {
-		q := queries[key]
-		q.Again = retry.Background.Again(ctx, statebus.LogPassing(c.log))
-		for t, err := range c.client.Walk(ctx, q) {
-			if err != nil {
-				return err
-			}
-			mark(t)
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// walk visits each ticket that a query finds, and waits out an outage.
+func (c *Catalog) walk(ctx context.Context, q clickup.Query, visit func(clickup.Task)) error {
+	q.Again = retry.Background.Again(ctx, statebus.LogPassing(c.log))
+	for t, err := range c.client.Walk(ctx, q) {
+		if err != nil {
+			return err
+		}
+		visit(t)
+	}
+	return nil
+}
+
+// mark enters a ticket's lasting mark in the checkpoint, so that it is no event.
+func (c *Catalog) mark(l watch.Lens, t clickup.Task) {
+	if m := l.Mark(t); m != "" && !watch.Fades(m) {
+		c.home.Update(t.ID, func(e *home.Entry) {
+			e.Mark(l.Key, m)
+			e.Primed = t.Updated
+		})
+	}
 }
 
 // Since returns the time before which nothing on a ticket fires the trigger.

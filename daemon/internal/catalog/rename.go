@@ -92,16 +92,26 @@ func (c *Catalog) noteLayout(ctx context.Context, set *Set, list clickup.List, a
 	if !changed {
 		return nil
 	}
-	var lenses []watch.Lens
-	gains := map[string]func(clickup.Task) bool{}
-	for _, t := range set.Triggers {
-		if gained := t.Gains(list, was, now, at, settled); gained != nil {
-			lenses, gains[t.Key] = append(lenses, t.Lens), gained
+	for _, trigger := range set.Triggers {
+		gained := trigger.Gains(list, was, now, at, settled)
+		q, needed := trigger.Query(list)
+		if gained == nil || !needed {
+			continue
+		}
+		q.Statuses = nil // the index may still have the old names
+		err := c.walk(ctx, q, func(t clickup.Task) {
+			if t.List.ID == list.ID {
+				t.List.Name, t.Status = list.Name, now.Current(t.Status)
+			}
+			if gained(t) {
+				c.mark(trigger.Lens, t)
+			}
+		})
+		if err != nil {
+			return err
 		}
 	}
-	err := c.prime(ctx, list, lenses, func(l watch.Lens, t clickup.Task) bool { return gains[l.Key](t) })
-	if err == nil {
-		c.home.Set(func(s *home.Settings) { s.Layouts[list.ID] = now })
-	}
-	return err
+	now = now.MarkedBy(at, c.client.Now().UTC().Truncate(time.Millisecond))
+	c.home.Set(func(s *home.Settings) { s.Layouts[list.ID] = now })
+	return nil
 }

@@ -34,18 +34,19 @@ func (c column) is(s clickup.Status) bool { return c.Name == clickup.Fold(s.Name
 
 // rename is the columns that one read of a list found with another name or type.
 type rename struct {
-	At   time.Time `json:"at"`
-	From []column  `json:"from"`
-	To   []column  `json:"to"` // in the same order
+	At     time.Time `json:"at"`
+	Marked time.Time `json:"marked"` // by when the tickets in them had their marks
+	From   []column  `json:"from"`
+	To     []column  `json:"to"` // in the same order
 }
 
 // Fits reports whether a ticket's list and status are called what the layout has.
-func (b Layout) Fits(t clickup.Task) bool {
-	i := slices.IndexFunc(b.Columns, func(c column) bool { return c.ID != "" && c.ID == t.Status.ID })
+func (l Layout) Fits(t clickup.Task) bool {
+	i := slices.IndexFunc(l.Columns, func(c column) bool { return c.ID != "" && c.ID == t.Status.ID })
 	if i < 0 {
-		i = index(b.Columns, t.Status)
+		i = index(l.Columns, t.Status)
 	}
-	return i >= 0 && b.Columns[i].is(t.Status) && (t.List.Name == "" || t.List.Name == b.Name)
+	return i >= 0 && l.Columns[i].is(t.Status) && (t.List.Name == "" || t.List.Name == l.Name)
 }
 
 func index(columns []column, s clickup.Status) int {
@@ -53,16 +54,25 @@ func index(columns []column, s clickup.Status) int {
 }
 
 // Next returns the layout of a list as it was found at a date, and whether that is news.
-func (b Layout) Next(list clickup.List, at time.Time) (_ Layout, changed bool) {
-	next := Layout{Name: list.Name, Since: Earlier(b.Since, at), Renames: b.Renames}
+func (l Layout) Next(list clickup.List, at time.Time) (_ Layout, changed bool) {
+	next := Layout{Name: list.Name, Since: Earlier(l.Since, at), Renames: l.Renames}
 	for _, s := range list.Statuses {
 		next.Columns = append(next.Columns, columnOf(s))
 	}
-	if r := renamed(b.Columns, next.Columns); len(r.From) > 0 {
-		r.At = at
-		next.Renames = append(slices.Clone(b.Renames[max(0, len(b.Renames)+1-maxRenames):]), r)
+	if r := renamed(l.Columns, next.Columns); len(r.From) > 0 {
+		r.At, r.Marked = at, at
+		next.Renames = append(slices.Clone(l.Renames[max(0, len(l.Renames)+1-maxRenames):]), r)
 	}
-	return next, next.Name != b.Name || !slices.Equal(next.Columns, b.Columns)
+	return next, next.Name != l.Name || !slices.Equal(next.Columns, l.Columns)
+}
+
+// MarkedBy notes by when the tickets were marked for the renames found at a date.
+func (l Layout) MarkedBy(at, marked time.Time) Layout {
+	l.Renames = slices.Clone(l.Renames)
+	if n := len(l.Renames) - 1; n >= 0 && l.Renames[n].At.Equal(at) {
+		l.Renames[n].Marked = Later(at, marked)
+	}
+	return l
 }
 
 // renamed pairs the columns of two reads. Nobody knows whether a status keeps its id, so
@@ -91,8 +101,8 @@ func renamed(was, now []column) (r rename) {
 }
 
 // after returns what has become of a status that was seen at a date.
-func (b Layout) after(seen time.Time, s clickup.Status) clickup.Status {
-	for _, r := range b.Renames {
+func (l Layout) after(seen time.Time, s clickup.Status) clickup.Status {
+	for _, r := range l.Renames {
 		if i := index(r.From, s); i >= 0 && seen.Before(r.At) {
 			s = clickup.Status(r.To[i])
 		}
@@ -100,10 +110,10 @@ func (b Layout) after(seen time.Time, s clickup.Status) clickup.Status {
 	return s
 }
 
-// before returns what a status was called at a date.
-func (b Layout) before(date time.Time, s clickup.Status) clickup.Status {
-	for _, r := range slices.Backward(b.Renames) {
-		if i := index(r.To, s); i >= 0 && !r.At.Before(date) {
+// before returns the name by which a status had its tickets marked at a date.
+func (l Layout) before(date time.Time, s clickup.Status) clickup.Status {
+	for _, r := range slices.Backward(l.Renames) {
+		if i := index(r.To, s); i >= 0 && !r.Marked.Before(date) {
 			s = clickup.Status(r.From[i])
 		}
 	}
@@ -111,9 +121,9 @@ func (b Layout) before(date time.Time, s clickup.Status) clickup.Status {
 }
 
 // Current returns a status by its present name, since a lagging read may have an old one.
-func (b Layout) Current(s clickup.Status) clickup.Status {
-	if index(b.Columns, s) >= 0 {
+func (l Layout) Current(s clickup.Status) clickup.Status {
+	if index(l.Columns, s) >= 0 {
 		return s
 	}
-	return b.after(time.Time{}, s)
+	return l.after(time.Time{}, s)
 }
