@@ -21,11 +21,11 @@ func TestWhatANameFits(t *testing.T) {
 		"Backlog": "12", " BACKLOG ": "12", "2": "2", "Backlog (2)": "2", "QA": "3", "Qa": "34", "3": "3",
 		"won't  fix - ever": "5", "⚠ cafe\u0301": "6", "Cafe": "", "": "",
 	} {
-		got := ""
+		var ids []string
 		for _, l := range clickup.Fitting(lists, name) {
-			got += l.ID
+			ids = append(ids, l.ID)
 		}
-		if got != want {
+		if got := strings.Join(ids, ""); got != want {
 			t.Errorf("%q fits %q, want %q", name, got, want)
 		}
 	}

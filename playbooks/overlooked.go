@@ -27,7 +27,10 @@ func Overlooked(fsys fs.FS, dir string) (faults strict.Faults) {
 	found, _ := Discover(fsys) // whoever loads the folder says why it cannot be read
 	_ = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch hidden := name != "." && strings.HasPrefix(path.Base(name), "."); {
+		case hidden && err != nil:
+			return fs.SkipDir
 		case err != nil:
+			return err
 		case entry.IsDir() && (hidden || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case !hidden && !entry.IsDir() && !slices.Contains(found, name):
