@@ -25,7 +25,7 @@ func (p *Playbook) again(started Trigger, typed run.Command, r run.Run, env eval
 		triggers = []Trigger{started}
 	}
 	// Arguments that were typed on the ticket are no secret from its readers.
-	public := !r.Confidential || r.Event.Type == run.OnCommand && r.Event.Chat.Name == ""
+	public := !r.Confidential || r.Event.Type == run.OnCommand && r.Event.Chat.Name == "" && r.Rerun == nil
 	for _, t := range triggers {
 		if t.Type != run.OnCommand {
 			continue

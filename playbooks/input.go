@@ -39,15 +39,20 @@ func (p *Playbook) input(c Cause, command run.Command, env eval.Env, s run.Scene
 	if err := trigger.Params().Misplaced(command, t, input); err != nil {
 		return nil, err
 	}
-	if err := t.Complete(input); errors.Is(err, eval.ErrMissing) && command.Note != "" {
-		return nil, fmt.Errorf("%w; %s", err, eval.FirstLine)
+	return input, p.complete(input, command)
+}
+
+// complete gives an input its defaults, and holds it to the schema.
+func (p *Playbook) complete(input map[string]any, command run.Command) error {
+	if err := p.loaded.Input.Type().Complete(input); errors.Is(err, eval.ErrMissing) && command.Note != "" {
+		return fmt.Errorf("%w; %s", err, eval.FirstLine)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	if err := p.loaded.Input.Validate(input); err != nil {
-		return nil, &step.Failure{Reason: "its input does not fit", Detail: err.Error()}
+		return &step.Failure{Reason: "its input does not fit", Detail: err.Error()}
 	}
-	return input, nil
+	return nil
 }
 
 // givenInput reads the input that a host was given, and refuses keys that t lacks.

@@ -6,6 +6,7 @@ import (
 
 	"docket/playbooks/host"
 	"docket/playbooks/internal/eval"
+	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
 )
 
@@ -21,22 +22,17 @@ func (p *Playbook) Start(c Cause, s run.Scene) (run.Run, error) {
 		return run.Run{}, host.ErrNotMatched
 	case t.Type.Typed() && !allowed:
 		return run.Run{}, run.Refusal(fmt.Sprintf("Only %s may start %s.", host.People(t.Allow), name))
+	case c.Earlier != nil:
+		return p.rerun(c, s)
 	}
 	draft := p.loaded.Plan.Draft(s, c.ID, c.Number, c.Event)
-	refuse := func(err error, advice string) (run.Run, error) {
-		return run.Run{}, run.Refusal(fmt.Sprintf("%s did not start: %s.%s", name, strings.TrimSuffix(draft.Explain(err), "."), advice))
-	}
-	if when := p.declared(t).When; when != nil {
-		if holds, err := when.Holds(draft.Env()); err != nil {
-			return refuse(err, "")
-		} else if !holds {
-			return run.Run{}, host.ErrNotMatched
-		}
+	if err := p.condition(t, draft); err != nil {
+		return run.Run{}, err
 	}
 	command, dryRun := takeDryRun(draft.Command(c.Command))
 	input, err := p.input(c, command, draft.Env(), s)
 	if err != nil {
-		return refuse(err, p.usage(c))
+		return run.Run{}, p.refuse(draft, err, p.usage(c))
 	}
 	steerers := t.Allow
 	if !t.Type.Typed() {
@@ -44,10 +40,30 @@ func (p *Playbook) Start(c Cause, s run.Scene) (run.Run, error) {
 	}
 	r, err := draft.Queue(input, dryRun || c.DryRun, steerers)
 	if err != nil {
-		return refuse(err, "")
+		return run.Run{}, p.refuse(draft, err, "")
 	}
 	r.Again = new(p.again(t, command, r, draft.Env()))
 	return r, nil
+}
+
+// condition returns why a trigger's when keeps a run from starting.
+func (p *Playbook) condition(t Trigger, draft machine.Draft) error {
+	when := p.declared(t).When
+	if when == nil {
+		return nil
+	}
+	switch holds, err := when.Holds(draft.Env()); {
+	case err != nil:
+		return p.refuse(draft, err, "")
+	case !holds:
+		return host.ErrNotMatched
+	}
+	return nil
+}
+
+func (p *Playbook) refuse(draft machine.Draft, err error, advice string) error {
+	why := strings.TrimSuffix(draft.Explain(err), ".")
+	return run.Refusal(fmt.Sprintf("%s did not start: %s.%s", p.Ref().Name, why, advice))
 }
 
 func (p *Playbook) usage(c Cause) string {

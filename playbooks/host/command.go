@@ -68,13 +68,13 @@ func (h *Host) onCommand(ctx context.Context, c Command) (Answer, error) {
 	}
 	switch word, builtIn := LookUp(c.Word); {
 	case len(names) == 1:
-		return nil, h.startBy(ctx, c, meant)
+		return nil, h.startBy(ctx, c, meant, nil)
 	case len(names) > 1:
 		return nil, refuse("%s could mean the playbook %s. Type %srun and the one that you want.",
 			c.Typed(), strict.Or(names), c.Prefix)
 	case !builtIn || len(c.Offers) > 0:
 		return nil, h.unknown(ctx, c)
-	case word.Steers():
+	case word.do == nil:
 		return nil, h.steer(ctx, word, c)
 	default:
 		return word.do(h, ctx, c)
@@ -158,7 +158,7 @@ func (h *Host) runByName(ctx context.Context, c Command) (Answer, error) {
 	c.Args = slices.Delete(slices.Clone(c.Args), i, i+1)
 	p := h.playbook(name)
 	if p != nil && len(c.byName(p)) > 0 {
-		return nil, h.startBy(ctx, c, c.byName(p))
+		return nil, h.startBy(ctx, c, c.byName(p), nil)
 	}
 	if near, ok := strict.Nearest(name, offered); ok && p == nil {
 		choice = fmt.Sprintf("Did you mean %s %s?", c.Typed(), near)
@@ -167,9 +167,11 @@ func (h *Host) runByName(ctx context.Context, c Command) (Answer, error) {
 }
 
 // startBy starts a playbook by the first of its triggers that takes a command.
-func (h *Host) startBy(ctx context.Context, c Command, offers []Offer) (first error) {
+// Earlier is the run to go on from, or nil.
+func (h *Host) startBy(ctx context.Context, c Command, offers []Offer, earlier *Run) (first error) {
 	for _, o := range offers {
 		cause := Cause{ID: h.RunID(c.ID), Trigger: o.Trigger, Event: c.Event(o.Trigger.Type).Event, Command: c.Command}
+		cause.Earlier = earlier
 		err := h.start(ctx, o.Playbook, cause)
 		switch _, refused := errors.AsType[run.Refusal](err); {
 		case errors.Is(err, ErrBusy):

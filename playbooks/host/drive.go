@@ -36,7 +36,7 @@ func (h *Host) onTick(ctx context.Context, t Tick) error {
 		if err == nil {
 			err = h.hearReplies(ctx, r)
 		}
-		if err == nil && t.Wake {
+		if err == nil && (t.Wake || r.Rerun != nil && r.State == run.Queued) {
 			err = h.signal(ctx, r, run.Wake{})
 		}
 		if err == nil {
@@ -165,6 +165,7 @@ func (h *Host) advance(ctx context.Context, rec *recorder, sig run.Signal) error
 	if err != nil {
 		return err
 	}
+	scene.Behind = h.behind(r)
 	next, effects, err := r.Book.Advance(ctx, rec, scene, r.Run, sig)
 	if err != nil {
 		return err

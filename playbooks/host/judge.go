@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
@@ -13,10 +14,10 @@ import (
 // word does not count, the error is a [run.Refusal] that says what would.
 func Judge(r run.Run, s run.Steer) (run.Signal, error) {
 	w, _ := LookUp(s.Command.Word)
-	if !w.Accepts(r) {
+	if !w.Accepts(r) || w.steer == nil {
 		return nil, run.Refusal(outOfPlace(r, s.Command.Word) + instead(r, s.Command.Prefix))
 	}
-	for _, objection := range []func(*run.Run, run.Steer) error{w.who, afterStart, w.timely} {
+	for _, objection := range []func(*run.Run, run.Steer) error{w.who, afterStart, w.timely, w.args} {
 		if objection == nil {
 			continue
 		}
@@ -114,6 +115,8 @@ func outOfPlace(r run.Run, word string) string {
 		return fmt.Sprintf("Run %d cannot go on, because docket cannot rely on its record.", r.Number)
 	case halted && r.State == run.Failed && r.Undone() != "" && r.Ending.State != run.Succeeded:
 		return fmt.Sprintf("Run %d cannot go on, because its %s steps have run.", r.Number, r.Undone())
+	case halted && outdated(r):
+		return fmt.Sprintf("Run %d cannot go on, because the result that it took over for %s no longer holds.", r.Number, r.Halt.Step)
 	case halted && word == "retry":
 		return fmt.Sprintf("Run %d cannot try %s again, because its budget is spent.", r.Number, r.Halt.Step)
 	case halted:
@@ -135,12 +138,12 @@ func outOfPlace(r run.Run, word string) string {
 // that a card would advise are worth naming.
 func instead(r run.Run, prefix string) string {
 	words := slices.DeleteFunc(Accepted(r), func(w Word) bool {
-		return w.futile(r) || r.Question() != nil && !w.Answers && w.Advice == ""
+		return w.futile(r) || w.advise != nil || r.Question() != nil && !w.Answers && w.Advice == ""
 	})
 	if len(words) == 0 {
-		return " " + r.HowToRestart(prefix)
+		return " " + strings.TrimSpace(howToRerun(r, prefix)+" "+r.HowToRestart(prefix))
 	}
-	return " You can reply " + either(prefix, words) + "."
+	return " " + strings.TrimSpace(howToRerun(r, prefix)+" You can reply "+either(prefix, words)+".")
 }
 
 // either lists words as in "!approve, !reject or !cancel".

@@ -47,6 +47,7 @@ func (h *Host) help(_ context.Context, c Command) (Answer, error) {
 	var later []string
 	for _, w := range Words() {
 		switch {
+		case h.shadowed(w.Name):
 		case h.may(c.By, w):
 			now = append(now, item(w.Name, w.Args, w.Help))
 		case w.Steers():
@@ -128,7 +129,13 @@ func (r *Run) status(prefix string) Answer {
 // Advised returns the words that can move a halted run on. A run accepts each of
 // them, so advice that comes from here is no dead end.
 func Advised(r run.Run) []Word {
-	return slices.DeleteFunc(Accepted(r), func(w Word) bool { return r.Halt == nil || w.Advice == "" || w.futile(r) })
+	words := Accepted(r)
+	for i, w := range words {
+		if w.advise != nil {
+			words[i].Advice = w.advise(r)
+		}
+	}
+	return slices.DeleteFunc(words, func(w Word) bool { return r.Halt == nil || w.Advice == "" || w.futile(r) })
 }
 
 func whyHalted(h *run.Halt) string {

@@ -51,6 +51,7 @@ type Cause struct {
 	Trigger Trigger
 	Event   run.Event
 	Command run.Command // after !run, without the playbook's name
+	Earlier *Run        // after !rerun, the run that it goes on from
 
 	Input  run.JSON // an object, for a host that is given the input itself; it overrides the trigger's
 	DryRun bool     // as if the command had --dry-run
@@ -95,10 +96,10 @@ func (h *Host) start(ctx context.Context, p Playbook, c Cause) error {
 	}
 	c.Number++
 	queued, err := p.Start(c, scene)
-	switch {
+	switch open := h.openRun(queued.Playbook.Name); {
 	case err != nil:
 		return err
-	case h.openRun(queued.Playbook.Name) != nil:
+	case open != nil && open != c.Earlier:
 		return ErrBusy
 	case max(recent, h.streak(queued.Event)) >= h.env.MaxRunsPerHour():
 		return ErrCapped
@@ -107,6 +108,10 @@ func (h *Host) start(ctx context.Context, p Playbook, c Cause) error {
 			return err
 		}
 	}
+	if err := h.replace(ctx, c); err != nil {
+		return err
+	}
+	queued.NoRerun = h.shadowed(Rerun)
 	r := &Run{Run: queued, Book: p}
 	if err := h.answer(ctx, r, run.Wake{}); err != nil {
 		return err

@@ -37,7 +37,11 @@ func (h *Host) steer(ctx context.Context, word Word, c Command) error {
 	if err != nil {
 		return err
 	}
-	sig, err := Judge(r.Run, run.Steer{Command: c.Command, By: c.By, At: at})
+	said := run.Steer{Command: c.Command, By: c.By, At: at}
+	if current := h.playbook(r.Playbook.Name); current != nil {
+		said.Current = current.Ref()
+	}
+	sig, err := Judge(r.Run, said)
 	if err != nil {
 		return err
 	}

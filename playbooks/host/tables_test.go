@@ -11,8 +11,8 @@ import (
 
 func TestEveryWordIsForARunOrForTheTicket(t *testing.T) {
 	for _, w := range Words() {
-		steers := w.when != nil && w.who != nil && w.steer != nil
-		if steers == (w.do != nil) || steers != w.Steers() || w.Help == "" {
+		steers := w.when != nil && w.who != nil
+		if (w.steer != nil) == (w.do != nil) || w.steer != nil && !steers || steers != w.Steers() || w.Help == "" {
 			t.Errorf("!%s needs help, and either when, who and steer, or do", w.Name)
 		}
 	}

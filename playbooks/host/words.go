@@ -27,10 +27,12 @@ type Word struct {
 
 	everyday bool // comments begin with it by chance, so it counts only with a prefix
 
-	// A word that steers one run has these.
+	// A word for one run has these. One that starts another has do in place of steer.
 	when   func(*run.Run) bool             // the states that take it
 	who    func(*run.Run, run.Steer) error // why a person may not say it
 	timely func(*run.Run, run.Steer) error // why it was not written for this state; may be nil
+	args   func(*run.Run, run.Steer) error // why it does not take what follows it; may be nil
+	advise func(run.Run) string            // in place of Advice, if that depends on the run; may be nil
 	steer  machine.Action
 
 	// Any other word is for the ticket as a whole.
@@ -71,11 +73,15 @@ func Words() []Word {
 	}, {
 		Name: "retry", Help: "runs the failed or escalated step again", Advice: "to run STEP again",
 		Reserved: true, repeats: true,
-		when: remedy("retry"), who: steerers, timely: afterHalt, steer: machine.Retry,
+		when: remedy("retry"), who: steerers, timely: afterHalt, args: noInput, steer: machine.Retry,
 	}, {
 		Name: "skip", Help: "goes on past an interrupted or skippable step", Advice: "to go on without STEP",
 		Reserved: true,
 		when:     remedy("skip"), who: steerers, timely: afterHalt, steer: machine.Skip,
+	}, {
+		Name: Rerun, Args: "[--from STEP] [key=value …]",
+		Help: "goes on in a new run, with the current playbook and these changes to the input",
+		when: stopped, who: steerers, advise: rerunAdvice, do: (*Host).rerun,
 	}, {
 		Name: "pause", Help: "holds a run after its current step",
 		Reserved: true, stops: true,

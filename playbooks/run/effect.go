@@ -138,6 +138,7 @@ type Workspace struct {
 	Branch string // the run's own branch
 	Token  string // for the remote; never shown to a step
 	Commit string // the last recorded commit; empty before the checkout
+	Owner  string `json:",omitempty"` // the id of the run whose commits are its own; empty means its id
 
 	// After is the key of the script whose uncommitted changes the effect needs.
 	// If they are lost, the effect is [Uncertain]. Without it, the effect gets a

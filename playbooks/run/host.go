@@ -40,6 +40,9 @@ type Scene struct {
 	// Shows reports whether the card of a run has room for its question. Nil has room for any.
 	Shows func(Run) bool
 
+	// Behind says why the run may not begin yet, or is empty. The host sends a [Wake] when it may.
+	Behind string
+
 	// Unheard reports whether an answer or a reply that came in time may have yet to
 	// reach the host. The wait then outlasts its deadline, and the host sends another
 	// [Wake]. Nil is for a host that hears at once.

@@ -73,6 +73,10 @@ type Run struct {
 	// empty if there is none, and nil in a record of the first release.
 	Again *string `json:"again,omitempty"`
 
+	Rerun   *Rerun `json:"rerun,omitempty"`   // set if it goes on from an earlier run
+	NoRerun bool   `json:"noRerun,omitempty"` // a playbook has that word, so it is not advised
+	Newer   string `json:"newer,omitempty"`   // the other version that was on offer at its last !retry
+
 	DryRun       bool     `json:"dryRun,omitempty"`
 	Confidential bool     `json:"confidential,omitempty"` // outputs are neither shown nor readable
 	Progress     Progress `json:"progress,omitempty"`
@@ -135,6 +139,7 @@ type Source struct {
 	Ref    string `json:"ref,omitempty"`
 	Branch string `json:"branch"`
 	Commit string `json:"commit,omitempty"`
+	Owner  string `json:"owner,omitempty"` // in a rerun, the id of the first run in its line
 }
 
 // Halt is why a run stopped, the evidence, and what a person can do about it.

@@ -20,6 +20,7 @@ type Steer struct {
 	Command Command // without the argument that picked the run
 	By      Person
 	At      time.Time // the date of their comment
+	Current Ref       // the version of the run's playbook that is on offer, if any is
 }
 
 // AskAgain says that the questions on the ticket are no longer as docket wrote

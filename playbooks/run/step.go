@@ -28,6 +28,9 @@ type Step struct {
 	Output  JSON      `json:"output,omitempty"`
 	Stored  Stored    `json:"stored,omitzero"` // its files and its log
 
+	Taken Taken `json:"taken,omitzero"`
+	Basis Basis `json:"basis,omitzero"`
+
 	Effect string `json:"effect,omitempty"` // the key of its effect in flight
 	Wait   *Wait  `json:"wait,omitempty"`
 	Memo   JSON   `json:"memo,omitempty"` // private to the step's kind
@@ -91,6 +94,8 @@ type Trouble struct {
 	Spent    bool       `json:"spent,omitempty"`  // a budget cannot cover its next call
 	Futile   bool       `json:"futile,omitempty"` // another attempt is sure to end the same way
 	Fix      string     `json:"fix,omitempty"`    // see [Halt]
+
+	Outdated bool `json:"outdated,omitempty"` // what it has written in an earlier run no longer holds
 
 	// Resume is set if only files stand in the step's way. A retry goes on from there.
 	Resume Cursor `json:"resume,omitzero"`

@@ -117,11 +117,27 @@ func (c *card) draw(evidence int) clickup.Body {
 	if c.Watch.Fault != "" && !c.State.Ended() {
 		p.line().text("cancelWhen has no effect for now: " + c.short(c.Watch.Fault))
 	}
+	if c.Newer != "" && c.State != run.Succeeded {
+		p.line().text(c.newer())
+	}
 	if c.DryRun {
 		p.line().text("This is a dry run: only read-only steps are executed.")
 	}
 	p.line().text(c.footer())
 	return clickup.Body(p)
+}
+
+// newer says that a !retry has not used the version that is on offer.
+func (c *card) newer() string {
+	text := "There is a newer version, " + oneLine(c.Newer)
+	if c.Newer == c.Playbook.Version {
+		text = "There is a newer version of " + oneLine(c.Newer)
+	}
+	text += ", and " + c.Prefix + "retry keeps the one that the run began with."
+	if c.NoRerun || c.Unheard {
+		return text
+	}
+	return text + " Once this run has stopped, " + c.Prefix + host.Rerun + " goes on with the newer one."
 }
 
 // reason says who or what stopped the run, where and why.
@@ -171,6 +187,9 @@ func (c *card) next(p *page) {
 		p.text("Reply " + options[0] + ".")
 	default:
 		p.text("Reply " + strings.Join(options[:n-1], ", ") + ", or " + options[n-1] + ".")
+	}
+	if only := host.Advised(c.Run); len(only) == 1 && only[0].Name == host.Rerun {
+		p.text(" " + c.HowToRestart(c.Prefix))
 	}
 }
 

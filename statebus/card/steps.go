@@ -49,6 +49,10 @@ func (c *card) steps(p *page) {
 			continue
 		}
 		s := r.steps[0]
+		if s.Trouble != nil && s.Trouble.Outdated {
+			s.Status, s.Note = run.StepInterrupted, "its result from run "+fmt.Sprint(s.Taken.Run)+" no longer holds"
+			s.Started = time.Time{}
+		}
 		p.text(cmp.Or(stepMarks[s.Status], "·") + " " + r.name)
 		gap := strings.Repeat(" ", 2+max(0, columns[r.depth]-size(r.name)))
 		if asks(s) {
@@ -156,6 +160,10 @@ func tally(steps []run.Step) string {
 // about returns when a step started, how long it took and what came of it.
 func (c *card) about(s run.Step) string {
 	var facts []string
+	if s.Taken.Run != 0 && s.Status != run.StepPending && s.Trouble == nil {
+		// Its time was in that run, and would not fit among those of this one.
+		facts, s.Started = append(facts, fmt.Sprint("from run ", s.Taken.Run)), time.Time{}
+	}
 	if !s.Started.IsZero() && s.Ended.Sub(s.Started) >= time.Second {
 		facts = append(facts, duration(s.Ended.Sub(s.Started)))
 	}

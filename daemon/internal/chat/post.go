@@ -40,7 +40,7 @@ func (p performer) Do(ctx context.Context, e run.Effect) run.Result {
 	limited, cancel := context.WithTimeout(ctx, cmp.Or(e.Timeout, time.Hour))
 	defer cancel()
 	res := run.Result{Key: e.Key}
-	where := cmp.Or(e.Chat.To, p.run.Event.Chat.Name)
+	where := cmp.Or(e.Chat.To, p.run.Origin().Name)
 	var err error
 	if e.Chat.Read != nil {
 		where = strings.Join(e.Chat.Read, ", ")
@@ -88,7 +88,7 @@ type poster struct {
 }
 
 func (p *poster) post(ctx context.Context, ticket string, r run.Run, e run.Effect) (run.Posted, error) {
-	op, origin := e.Chat, r.Event.Chat
+	op, origin := e.Chat, r.Origin()
 	post, err := p.address(ctx, op.To, origin)
 	if err != nil {
 		return run.Posted{}, err

@@ -120,7 +120,8 @@ func (m *Monitor) Recorded(before, after run.Run) {
 		counted[s.Path] = s.Ended
 	}
 	for _, s := range after.Steps {
-		if ran := s.Status == run.StepSucceeded || s.Status == run.StepFailed; ran && !s.Started.IsZero() && s.Ended.After(counted[s.Path]) {
+		if ran := s.Status == run.StepSucceeded || s.Status == run.StepFailed; ran && s.Taken.Run == 0 &&
+			!s.Started.IsZero() && s.Ended.After(counted[s.Path]) {
 			m.steps.WithLabelValues(playbook, item.ReplaceAllString(s.Path, ""), string(s.Status)).Observe(s.Ended.Sub(s.Started).Seconds())
 		}
 	}

@@ -76,13 +76,19 @@ func New(p Playbook, g Given, o Options) *Host {
 	return h
 }
 
-// Run returns the latest run as it was last saved. Its State is empty until one starts.
-func (h *Host) Run() run.Run {
-	if runs := h.rules.Runs(); len(runs) > 0 {
-		return runs[len(runs)-1].Run
+// Run returns the run that is at work, or else the latest, as it was last saved. Its State
+// is empty until one starts.
+func (h *Host) Run() (latest run.Run) {
+	for _, r := range h.rules.Runs() {
+		if latest = r.Run; r.Open() {
+			break
+		}
 	}
-	return run.Run{}
+	return latest
 }
+
+// Offer puts another version of the playbook on offer. Runs keep the one that they have.
+func (h *Host) Offer(p Playbook) { h.playbook = p }
 
 // Now returns the time on the host's clock.
 func (h *Host) Now() time.Time { return h.now }

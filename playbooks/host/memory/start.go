@@ -24,7 +24,12 @@ func (h *Host) Start(ctx context.Context) error {
 		p.byName, typed = true, run.Command{Prefix: "!", Word: "run", Line: cmp.Or(e.Text, "!run "+p.Ref().Name)}
 	}
 	h.playbook = p
-	defer func() { h.playbook = p.Playbook }()
+	defer func() {
+		h.playbook = p.Playbook
+		for _, r := range h.rules.Runs() {
+			r.Book = p.Playbook
+		}
+	}()
 
 	if e.Type.Typed() {
 		c := h.command(typed, e.By)

@@ -2,6 +2,7 @@ package agentix
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -38,7 +39,24 @@ func (b *builder) step(a *agent, before []*machine.Step) *machine.Step {
 	if s.Expiry = run.Failed; s.ReadOnly || s.Access == step.Reads {
 		s.ReadOnly, s.Recover = true, step.Repeat
 	}
+	b.define(s)
 	return s
+}
+
+// define notes what a step is and what it reads, so that a rerun can tell whether it has changed.
+func (b *builder) define(s *machine.Step) {
+	for _, n := range b.root.Find("agents").Items {
+		if id := n.Get("id"); id != nil && id.Text == s.ID {
+			keys, _ := json.Marshal(n.Value()) // Plain values always encode.
+			s.Source = string(keys) + s.Instructions
+		}
+	}
+	if s.When != nil || slices.Contains(s.From, "input") {
+		s.Paths = append(s.Paths, eval.Path{"input"})
+	}
+	for _, id := range s.Reads {
+		s.Paths = append(s.Paths, eval.Path{"steps", id})
+	}
 }
 
 // exceeds warns of a step's limits that the run's will meet first.

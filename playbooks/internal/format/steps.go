@@ -172,6 +172,7 @@ func (b *builder) step(d *stepDecl, at place) *machine.Step {
 	}
 	b.scripts(s, d, l)
 	b.judgement(s, d, l)
+	s.Source = b.definition(s, d)
 	at.visible[s.ID] = s.Output
 	if s.When != nil {
 		b.doubts[s.ID] = "when it is skipped"

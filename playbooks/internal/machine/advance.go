@@ -114,7 +114,7 @@ func (a *advance) settle() run.Run {
 		return a.run
 	}
 	a.run.Held = ""
-	for a.again = a.lock(); a.again; {
+	for a.again = !a.behind() && a.lock(); a.again; {
 		a.again, a.halting = false, first(a.nodes(), (*node).troubled) != nil
 		if done := a.lane(a.current()); !a.again {
 			a.conclude(done)
@@ -129,6 +129,14 @@ func (a *advance) settle() run.Run {
 	a.setClocks()
 	a.run.Steps = flatten(a.all())
 	return a.run
+}
+
+// behind reports whether the run must let another end before it begins.
+func (a *advance) behind() bool {
+	if a.scene.Behind != "" && a.run.State != run.Paused {
+		a.run.State, a.run.Held = run.Queued, a.scene.Behind
+	}
+	return a.scene.Behind != ""
 }
 
 // lock reports whether the run holds the lock that it needs, and asks for it if not.
@@ -161,7 +169,7 @@ func (a *advance) conclude(done bool) {
 	case a.run.State == run.Paused:
 	case a.run.Concurrency > 0 && a.run.Held != "" && !busy:
 		a.run.State = run.Queued
-	case a.block() == nil && first(walk(a.main), (*node).begun) == nil:
+	case a.block() == nil && first(walk(a.main), (*node).entered) == nil:
 		a.run.State = run.Queued
 	case !busy && a.run.Held == "" && first(a.nodes(), (*node).waiting) != nil:
 		a.run.State = run.Waiting

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"docket/playbooks/internal/checks"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -23,6 +22,7 @@ func (a *advance) lane(steps []*node) bool {
 
 // drive moves a step on until it is finished or needs the world.
 func (a *advance) drive(n *node) {
+	a.confirm(n)
 	before, spent := n.Step, *a.spent()
 	for !n.finished() && !n.troubled() && !n.inFlight() && !n.waiting() {
 		if !n.begun() && (a.halting || a.run.State == run.Paused || a.calledOff()) {
@@ -94,6 +94,7 @@ func (a *advance) step(n *node) progress {
 
 // begin starts an attempt at a step, unless the step is to be left out.
 func (a *advance) begin(n *node) progress {
+	n.Basis.Ticket = a.ticketRead(n)
 	if n.Cursor.Stage == "" && a.leaveOut(n) {
 		return moved
 	}
@@ -177,6 +178,7 @@ func (a *advance) skip(top *node, note string) {
 	for n := range walk([]*node{top}) {
 		if !n.finished() {
 			n.Status, n.Cursor, n.Trouble, n.Wait, n.Memo = run.StepSkipped, run.Cursor{}, nil, nil, nil
+			n.Taken = run.Taken{}
 			n.Stored.Files, n.Stored.FilesIn = nil, run.Archive{}
 		}
 	}
@@ -184,8 +186,7 @@ func (a *advance) skip(top *node, note string) {
 }
 
 func (a *advance) needsCheckout(n *node) bool {
-	return a.inWorkspace(n) && a.run.Source.Commit == "" &&
-		(n.def.Script || n.def.Probe != nil || slices.ContainsFunc(n.def.Checks, func(k checks.Check) bool { return k.Run != nil }))
+	return a.run.Source.Commit == "" && a.checksOut(n)
 }
 
 // commits reports whether what a step changes in the workspace is to be pushed.
@@ -256,6 +257,9 @@ func (a *advance) succeed(n *node) {
 		n.Note = a.verdict(n)
 	} else if n.def.Result && !a.run.Confidential {
 		n.Note = a.summary(n)
+	}
+	if n.def.Waits { // What counts is the ticket that has ended the wait.
+		n.Basis.Ticket = a.ticketRead(n)
 	}
 	n.Status, n.Ended, n.Cursor, n.Memo = run.StepSucceeded, a.now, run.Cursor{}, nil
 }

@@ -135,7 +135,7 @@ func (a *advance) label(n *node, e run.Effect) run.Effect {
 
 func (a *advance) workspace(n *node) (run.Workspace, error) {
 	s := a.run.Source
-	w := run.Workspace{Repo: s.Repo, Ref: s.Ref, Branch: s.Branch, Commit: s.Commit}
+	w := run.Workspace{Repo: s.Repo, Ref: s.Ref, Branch: s.Branch, Commit: s.Commit, Owner: s.Owner}
 	if a.uncommitted(n) {
 		w.After = a.key(n, run.StageAct, 0) // a repair goes on from the draft
 	}
@@ -223,6 +223,9 @@ func (a *advance) committed(n *node, r run.Result) error {
 		f := step.Failed(r)
 		f.Reason, f.Detail = fmt.Sprintf("the %s of the workspace failed", n.Cursor.Stage), r.Error
 		return f
+	}
+	if n.Cursor.Stage == run.StagePush {
+		n.Basis.Commit = cmp.Or(n.Basis.Commit, a.run.Source.Commit)
 	}
 	changed := a.run.Source.Commit != git.Commit
 	a.run.Source.Commit = git.Commit

@@ -173,7 +173,7 @@ func (a *advance) cancel(by run.Person, reason string) {
 }
 
 // touched reports whether the run has come to n, even if n is to be tried again.
-func (n *node) touched() bool { return n.begun() || n.Attempt > 0 }
+func (n *node) touched() bool { return n.entered() || n.Attempt > 0 }
 
 // rewind takes a failed run back to its own steps. The blocks after them have undone
 // nothing, and run anew when the run next ends.

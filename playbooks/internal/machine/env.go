@@ -99,7 +99,7 @@ func (a *advance) value(name string) (any, bool) {
 	case "live ticket":
 		data = a.scene.Ticket
 	case "event":
-		data = a.run.Event
+		data = a.run.Cause()
 	case "input":
 		data = a.run.Input
 	default:

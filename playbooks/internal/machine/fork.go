@@ -8,12 +8,13 @@ import (
 )
 
 // fork gives a forEach its lanes. It keeps them over later attempts, so that no
-// finished child runs again.
+// finished child runs again. Of those that a rerun has taken over, it keeps the ones
+// whose items it still has.
 func (a *advance) fork(n *node) {
 	if n.uses() {
 		a.handOver(n)
 	}
-	if !n.def.Repeats || len(n.lanes) > 0 {
+	if !n.def.Repeats || len(n.lanes) > 0 && n.Taken.Run == 0 {
 		return
 	}
 	move, err := n.def.Kind.Next(a.call(n, nil))
@@ -22,7 +23,13 @@ func (a *advance) fork(n *node) {
 		return
 	}
 	items := move.Fork.Items
-	rows := len(flatten(a.all())) + len(items)*len(flatten(grow(n.def.Children, n, 0)))
+	lanes, lost := n.match(items)
+	if lost != nil {
+		n.Status = run.StepFailed
+		a.outdate(n, otherItems(lost))
+		return
+	}
+	rows := len(flatten(a.all())) - len(flatten(n.lanes...)) + len(items)*len(flatten(grow(n.def.Children, n, 0)))
 	if rows > run.MaxSteps {
 		err = step.Faultf("with %d items the run would have %d steps, and the limit is %d", len(items), rows, run.MaxSteps)
 	} else {
@@ -32,8 +39,14 @@ func (a *advance) fork(n *node) {
 		a.fail(n, err)
 		return
 	}
-	for i := range items {
-		n.lanes = append(n.lanes, grow(n.def.Children, n, i))
+	n.lanes, n.items, n.Taken = lanes, nil, run.Taken{}
+	for i, lane := range lanes {
+		if lane == nil {
+			lanes[i] = grow(n.def.Children, n, i)
+		}
+		for _, child := range lane {
+			child.moveTo(i)
+		}
 	}
 }
 
@@ -43,7 +56,7 @@ func (a *advance) children(n *node) progress {
 	open := 0
 	var fresh [][]*node
 	for _, lane := range n.lanes {
-		if !lane[0].begun() && !lane[0].underWay() {
+		if !slices.ContainsFunc(lane, (*node).entered) {
 			fresh = append(fresh, lane)
 		} else if !a.lane(lane) {
 			open++
@@ -70,6 +83,9 @@ func (a *advance) children(n *node) progress {
 	}
 	return moved
 }
+
+// entered reports whether this run, and not only an earlier one, has come to a step.
+func (n *node) entered() bool { return n.underWay() || n.troubled() || n.begun() && n.Taken.Run == 0 }
 
 // gather returns the outputs of a parent's children by id: one such object, or
 // for a forEach a list with one for each item. A use has its playbook's output instead.

@@ -70,6 +70,10 @@ type Step struct {
 	Used     *Used // set if they are the steps of another playbook
 	step.Traits
 
+	// Source is all that defines it, its children aside. A rerun takes its result over only
+	// while that is the same, and never if it is empty.
+	Source string
+
 	Paths    []eval.Path // all that its expressions and its input read
 	Reads    []string    // the steps that its expressions name
 	ReadOnly bool

@@ -12,6 +12,9 @@ import (
 
 // remedies returns the control words that a run takes once it halts on n.
 func (a *advance) remedies(n *node) []string {
+	if n.Trouble.Outdated {
+		return []string{"cancel"}
+	}
 	var words []string
 	if a.afford(n) == nil && !n.Trouble.Spent {
 		words = append(words, "retry")

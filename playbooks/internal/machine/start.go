@@ -26,6 +26,15 @@ func (p *Plan) Draft(s run.Scene, id string, number int, e run.Event) Draft {
 	return Draft{a}
 }
 
+// GoOnFrom makes the run a rerun of an old one, and returns its note of that. Further lines
+// under the command take the place of those that the old run had.
+func (d Draft) GoOnFrom(old run.Run) *run.Rerun {
+	line := &run.Rerun{Of: old.Number, Event: old.Cause()}
+	line.Event.By, line.Event.Note = run.Person{}, cmp.Or(d.a.run.Event.Note, line.Event.Note)
+	d.a.run.Rerun = line
+	return line
+}
+
 // Env returns what a trigger's expressions see.
 func (d Draft) Env() eval.Env { return eval.Env{Now: d.a.now, Lookup: d.a.value} }
 

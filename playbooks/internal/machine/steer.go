@@ -58,8 +58,12 @@ func Resume(a *advance, _ run.Steer) error {
 	return nil
 }
 
-// Retry runs the troubled steps again.
-func Retry(a *advance, _ run.Steer) error {
+// Retry runs the troubled steps again, and notes if there is another version by now.
+func Retry(a *advance, s run.Steer) error {
+	a.run.Newer = ""
+	if s.Current.Digest != a.plan.Ref.Digest {
+		a.run.Newer = s.Current.Version
+	}
 	a.reopen()
 	for _, n := range every(a.nodes(), retryable) {
 		n.reset()

@@ -159,6 +159,9 @@ func (a *advance) showAbove(troubled []*node) {
 		parent.Status = run.StepPending
 	}
 	for _, n := range slices.Backward(troubled) {
+		if n.Trouble.Outdated { // Its status is that of its result.
+			continue
+		}
 		for parent := range n.parent.lineage() {
 			parent.Status = n.Status
 		}
@@ -184,5 +187,5 @@ func alsoTroubled(others []*node) string {
 }
 
 func retryable(n *node) bool {
-	return n.troubled() && (n.Trouble.State == run.Failed || n.Trouble.State == run.Escalated)
+	return n.troubled() && !n.Trouble.Outdated && (n.Trouble.State == run.Failed || n.Trouble.State == run.Escalated)
 }

@@ -1,6 +1,7 @@
 package perform
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,7 +72,7 @@ func (l driver) Git(ctx context.Context, e run.Effect) run.Result {
 	case run.Changes:
 		out.Paths, err = c.Changes(ctx, place, w)
 	case run.Push:
-		out.Commit, err = c.Push(ctx, place, w, e.Run, e.Git.Message)
+		out.Commit, err = c.Push(ctx, place, w, cmp.Or(w.Owner, e.Run), e.Git.Message)
 	default:
 		err = fmt.Errorf("%q is not an operation on a workspace", e.Git.Op)
 	}

@@ -1,0 +1,53 @@
+package format
+
+import (
+	"encoding/json"
+	"regexp"
+
+	"docket/playbooks/internal/machine"
+	"docket/playbooks/run"
+)
+
+var schemaRef = regexp.MustCompile(`#/schemas/([^/"]+)`)
+
+// definition returns a built step's [machine.Step.Source]: its keys, and what it gets from the
+// rest of the playbook. The steps below it have their own. Its id, its description, comments
+// and the order of keys make no difference.
+func (b *builder) definition(s *machine.Step, d *stepDecl) string {
+	keys, _ := d.node.Value().(map[string]any)
+	delete(keys, "id")
+	delete(keys, "description")
+	if group, ok := keys["parallel"].(map[string]any); ok {
+		delete(group, "steps")
+	} else {
+		delete(keys, "parallel")
+	}
+	all := struct {
+		Keys, Schemas        map[string]any
+		Env, Secrets         map[string]string
+		Instructions, Runner string
+		ReadOnly, Strict     bool
+		Skills               map[string]run.SkillFolder
+	}{
+		Keys: keys, Schemas: map[string]any{}, Env: map[string]string{}, Secrets: s.Secrets,
+		Instructions: s.Instructions, Runner: s.Runner, ReadOnly: s.ReadOnly, Strict: s.Script && b.isStrict(d.Shell),
+	}
+	if d.Agent != nil {
+		all.Skills = d.Agent.Skills
+	}
+	for name, value := range s.Env {
+		all.Env[name] = value.String()
+	}
+	for { // until it has every schema that it refers to
+		text, _ := json.Marshal(all) // Plain values always encode.
+		known := len(all.Schemas)
+		for _, ref := range schemaRef.FindAllSubmatch(text, -1) {
+			if schema := b.Schemas[string(ref[1])]; schema != nil {
+				all.Schemas[string(ref[1])] = schema.Value()
+			}
+		}
+		if len(all.Schemas) == known {
+			return string(text)
+		}
+	}
+}
