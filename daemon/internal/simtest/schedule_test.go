@@ -38,6 +38,7 @@ var repertoire = []struct {
 	{"spawn", []string{"!spawn"}},
 	{"rollout", []string{"!rollout", "!rollout", "!rollout --dry-run"}},
 	{"preview", []string{"!preview", "!preview"}},
+	{"infra", []string{"!infra", "!infra", "!infra --dry-run"}},
 	{"order", []string{`!order "two words" count=3`, "!order bolts", "!run order nuts count=5"}},
 }
 
@@ -78,6 +79,7 @@ type schedule struct {
 	tickets  []string
 	daemons  []*simtest.Daemon
 	reloads  int
+	switches clickupsim.Switches
 
 	broken  []string // tickets that always answer 500
 	private string   // a list that docket's token cannot see
@@ -108,7 +110,7 @@ func play(t *testing.T, seed uint64) {
 	// Each schedule leaves some actions out altogether and has more of others, which
 	// reaches further than the same mix every time.
 	var actions []action
-	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults) {
+	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults, fileActions) {
 		if a.weight *= pick(s, 0, 1, 1, 3); a.weight > 0 {
 			actions = append(actions, a)
 		}
@@ -116,7 +118,7 @@ func play(t *testing.T, seed uint64) {
 	actions = append(actions, staples...)
 
 	simtest.Run(t, setup, func(w *simtest.World) {
-		s.World = w
+		s.World, s.switches = w, setup.Sim.Switches
 		w.Steps.Otherwise(stepsOf(seed))
 		w.Config.Chain.MaxDepth, w.Config.Chain.MaxTickets = 3, 8
 		s.past()
@@ -188,7 +190,7 @@ func stepsOf(seed uint64) func(run.Effect) simtest.Act {
 		case roll < 5:
 			act.Output = noise(s.Rand, 9000) + " " + secret
 		}
-		return act
+		return s.withFiles(e, act, secret)
 	}
 }
 

@@ -24,6 +24,9 @@ type Act struct {
 	Fail   string // why it fails
 	Panics bool   // its performer does, at the end
 	Unsure bool   // a probe cannot tell whether it happened
+
+	Files   string // the names of those that it leaves, with commas between them
+	Content string // what each of them ends in
 }
 
 // Steps decides what steps do, and remembers which have happened. It outlives
@@ -143,7 +146,7 @@ func (p performer) perform(ctx context.Context, e run.Effect, work func(call int
 		}
 		defer panic("the act says so")
 	}
-	p.note(check.Note{Kind: check.Ended, Call: call, Text: outcome})
+	p.note(check.Note{Kind: check.Ended, Call: call, Text: outcome, Left: hashes(result)})
 	result.Key = e.Key
 	return result
 }
@@ -161,13 +164,17 @@ func (a Act) result(e run.Effect) run.Result {
 	if e.HTTP != nil {
 		usual = `{"status": 200, "headers": {}, "body": {}}`
 	}
-	return run.Result{Outcome: run.Done, Output: []byte(cmp.Or(a.Output, usual)), Log: a.Log}
+	result := run.Result{Outcome: run.Done, Output: []byte(cmp.Or(a.Output, usual)), Log: a.Log}
+	if a.Files != "" {
+		result.Yield = a.leave(e)
+	}
+	return result
 }
 
 func describe(e run.Effect) *check.Effect {
 	d := &check.Effect{Key: e.Key, Run: e.Run, Step: e.Step, Playbook: check.Ref(e.Playbook), Probe: e.Probe}
 	if s := e.Script; s != nil {
-		d.Harmless = s.ReadOnly
+		d.Harmless, d.Files = s.ReadOnly, readFiles(e)
 		d.Action, d.Env, d.Input = s.Argv[len(s.Argv)-1], s.Env, string(s.Stdin)
 	}
 	if r := e.HTTP; r != nil {

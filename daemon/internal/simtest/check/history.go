@@ -30,7 +30,8 @@ type History struct {
 	due      map[string]time.Duration // the messages in Teams that must be recorded that soon
 	standing map[string]*Record       // by comment, the record that docket last wrote there
 	pieces   map[Rank]map[int][]byte
-	blobs    map[string][]byte // decrypted attachments, by the hash of their encrypted bytes
+	blobs    map[string][]byte  // decrypted attachments, by the hash of their encrypted bytes
+	archives map[string]archive // likewise
 	logged   []clickupsim.Change
 	offers   []*playbook
 	unsteady map[string]bool // the playbooks that were not on offer all the time
@@ -47,6 +48,7 @@ type Call struct {
 	Daemon                 string
 	Began, Happened, Ended clickupsim.Moment
 	Outcome                string
+	Left                   map[string]string // the SHA-256 of its files, by name
 
 	number int
 }
@@ -95,7 +97,7 @@ func NewHistory(f Facts) *History {
 	return &History{
 		Facts: f, tickets: map[string]*ticket{}, byID: map[string]*message{}, said: map[string]clickupsim.Change{},
 		due: map[string]time.Duration{}, standing: map[string]*Record{}, pieces: map[Rank]map[int][]byte{},
-		blobs: map[string][]byte{}, unsteady: map[string]bool{},
+		blobs: map[string][]byte{}, archives: map[string]archive{}, unsteady: map[string]bool{},
 	}
 }
 
@@ -138,6 +140,9 @@ func (h *History) readAttachment(c clickupsim.Change) {
 	if strings.HasPrefix(file.Name, "docket-") {
 		var err error
 		if content, err = h.keys.decrypt(file.Data); err != nil {
+			content, err = h.readArchive(c, file.Data)
+		}
+		if err != nil {
 			h.faults = append(h.faults, Violation{NoSecrets, c.Moment, fmt.Sprintf("the attachment %s is not encrypted: %v", file.Name, err)})
 		}
 	}
@@ -238,7 +243,7 @@ func (h *History) readNote(c clickupsim.Change) {
 		h.call(n.Call).Happened = c.Moment
 	case Ended:
 		call := h.call(n.Call)
-		call.Ended, call.Outcome = c.Moment, n.Text
+		call.Ended, call.Outcome, call.Left = c.Moment, n.Text, n.Left
 	}
 }
 

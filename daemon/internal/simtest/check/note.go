@@ -40,6 +40,8 @@ type Note struct {
 	Call   int      `json:"call,omitempty"` // numbers the performer's calls
 	Effect *Effect  `json:"effect,omitempty"`
 
+	Left map[string]string `json:"left,omitempty"` // the SHA-256 of each file that a call has left
+
 	Message string `json:"message,omitempty"` // as records name it
 	Author  string `json:"author,omitempty"`  // their id in ClickUp
 
@@ -55,7 +57,8 @@ type Effect struct {
 	Harmless       bool   // a read-only script, or a GET
 	Action         string // the script, or the request's URL
 	Env            map[string]string
-	Input          string // stdin, or the request's headers and body
+	Input          string            // stdin, or the request's headers and body
+	Files          map[string]string // the SHA-256 of each that a script finds
 }
 
 func (n Note) String() string {

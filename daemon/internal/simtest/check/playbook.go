@@ -37,6 +37,7 @@ type step struct {
 	HTTP            any
 	Ticket          map[string]any
 	Secrets         any
+	Input           struct{ From names }
 	Retry           any
 	OnInterrupt     any  `yaml:"onInterrupt"`
 	ContinueOnError bool `yaml:"continueOnError"`
@@ -48,6 +49,7 @@ type step struct {
 
 type approval struct {
 	By         names
+	Attach     any
 	Count      int
 	NotStarter bool `yaml:"notStarter"`
 }

@@ -109,6 +109,8 @@ type Step struct {
 	Effect             string          // the key of its effect in flight
 	Wait               *Wait
 	Described          bool // a dry run left it out
+	Stored             Stored
+	Trouble            struct{ Resume struct{ Stage string } }
 }
 
 // Wait is what a step waits for.
@@ -116,6 +118,7 @@ type Wait struct {
 	For, Question        string
 	Given                []struct{ ID string }
 	Tickets              []string
+	Files                []File
 	Asked, Until, Remind time.Time
 }
 

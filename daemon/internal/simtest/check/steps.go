@@ -103,7 +103,7 @@ func (a *audit) repetition(c *course, call *Call, r *Record) {
 	last := earlier[len(earlier)-1]
 	switch {
 	case a.retriedBetween(c, last.Began, call.Began):
-		if last.Key == call.Key {
+		if last.Key == call.Key && !c.stoodBy(call.Step, last.Began) {
 			a.flag(NoGuess, call.Began, "%s kept its key after a !retry", call)
 		}
 	case last.Key != call.Key && spec.Retry != nil && (last.Outcome == Done || last.Outcome == Failed || last.Outcome == NotDone || c.isCheck(last) || spec.policy() == repeat):

@@ -31,7 +31,8 @@ func (a *audit) ticketEffects() {
 			continue
 		}
 		if a.actor(a.request(change), func(c *course, _ Step, spec *step) bool {
-			return spec == nil || spec.Ticket != nil && (c.ticket.id == a.request(change).Task || spec.Ticket["id"] != nil || spec.Ticket["create"] != nil)
+			attaches := spec != nil && spec.Approval != nil && spec.Approval.Attach != nil && change.Kind == clickupsim.Attached
+			return spec == nil || attaches || spec.Ticket != nil && (c.ticket.id == a.request(change).Task || spec.Ticket["id"] != nil || spec.Ticket["create"] != nil)
 		}) == nil {
 			a.flag(WriteFirst, change.Moment, "docket changed a ticket (%s), and no record says that such a step has begun", change)
 		}
@@ -69,7 +70,7 @@ func (a *audit) upkeep(c clickupsim.Change) bool {
 	case slices.Contains(a.tickets[c.Task.ID].states[0].Task.Tags, "docket-home"):
 		return true
 	case c.Kind == clickupsim.Attached:
-		return strings.HasPrefix(c.Detail, "docket-")
+		return strings.HasPrefix(c.Detail, "docket-") || a.askedFor(c)
 	}
 	return c.Kind == clickupsim.TaskCreated && a.cronTitle(c.Detail) != nil
 }
