@@ -113,9 +113,11 @@ func runFile(cmd *cobra.Command, loaded validate.Report, given memory.Given, asJ
 	if asJSON {
 		session.Out = cmd.ErrOrStderr()
 	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals...)
-	defer stop()
-	outcome, err := session.Run(ctx, given)
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, stopSignals...)
+	defer signal.Stop(interrupts)
+	session.Interrupts = interrupts
+	outcome, err := session.Run(cmd.Context(), given)
 	if asJSON && outcome.State != "" {
 		err = errors.Join(err, printJSON(cmd.OutOrStdout(), outcome))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"os"
 	"time"
 
 	"docket/daemon/config"
@@ -26,6 +27,9 @@ type Session struct {
 	Performer run.Performer // for all but ticket effects
 	In        io.Reader
 	Out       io.Writer
+
+	// Each of Interrupts cancels the run, so a second one stops its finally steps too.
+	Interrupts <-chan os.Signal
 }
 
 // Outcome is a run as a session left it, with its simulated ticket.
@@ -40,15 +44,15 @@ type play struct {
 	Session
 	host    *memory.Host
 	view    *view
-	running map[string]context.CancelFunc // by the effect's key
+	running map[string]func() // by the effect's key, what stops it and waits for that
 	results chan run.Result
 	doings  chan run.Activity
 }
 
 // Run returns once the run has ended, or needs a person and the input has ended.
-// If ctx ends, it cancels the run. No step is still running when it returns.
+// No step is still running when it returns.
 func (s Session) Run(ctx context.Context, given memory.Given) (Outcome, error) {
-	p := &play{Session: s, view: newView(s.Out, s.Config.Timezone), running: map[string]context.CancelFunc{}, results: make(chan run.Result)}
+	p := &play{Session: s, view: newView(s.Out, s.Config.Timezone), running: map[string]func(){}, results: make(chan run.Result)}
 	p.doings = make(chan run.Activity, 1)
 	secrets := maps.Clone(s.Config.Secrets)
 	maps.DeleteFunc(secrets, func(_, value string) bool { return value == "" }) // this machine does not have them
@@ -59,8 +63,8 @@ func (s Session) Run(ctx context.Context, given memory.Given) (Outcome, error) {
 		Secrets: secrets, Services: s.Config.Services, Redact: playbooks.NewRedactor(s.Config.Sensitive()...).String,
 		Saved: p.view.show, Answered: p.show, MaxFileBytes: s.Config.MaxFileBytes, Publish: publishLog,
 		Stopped: func(key string) {
-			if cancel := p.running[key]; cancel != nil {
-				cancel()
+			if stop := p.running[key]; stop != nil {
+				stop()
 			}
 		},
 		Posted: func(post memory.Post) {
@@ -69,8 +73,8 @@ func (s Session) Run(ctx context.Context, given memory.Given) (Outcome, error) {
 		},
 	})
 	err := p.loop(ctx)
-	for _, cancel := range p.running {
-		cancel()
+	for _, stop := range p.running {
+		stop()
 	}
 	for range p.running {
 		<-p.results
@@ -78,9 +82,8 @@ func (s Session) Run(ctx context.Context, given memory.Given) (Outcome, error) {
 	return Outcome{p.host.Run(), p.host.Own(), posts}, err
 }
 
-func (p *play) loop(interrupt context.Context) error {
-	ctx := context.WithoutCancel(interrupt) // an interrupt reaches the steps as a cancel of the run
-	ahead := time.Until(p.host.Now())       // not zero if the event has a date of its own
+func (p *play) loop(ctx context.Context) error {
+	ahead := time.Until(p.host.Now()) // not zero if the event has a date of its own
 	clock := func() time.Time { return time.Now().Add(ahead) }
 	keys := newKeyboard(p.In)
 	err := p.host.Start(ctx)
@@ -99,7 +102,7 @@ func (p *play) loop(interrupt context.Context) error {
 		next := func() error { return nil }
 		select {
 		case <-due:
-		case <-interrupt.Done():
+		case <-p.Interrupts:
 			next = func() error { return p.host.Steer(ctx, "", run.Command{Word: "cancel"}) }
 		case result := <-p.results:
 			p.running[result.Key]()
@@ -132,7 +135,12 @@ func (p *play) launch(ctx context.Context) error {
 }
 
 func (p *play) start(ctx context.Context, e run.Effect) {
-	ctx, p.running[e.Key] = context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	over := make(chan struct{})
+	p.running[e.Key] = func() {
+		cancel()
+		<-over
+	}
 	e.Tell = func(doing run.Activity) {
 		select {
 		case p.doings <- doing:
@@ -140,7 +148,11 @@ func (p *play) start(ctx context.Context, e run.Effect) {
 		}
 	}
 	performers := host.Performers{Local: p.Performer, Files: p.host.Files()}
-	go func() { p.results <- performers.Perform(ctx, e) }()
+	go func() {
+		result := performers.Perform(ctx, e)
+		close(over)
+		p.results <- result
+	}()
 }
 
 // needsPerson reports whether an open run with no effect in flight has nothing
