@@ -353,7 +353,11 @@ func TestFailuresSayWhatExists(t *testing.T) {
 				w.Errorf("outcome %d, error %q; want a failure that says %q", r.Outcome, r.Error, says)
 			}
 			w.equal("changes", len(w.sim.Changes()), changes)
-			if w.lists.reloads > 1 {
+			most := 1
+			if op.Move == "Outbox" {
+				most = len(w.lists.known) // any of them may have been renamed
+			}
+			if w.lists.reloads > most {
 				w.Errorf("%s: %d reloads", says, w.lists.reloads)
 			}
 		})
