@@ -38,7 +38,7 @@ type thread struct {
 // its step, so that two copies of the comment are one command.
 func order(e Entry) Message {
 	c := clickup.Comment{ID: e.Record.Effect, Date: e.Date, Body: clickup.Text(e.Record.Order.Text)}
-	return Message{Comment: c, Playbook: e.Record.Order.Playbook, Chain: e.Record.Order.Chain}
+	return Message{Comment: c, Playbook: e.Record.Order.Playbook, Chain: e.Record.Chain}
 }
 
 func (l *Ledger) receive(m Message) {

@@ -37,6 +37,7 @@ type Record struct {
 	Topic  string          `json:"topic,omitempty"`  // names a notice that is given only once
 	Effect string          `json:"effect,omitempty"` // the key of the step that posted the comment
 	Order  *Order          `json:"order,omitempty"`
+	Chain  run.Chain       `json:"chain,omitzero"` // the runs that have led to Order
 	Home   json.RawMessage `json:"home,omitempty"` // belongs to the home ticket's keeper
 
 	// Sealed is an encrypted Record that stands for this one.
@@ -45,9 +46,8 @@ type Record struct {
 
 // Order is a control word that a playbook posted.
 type Order struct {
-	Playbook string    `json:"playbook"`
-	Text     string    `json:"text"`
-	Chain    run.Chain `json:"chain,omitzero"` // of a run that it starts
+	Playbook string `json:"playbook"`
+	Text     string `json:"text"`
 }
 
 // Look is what triggers saw of a ticket at one time.

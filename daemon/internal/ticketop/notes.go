@@ -16,7 +16,8 @@ type SignedNotes struct{ Bus *statebus.Bus }
 func (n SignedNotes) Post(ctx context.Context, ticket string, e run.Effect, body clickup.Body) error {
 	d := statebus.Draft{Text: body, Record: statebus.Record{Effect: e.Key}}
 	if text := e.Ticket.Command; text != "" {
-		d.Record.Order = &statebus.Order{Playbook: e.Playbook.Name, Text: text, Chain: e.Chain}
+		d.Record.Order = &statebus.Order{Playbook: e.Playbook.Name, Text: text}
+		d.Record.Chain = e.Chain
 		d.Text = clickup.Body{{Spans: []clickup.Span{{Text: "The playbook " + e.Playbook.Name + " says:"}}}}
 		for _, line := range clickup.Text(text) {
 			line.Kind = clickup.Quote

@@ -122,7 +122,7 @@ func Approve(a *advance, s run.Steer) error {
 		}
 		notes := make([]string, len(n.Wait.Given)) // An old record has none.
 		copy(notes, n.Wait.Notes)
-		n.Wait.Notes = append(notes, s.Command.Text())
+		n.Wait.Notes = slices.Concat(notes, []string{s.Command.Text()})
 		n.Note, n.Wait.Given = "", append(slices.Clone(n.Wait.Given), s.By)
 		if len(n.Wait.Given) < n.Wait.Count {
 			return false
