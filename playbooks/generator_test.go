@@ -14,6 +14,7 @@ type generator struct {
 	ids          int
 	workspace    bool
 	suffix       string
+	used         string // the playbooks that its steps use
 }
 
 func (g *generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
@@ -22,10 +23,11 @@ func (g *generator) maybe(odds int, text string) string { return when(g.IntN(odd
 
 func (g *generator) playbook() string {
 	g.workspace = g.IntN(4) == 0
-	return when(g.workspace, "workspace: /repo\n") + g.maybe(2, "lock: one\n") + g.maybe(4, "checks: [{ run: all.sh }]\n") +
+	own := when(g.workspace, "workspace: /repo\n") + g.maybe(2, "lock: one\n") + g.maybe(4, "checks: [{ run: all.sh }]\n") +
 		g.maybe(6, "budget: { maxSteps: 8, timeoutSeconds: 200 }\n") +
 		"steps: " + g.steps(1+g.IntN(g.width), 0) + "\n" + g.maybe(3, "onFailure: "+g.block()) +
 		g.maybe(3, "finally: "+g.block())
+	return own + g.used
 }
 
 func (g *generator) block() string {
@@ -56,6 +58,11 @@ func (g *generator) kind(depth int) (name, kind string) {
 	if depth < g.depth && g.IntN(4) == 0 {
 		most := when(g.workspace, "max: 1, ")
 		return "fork", "parallel: { " + g.maybe(2, "forEach: [a, b], ") + most + when(most == "", g.maybe(2, "max: 1, ")) + "steps: " + g.steps(2, depth+1) + " }"
+	}
+	if depth < g.depth && g.IntN(8) == 0 {
+		steps := g.steps(2, depth+1)
+		g.used += fmt.Sprintf("\n# uses part%d\noutput: '{{ input }}'\nsteps: %s\n", g.ids, steps)
+		return "fork", fmt.Sprintf("use: { playbook: part%d, version: 1.0.0, with: { a: b } }", g.ids) + when(strings.Contains(steps, "approval"), ", description: approval")
 	}
 	name, kind, _ = strings.Cut(g.pick(
 		"once run: x", "once run: x, onInterrupt: { probe: p }", "again run: x, onInterrupt: repeat", "again run: x, access: read-only",

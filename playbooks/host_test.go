@@ -38,10 +38,17 @@ var (
 	}
 )
 
-// mustParse loads a playbook whose first four lines are left out.
+// mustParse loads a playbook whose first four lines are left out. After each line
+// "# uses NAME" stands another, which it can use.
 func mustParse(t testing.TB, body string) *playbooks.Playbook {
 	t.Helper()
-	p, faults := playbooks.Parse(fstest.MapFS{"p.yaml": {Data: []byte(preamble + body)}}, "p.yaml", "", offered)
+	parts := strings.Split(body, "\n# uses ")
+	folder := fstest.MapFS{"p.yaml": {Data: []byte(preamble + parts[0])}}
+	for _, used := range parts[1:] {
+		name, body, _ := strings.Cut(used, "\n")
+		folder[name+".yaml"] = &fstest.MapFile{Data: []byte(strings.Replace(preamble, "demo", name, 1) + body)}
+	}
+	p, faults := playbooks.Parse(folder, "p.yaml", "", offered)
 	if p == nil {
 		t.Fatal(faults)
 	}
