@@ -62,7 +62,9 @@ func (g *generator) kind(depth int) (name, kind string) {
 	if depth < g.depth && g.IntN(8) == 0 {
 		steps := g.steps(2, depth+1)
 		g.used += fmt.Sprintf("\n# uses part%d\noutput: '{{ input }}'\nsteps: %s\n", g.ids, steps)
-		return "fork", fmt.Sprintf("use: { playbook: part%d, version: 1.0.0, with: { a: b } }", g.ids) + when(strings.Contains(steps, "approval"), ", description: approval")
+		kind = fmt.Sprintf("use: { playbook: part%d, version: 1.0.0, with: { a: b } }", g.ids)
+		// The word keeps the step from being one that the run may go past.
+		return "fork", kind + when(strings.Contains(steps, "approval"), ", description: approval")
 	}
 	name, kind, _ = strings.Cut(g.pick(
 		"once run: x", "once run: x, onInterrupt: { probe: p }", "again run: x, onInterrupt: repeat", "again run: x, access: read-only",

@@ -1,8 +1,8 @@
 package machine
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
@@ -81,7 +81,8 @@ func (a *advance) endEarly(n *node, stopped []*node) bool {
 		return false
 	}
 	for _, child := range stopped {
-		child.Note, child.Trouble = a.line("ended early: "+cmp.Or(child.Trouble.Reason, "a stop rule applies")), nil
+		child.Note = a.line(strings.TrimPrefix(child.Note+" · ended early: "+child.Trouble.Reason, " · "))
+		child.Trouble = nil
 	}
 	for _, child := range n.lanes[0] {
 		if !child.finished() {

@@ -67,7 +67,11 @@ func (a *audit) daemons() {
 		}
 	}
 	for _, call := range a.Calls {
-		acts = append(acts, act{at: call.Began, daemon: call.Daemon})
+		x := act{at: call.Began, daemon: call.Daemon}
+		if a.isLook(call.Effect) { // It can be a daemon's first act, since no record comes before it.
+			x.epoch = a.leaseOf(call)
+		}
+		acts = append(acts, x)
 	}
 	slices.SortFunc(acts, func(x, y act) int { return cmp.Compare(x.at.Seq, y.at.Seq) })
 

@@ -68,3 +68,13 @@ func (a *audit) lookResults(c *course, t transition) {
 		}
 	}
 }
+
+// leaseOf returns the epoch of the last lease that a call's daemon had claimed by then.
+func (a *audit) leaseOf(call *Call) (epoch int) {
+	for _, r := range a.Records {
+		if r.Home != nil && r.Home.Lease != nil && r.Change.Conn == call.Daemon && r.Change.Seq < call.Began.Seq {
+			epoch = max(epoch, r.Epoch)
+		}
+	}
+	return epoch
+}
