@@ -61,7 +61,8 @@ func (b *builder) use(s *machine.Step, d *stepDecl, at place) {
 	p := inner.playbook()
 	d.Use.Bind(p.Input, &b.faults)
 
-	s.Children, s.Used = p.Plan.Steps, &machine.Used{Vars: p.Plan.Vars, Folder: used.Folder}
+	s.Children = p.Plan.Steps
+	s.Used = &machine.Used{Title: p.Plan.Ref.Name + " " + p.Plan.Ref.Version, Vars: p.Plan.Vars, Folder: used.Folder}
 	s.Output = &eval.Type{Kinds: eval.Null, Hint: "; give " + decl.Name.Value + " an output"}
 	if last := len(s.Children) - 1; last >= 0 && s.Children[last].Result {
 		s.Children, s.Used.Output, s.Output = s.Children[:last], s.Children[last], s.Children[last].Output

@@ -256,7 +256,8 @@ func (a *advance) succeed(n *node) {
 	if n.def.Judges && n.def.Schema.Type() != nil && !a.run.Confidential {
 		n.Note = a.verdict(n)
 	} else if n.def.Result && !a.run.Confidential {
-		n.Note = a.summary(n)
+		output, _ := n.output()
+		n.Note = a.summary(output)
 	}
 	if n.def.Waits { // What counts is the ticket that has ended the wait.
 		n.Basis.Ticket = a.ticketRead(n)

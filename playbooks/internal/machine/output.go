@@ -29,12 +29,11 @@ func (a *advance) output() run.JSON {
 	return stored
 }
 
-// summary returns a step's output as one line for the card.
-func (a *advance) summary(n *node) string {
-	output, _ := n.output()
-	object, ok := output.(map[string]any)
+// summary returns a value as one line for the card.
+func (a *advance) summary(v any) string {
+	object, ok := v.(map[string]any)
 	if !ok {
-		return a.line(eval.Text(output))
+		return a.line(eval.Text(v))
 	}
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(object)) {

@@ -14,6 +14,7 @@ import (
 
 // Used is what a playbook brings along, besides its steps, to a step that uses it.
 type Used struct {
+	Title  string // its name and version
 	Vars   map[string]any
 	Folder run.Folder
 	Output *Step // computes the output of the step that uses it; nil if there is none
@@ -48,18 +49,22 @@ func (a *advance) inWorkspace(n *node) bool {
 	return a.plan.Workspace != nil && first(n.parent.lineage(), hasFiles) == nil
 }
 
-// handOver fixes the input of a used playbook. Later attempts keep it, since finished
-// children have acted on it.
+// handOver fixes the input of a used playbook, and notes both for the card. Later attempts
+// keep the input, since finished children have acted on it.
 func (a *advance) handOver(n *node) {
-	if len(n.Memo) > 0 {
-		return
+	if len(n.Memo) == 0 {
+		move, err := n.def.Kind.Next(a.call(n, nil))
+		if err == nil {
+			err = a.remember(n, move.Memo)
+		}
+		if err != nil {
+			a.fail(n, err)
+			return
+		}
 	}
-	move, err := n.def.Kind.Next(a.call(n, nil))
-	if err == nil {
-		err = a.remember(n, move.Memo)
-	}
-	if err != nil {
-		a.fail(n, err)
+	n.Note = n.def.Used.Title
+	if input, _ := n.own("input"); !a.run.Confidential && a.summary(input) != "" {
+		n.Note = a.line(n.Note + " with " + a.summary(input))
 	}
 }
 
