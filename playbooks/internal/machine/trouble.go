@@ -55,7 +55,9 @@ func (a *advance) giveUp(n *node, t *run.Trouble) {
 	case forgivable(t) && n.def.mayFail():
 		a.goOn(n, t.Reason)
 	case t.State == run.Succeeded:
+		note := n.Note // It may say who has approved.
 		a.stand(n, run.StepSucceeded, t)
+		n.Note = note
 	default:
 		a.stand(n, run.StepFailed, t)
 	}
