@@ -24,12 +24,7 @@ func BenchmarkFootprint(b *testing.B) {
 		w := newWorld(b, clickupsim.Options{RateLimit: 1_000_000}, 10_000)
 		server := w.sim.Listen("docket")
 		defer server.Close()
-		dir := b.TempDir()
-		build := exec.Command("go", "build", "-trimpath", "-o", dir, "docket/cmd/docket")
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if out, err := build.CombinedOutput(); err != nil {
-			b.Fatalf("%v\n%s", err, out)
-		}
+		dir := built(b)
 		// With so short a poll the scan sees every ticket within the minute, and the
 		// start-up time is without the wait for ClickUp's reads.
 		config := fmt.Sprintf("key: %s\nlisten: 127.0.0.1:0\nclickup: {token: %s, url: %q, workspace: %q, lists: [%q], poll: 10ms, settle: 0s}\n",
@@ -56,6 +51,18 @@ func BenchmarkFootprint(b *testing.B) {
 		_ = free.Close()
 		footprint(b, b.TempDir(), "Server:", temporal, "server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--headless")
 	})
+}
+
+// built returns a new folder with the program docket in it.
+func built(b *testing.B) string {
+	b.Helper()
+	dir := b.TempDir()
+	build := exec.Command("go", "build", "-trimpath", "-o", dir, "docket/cmd/docket")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
+	return dir
 }
 
 // footprint runs a program in dir, which is ready once it has printed some text.

@@ -38,7 +38,8 @@ type world struct {
 	list     string
 	tickets  []string
 	rand     *rand.Rand
-	stepTime time.Duration // how long a step takes
+	stepTime time.Duration     // how long a step takes
+	leave    func() run.Result // what it comes to, if not a plain success
 
 	steps   atomic.Int64 // finished
 	refused atomic.Int64 // replies of 429
@@ -97,6 +98,7 @@ func playbookFiles() fstest.MapFS {
 		}
 		add(fmt.Sprint("steps", n), "", steps.String())
 	}
+	add("hand", "", "  - {id: make, run: 'true'}\n  - {id: use, run: 'true', input: {from: [make]}}\n")
 	add("watch", "", "  - {id: healthy, wait: {run: health, until: output == 'up', every: 10s}}\n")
 	add("gate", ", {type: moved, to: ready}", "  - {id: sign_off, approval: {show: 'go ahead?', timeout: 720h}}\n")
 	return files
@@ -118,6 +120,9 @@ func (w *world) Do(ctx context.Context, e run.Effect) run.Result {
 	case <-time.After(w.stepTime):
 		w.steps.Add(1)
 	case <-ctx.Done():
+	}
+	if w.leave != nil {
+		return w.leave()
 	}
 	return run.Result{Key: e.Key}
 }

@@ -91,7 +91,10 @@ func Open(ctx context.Context, f Folder, h *home.Home, client *clickup.Client, l
 	c := &Catalog{folder: f, home: h, client: client, log: log, pinned: map[string]*playbooks.Playbook{}}
 	c.layoutTurn, c.odd = make(chan struct{}, 1), map[string]oddName{}
 	c.current.Store(&Set{})
-	return c, c.load(ctx, since{h.Claimed, h.Claimed})
+	if err := c.load(ctx, since{h.Claimed, h.Claimed}); !errors.Is(err, clickup.ErrStorage) {
+		return c, err
+	}
+	return c, nil // Open runs must go on, and Follow tries again.
 }
 
 // Current returns the playbooks on offer.
@@ -106,7 +109,7 @@ func (c *Catalog) Offered() (playbooks []host.Playbook, incomplete bool) {
 	return playbooks, set.Refused > 0
 }
 
-// load offers what the folder holds.
+// load offers what the folder holds. After [clickup.ErrStorage], it has offered the rest.
 func (c *Catalog) load(ctx context.Context, from since) error {
 	stamp := c.look()
 	files, err := c.folder.Read()
@@ -116,9 +119,14 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 	for _, fault := range playbooks.Overlooked(c.folder.FS, c.folder.Dir) {
 		c.log.Warn(fault.Error())
 	}
+	var full error
 	byFile, set := map[string]*playbooks.Playbook{}, &Set{}
 	for _, f := range c.claimNames(withoutKept(files)) {
 		p, err := c.accept(ctx, f)
+		if errors.Is(err, clickup.ErrStorage) {
+			full, stamp = err, ""
+			p, err = c.postpone(ctx, f)
+		}
 		if err != nil {
 			return err
 		}
@@ -148,7 +156,18 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 	}
 	c.byFile, c.stamp = byFile, stamp
 	c.current.Store(set)
-	return nil
+	return full
+}
+
+// postpone reports a playbook that there is no room to publish, and returns what stands in
+// for it, if anything does.
+func (c *Catalog) postpone(ctx context.Context, f File) (*playbooks.Playbook, error) {
+	c.home.Notify(fmt.Sprintf("The playbook file %s cannot be published yet: %v.", f.Name, clickup.ErrStorage))
+	standIn, err := c.lastGood(ctx, f.Name)
+	if errors.Is(err, home.ErrUnpublished) {
+		return nil, nil
+	}
+	return standIn, err
 }
 
 // claimNames refuses every file whose playbook has the name of another. A file

@@ -12,6 +12,9 @@ var fileActions = []action{
 		s.say(s.anyone(), s.busyTicket(), pick(s, "!log", "!log", "!log plan", "!log 1 test"))
 	}},
 	{1, func(s *schedule) {
+		if len(s.Runs("")) == 0 { // Until the playbooks are published, their triggers miss what happens.
+			return
+		}
 		s.Remark("ClickUp's storage is full")
 		full := s.switches
 		full.StorageFull = true

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -147,15 +148,34 @@ func (a *audit) handed(c *course, call *Call) {
 		return
 	}
 	want, got := map[string]string{}, maps.Clone(call.Files)
-	for _, from := range spec.Input.From {
-		for name, hash := range a.archives[r.Run.Step(from).Stored.FilesIn.SHA256].files() {
-			want["in/"+from+"/"+name] = hash
+	for _, id := range slices.Concat(spec.Input.From, spec.Input.Optional) {
+		from := r.Run.nearest(call.Step, id)
+		for _, s := range r.Run.Steps {
+			below, ok := strings.CutPrefix(s.Path, from.Path)
+			if !ok || from.Path == "" || from.Status == "skipped" || below != "" && !strings.ContainsAny(below[:1], ".[") {
+				continue
+			}
+			folders := strings.FieldsFunc(below, func(c rune) bool { return strings.ContainsRune(".[]", c) })
+			for name, hash := range a.archives[s.Stored.FilesIn.SHA256].files() {
+				want[path.Join("in", id, path.Join(folders...), name)] = hash
+			}
 		}
 	}
 	maps.DeleteFunc(got, func(name, _ string) bool { return strings.HasPrefix(name, "out/") })
 	if !maps.Equal(want, got) {
 		a.flag(KeepsFiles, call.Began, "%s found the files %v, and its input has %v", call, got, want)
 	}
+}
+
+// nearest returns the step that the one at a path means by an id, or the zero Step.
+func (r *Run) nearest(at, id string) Step {
+	for dot := len(at); dot >= 0; {
+		dot = strings.LastIndexByte(at[:dot], '.')
+		if s := r.Step(at[:dot+1] + id); s.Path != "" {
+			return s
+		}
+	}
+	return Step{}
 }
 
 // linked checks that a question names each of its files, that people could read it by then,

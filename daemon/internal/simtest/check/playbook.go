@@ -37,7 +37,7 @@ type step struct {
 	HTTP            any
 	Ticket          map[string]any
 	Secrets         any
-	Input           struct{ From names }
+	Input           struct{ From, Optional names }
 	Retry           any
 	OnInterrupt     any  `yaml:"onInterrupt"`
 	ContinueOnError bool `yaml:"continueOnError"`
