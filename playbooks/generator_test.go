@@ -23,7 +23,8 @@ func (g *generator) maybe(odds int, text string) string { return when(g.IntN(odd
 
 func (g *generator) playbook() string {
 	g.workspace = g.IntN(4) == 0
-	own := when(g.workspace, "workspace: /repo\n") + g.maybe(2, "lock: one\n") + g.maybe(4, "checks: [{ run: all.sh }]\n") +
+	own := when(g.workspace, "workspace: /repo\n") + g.maybe(2, "lock: one\n") +
+		g.maybe(8, "cancelWhen: ticket.closed\n") + g.maybe(4, "concurrency: 1\n") + g.maybe(4, "checks: [{ run: all.sh }]\n") +
 		g.maybe(6, "budget: { maxSteps: 8, timeoutSeconds: 200 }\n") +
 		"steps: " + g.steps(1+g.IntN(g.width), 0) + "\n" + g.maybe(3, "onFailure: "+g.block()) +
 		g.maybe(3, "finally: "+g.block())

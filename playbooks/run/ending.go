@@ -27,7 +27,15 @@ func (r *Run) Undone() string {
 
 // Watch is what a run remembers of its playbook's cancelWhen.
 type Watch struct {
-	Holds  bool      `json:"holds,omitempty"` // it was true at the last look
-	Edited time.Time `json:"edited,omitzero"` // the ticket's date after the run last changed what it reads
-	Fault  string    `json:"fault,omitempty"` // why it could not be evaluated at the last look
+	Holds bool   `json:"holds,omitempty"` // it was true at the last look
+	Fault string `json:"fault,omitempty"` // why it could not be evaluated then
+
+	// Rereads says that it reads tags, fields or the list. A change to those may leave the
+	// ticket's date alone, so a host must read the ticket now and then to learn of one.
+	Rereads bool `json:"rereads,omitempty"`
+
+	// Edited is when the run last changed what it reads, and Updated the ticket's date
+	// after that. They tell whether a later look at the ticket can miss that change.
+	Edited  time.Time `json:"edited,omitzero"`
+	Updated time.Time `json:"updated,omitzero"`
 }

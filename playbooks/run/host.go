@@ -31,6 +31,7 @@ type LookGate interface {
 type Scene struct {
 	Now      time.Time
 	Ticket   Ticket
+	Settled  time.Time // if set, Ticket is sure to show all that was changed before then
 	Secrets  map[string]string
 	Gate     Gate  // nil grants everything
 	Purse    Purse // nil has no limit

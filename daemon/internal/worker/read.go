@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"docket/clickup"
@@ -17,6 +18,7 @@ type ticket struct {
 	clickup.Task
 	id     string
 	client *clickup.Client
+	asked  time.Time // when it was asked for by itself; zero if it is a row of the poll, which may lag
 }
 
 // see takes a look at the ticket, and reports whether it is not older than the last.
@@ -24,14 +26,15 @@ func (t *ticket) see(task clickup.Task) bool {
 	if task.Updated.Before(t.Updated) {
 		return false
 	}
-	t.Task = task
+	t.Task, t.asked = task, time.Time{}
 	return true
 }
 
 func (t *ticket) fetch(ctx context.Context) error {
+	asked := t.client.Now()
 	task, err := t.client.Task(ctx, t.id)
-	if err == nil {
-		t.see(task)
+	if err == nil && t.see(task) {
+		t.asked = asked
 	}
 	return err
 }
@@ -81,6 +84,13 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 		if err := w.load(ctx); err != nil {
 			return err
 		}
+	}
+	rereads := func(r *host.Run) bool { return r.Open() && r.Watch.Rereads }
+	if todo.Sweep && slices.ContainsFunc(w.host.Runs(), rereads) {
+		if err := w.ticket.fetch(clickup.WithClass(ctx, class)); err != nil {
+			return err
+		}
+		todo.Wake = true
 	}
 	todo.Read, todo.Sweep = false, false
 	return nil

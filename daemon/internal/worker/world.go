@@ -47,6 +47,9 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 		Now: env.now(), Ticket: env.People.Ticket(w.ticket.Task),
 		Secrets: cfg.Secrets, Services: cfg.Services, Redact: env.Redact, Shows: env.Home.Bus.Shows,
 	}
+	if asked := w.ticket.asked; !asked.IsZero() {
+		s.Settled = asked.Add(-env.Config.ClickUp.Settle)
+	}
 	if r != nil {
 		c := claimant(r, w.ticket.id)
 		c.Priority = s.Ticket.Priority

@@ -59,7 +59,9 @@ func (b *Board) Perform(e run.Effect) run.Result {
 			result.Closure = run.Closure{Ticket: t.ID, Closed: t.Closed}
 		}
 		t.Updated = b.now
-		result.Ticket = new(*t)
+		if e.Watched {
+			result.Ticket = new(*t)
+		}
 		b.post(Post{Step: e.Step, Ticket: t.ID, Change: applied.Change, Comment: e.Ticket.Comment})
 	}
 	return result

@@ -19,10 +19,14 @@ import (
 func (a *advance) lookAtTicket() {
 	watch, ticket := &a.run.Watch, a.scene.Ticket
 	editing := first(a.nodes(), func(n *node) bool { return n.Cursor.Watched }) != nil
-	outdated := !watch.Edited.IsZero() && !ticket.Updated.After(watch.Edited)
+	outdated := !watch.Edited.IsZero() && !ticket.Updated.After(watch.Updated) &&
+		!a.scene.Settled.After(watch.Edited)
 	if a.plan.CancelWhen == nil || a.block() != nil || editing || outdated {
 		return
 	}
+	watch.Rereads = slices.ContainsFunc(a.plan.CancelWhen.Paths(), func(p eval.Path) bool {
+		return p[0] == "ticket" && (len(p) == 1 || slices.Contains([]string{"tags", "fields", "list"}, p[1]))
+	})
 	holds := a.cancelWhenHolds(ticket)
 	if a.run.Started.IsZero() && !changedSince(ticket, a.run.Event.At) {
 		watch.Holds = holds
@@ -73,7 +77,8 @@ func (a *advance) watches(e *run.Effect) bool {
 // noteOwnEdit takes what a step has made of the ticket for seen.
 func (a *advance) noteOwnEdit(n *node, r run.Result) {
 	if n.Cursor.Watched && r.Ticket != nil {
-		a.run.Watch.Holds, a.run.Watch.Edited = a.cancelWhenHolds(*r.Ticket), r.Ticket.Updated.UTC()
+		a.run.Watch.Holds = a.cancelWhenHolds(*r.Ticket)
+		a.run.Watch.Edited, a.run.Watch.Updated = a.now, r.Ticket.Updated.UTC()
 	}
 	n.Cursor.Watched = n.Cursor.Watched && r.Outcome == run.Uncertain
 }

@@ -151,6 +151,9 @@ func (a *advance) cancel(by run.Person, reason string) {
 		a.run.Steps = flatten(a.all())
 	}
 	if atOnce {
+		if a.run.Disowned && len(a.plan.Finally.Steps) > 0 {
+			reason = strings.TrimSpace(reason + " (its finally steps were left out, so clean up by hand)")
+		}
 		a.run.UndoneBy = cmp.Or(a.undoneBy(), a.run.UndoneBy)
 		a.run, a.main = Cancel(a.run, by, reason, a.now), nil
 		return
