@@ -138,8 +138,8 @@ func (a *advance) noteApproval(n *node) {
 	same := func(old run.Approval) bool {
 		return old.Step == n.Path && slices.EqualFunc(old.By, n.Wait.Given, func(p, q run.Person) bool { return p.ID == q.ID })
 	}
-	others := slices.DeleteFunc(slices.Clone(a.run.Approved), same)
-	a.run.Approved = append(others, run.Approval{Step: n.Path, By: n.Wait.Given, At: a.now})
+	a.run.Approved = slices.DeleteFunc(slices.Clone(a.run.Approved), same)
+	a.run.Approved = append(a.run.Approved, run.Approval{Step: n.Path, By: n.Wait.Given, At: a.now})
 }
 
 // Answer gives the open question its answer.

@@ -30,6 +30,7 @@ type view struct {
 
 	state  run.State
 	halted time.Time
+	fault  string              // of cancelWhen
 	steps  map[string]run.Step // as last seen, by path
 	rows   map[string]string   // as last printed, by path
 	posted map[string]bool     // the steps that have changed a ticket
@@ -60,6 +61,10 @@ func (v *view) show(r run.Run) {
 	for _, s := range inOrderOfEvents(r.Steps) {
 		v.step(r, s)
 	}
+	if r.Watch.Fault != "" && r.Watch.Fault != v.fault {
+		v.print(Yellow, "", "cancelWhen has no effect for now: "+r.Watch.Fault)
+	}
+	v.fault = r.Watch.Fault
 	var halted time.Time // a step that !retry runs again can halt anew with no state in between
 	if r.Halt != nil {
 		halted = r.Halt.At
