@@ -16,6 +16,7 @@ import (
 
 	"docket/clickup/clickupsim"
 	"docket/daemon"
+	"docket/daemon/config"
 	"docket/daemon/internal/simtest/check"
 )
 
@@ -42,6 +43,7 @@ type Daemon struct {
 	kill     context.CancelFunc
 	drain    chan struct{}
 	draining bool
+	updates  chan config.Update
 	exited   chan struct{}
 	err      error // set before exited is closed
 
@@ -65,6 +67,7 @@ func (w *World) Start(o Options) *Daemon {
 	pid, host := len(w.daemons)+1, cmp.Or(o.Host, "alpha")
 	ctx, kill := context.WithCancel(context.Background())
 	d := &Daemon{Name: fmt.Sprintf("%s/%d", host, pid), w: w, kill: kill, drain: make(chan struct{}), exited: make(chan struct{})}
+	d.updates = make(chan config.Update, 1)
 	d.Conn = w.Sim.Connect(clickupsim.Link{
 		Label: d.Name, Latency: 40 * time.Millisecond, Jitter: 120 * time.Millisecond,
 		CutBefore: o.CrashBefore, CutAfter: o.CrashAfter,
@@ -79,7 +82,7 @@ func (w *World) Start(o Options) *Daemon {
 
 	cfg := w.Config
 	options := daemon.Options{
-		Config: &cfg, Log: d.logger(), Version: "test", Standby: o.Standby, Drain: d.drain,
+		Config: &cfg, Log: d.logger(), Version: "test", Standby: o.Standby, Drain: d.drain, Updates: d.updates,
 		Transport: d.Conn, Performer: performer{w.Steps, d.Name}, Playbooks: &w.folder,
 		Process: &daemon.Process{Host: host, PID: pid, Alive: w.alive},
 	}
@@ -129,6 +132,16 @@ func (d *Daemon) Drain() {
 		d.w.Sim.Note(d.Name, "asked to drain")
 		d.draining = true
 		close(d.drain)
+	}
+}
+
+// Reload has the daemon read its config again, and find the world's, or else a fault.
+func (d *Daemon) Reload(fault error) {
+	d.w.learnConfig()
+	d.w.Sim.Note(d.Name, "its config is read again")
+	select {
+	case d.updates <- config.Update{Config: new(d.w.Config), Err: fault}:
+	default:
 	}
 }
 

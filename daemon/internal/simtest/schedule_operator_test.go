@@ -1,6 +1,7 @@
 package simtest_test
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -60,6 +61,12 @@ var operatorActions = []action{
 	}},
 	{2, (*schedule).reload},
 	{1, (*schedule).rotate},
+	{1, func(s *schedule) {
+		s.Config.MaxSteps = pick(s, 2, 4, 32)
+		if d := pick(s, s.running()...); d != nil {
+			d.Reload(pick(s, nil, nil, errors.New("docket.yaml:1:1: it is broken")))
+		}
+	}},
 }
 
 // rotate stops every daemon, and gives the next ones a new key or another user's token.

@@ -24,6 +24,7 @@ var peopleActions = []action{
 	{5, func(s *schedule) {
 		s.say(s.anyone(), s.busyTicket(), pick(s, "!approve", "!approve", "!Approve.", "!reject no", "!cancel", "!retry", "!skip", "!pause", "!resume"))
 	}},
+	{8, (*schedule).rerun},
 	{1, func(s *schedule) {
 		who, ticket := s.releaser(), s.busyTicket()
 		for range 3 {
@@ -116,6 +117,22 @@ func (s *schedule) respond() {
 	} else {
 		who.Comment(r.Ticket(), "!"+word)
 	}
+}
+
+// rerun asks for a new run after one that has stopped, mostly from where it did.
+func (s *schedule) rerun() {
+	r := pick(s, slices.DeleteFunc(s.Runs(""), func(r *check.Record) bool {
+		return !r.Run.Ended() && r.Run.State != "escalated"
+	})...)
+	if r == nil {
+		return
+	}
+	text := "!rerun" + pick(s, "", " "+r.Run.Playbook.Name, fmt.Sprint(" ", r.Run.Number))
+	if s.chance(2) || r.Run.State == "succeeded" {
+		text += " --from " + pick(s, r.Run.Steps...).Path
+	}
+	text += pick(s, "", "", "", "", "", " service=web", " --dry-run")
+	s.say(pick(s, s.releaser(), s.releaser(), s.anyone()), r.Ticket(), text)
 }
 
 // say types a comment, or now and then a reply in some thread.

@@ -66,7 +66,7 @@ func (c *chatter) actions() []action {
 		return pick(c.schedule, c.teams.Ana, c.teams.Ana, c.teams.Ben, c.teams.Olga, c.teams.Olga, c.teams.Cem, c.teams.Zoe)
 	}
 	word := func() string {
-		return pick(c.schedule, "!approve", "!approve", "!approve", "!approve", "!reject", "!retry", "!cancel", "!pause", "!resume", "!status")
+		return pick(c.schedule, "!approve", "!approve", "!approve", "!approve", "!reject", "!retry", "!rerun", "!cancel", "!pause", "!resume", "!status")
 	}
 	return []action{
 		{12, func(*schedule) {

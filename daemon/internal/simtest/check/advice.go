@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	advised    = regexp.MustCompile(`(?m)(?:Reply|,|, or) (![a-z]+) to |new run, reply (!.*)\.$`)
+	advised    = regexp.MustCompile(`(?m)(?:Reply|,|, or) (![a-z]+(?: --from [^< ]+)?) to |new run, reply (!.*)\.$`)
 	outOfPlace = regexp.MustCompile(`nothing to |cannot try |cannot be skipped|cannot go on|did not start`)
 )
 

@@ -106,7 +106,7 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 	return h.audit(requests,
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).looks, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
-		(*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
+		(*audit).reruns, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
 		(*audit).files, (*audit).storedLate, (*audit).shownLogs,
 		(*audit).chains, (*audit).reopenings,
 		(*audit).endings, (*audit).crowds)

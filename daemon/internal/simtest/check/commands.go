@@ -78,7 +78,7 @@ func (a *audit) steering() {
 				}
 				steered[m] = c
 			}
-			if words := needs(t); words != nil && !t.on(words...) && !a.fromHome(c, t) && !a.calledOff(c, t) {
+			if words := needs(t); words != nil && !t.on(words...) && !a.fromHome(c, t) && !a.calledOff(c, t) && !a.replaced(c, t) {
 				a.flag(ActsOnce, at, "%s went from %s to %s without a new !%s", t.to.Run, t.from.Run.State, t.to.Run.State, strings.Join(words, " or !"))
 			}
 			if t.to.Run.Disowned && (t.from == nil || !t.from.Run.Disowned) && !a.meddled(c.ticket, at) {
@@ -119,7 +119,7 @@ func needs(t transition) []string {
 func (a *audit) idleWrites() {
 	for _, c := range a.runs {
 		for _, t := range a.transitions(c) {
-			if t.from == nil || len(t.commands) > 0 || a.fromHome(c, t) || a.meddled(c.ticket, t.to.Change.Moment) {
+			if t.from == nil || len(t.commands) > 0 || a.fromHome(c, t) || a.replaced(c, t) || a.meddled(c.ticket, t.to.Change.Moment) {
 				continue
 			}
 			was := t.from.Run

@@ -87,6 +87,8 @@ type Run struct {
 		Head      string
 		Playbooks []string
 	}
+	Rerun *struct{ Of int }
+
 	DryRun, Confidential, Disowned bool
 
 	Steps         []Step
@@ -95,9 +97,10 @@ type Run struct {
 	Held          string
 	Halt, Failure *struct{ Step, Reason string }
 
-	Ending  struct{ State string }
-	Rewinds int // how often it was retried after onFailure or finally steps
-	Watch   struct{ Holds bool }
+	Ending   struct{ State string }
+	Rewinds  int // how often it was retried after onFailure or finally steps
+	Watch    struct{ Holds bool }
+	UndoneBy string
 }
 
 // Step is the state of one step in a snapshot.
@@ -109,8 +112,12 @@ type Step struct {
 	Effect             string          // the key of its effect in flight
 	Wait               *Wait
 	Described          bool // a dry run left it out
-	Stored             Stored
-	Trouble            struct{ Resume struct{ Stage string } }
+	Taken              struct {
+		Run int    // whose result it has
+		If  string // set while that may yet turn out not to hold
+	}
+	Stored  Stored
+	Trouble struct{ Resume struct{ Stage string } }
 }
 
 // Wait is what a step waits for.

@@ -86,7 +86,7 @@ func (a *audit) repetition(c *course, call *Call, r *Record) {
 			continue
 		}
 		status := old.Run.Step(call.Step).Status
-		if status == "succeeded" || status == "skipped" && !cleanup {
+		if (status == "succeeded" || status == "skipped" && !cleanup) && !spec.mayLapse(old.Run.Step(call.Step)) {
 			a.flag(RunsOnce, call.Began, "%s began, though record %d.%d has it finished", call, old.Epoch, old.Seq)
 			return
 		}
@@ -154,7 +154,7 @@ func (a *audit) results() {
 				if t.to.Run.Rewinds > t.from.Run.Rewinds && a.playbook(t.to.Run.Playbook).cleansUp(s.Path) {
 					was = Step{}
 				}
-				if was.Status == "succeeded" && s.Status != "succeeded" && !t.from.Run.Disowned {
+				if was.Status == "succeeded" && s.Status != "succeeded" && !t.from.Run.Disowned && !spec.mayLapse(was) {
 					a.flag(RunsOnce, t.to.Change.Moment, "%s of %s had succeeded, and is now %s", s.Path, t.to.Run, s.Status)
 				}
 				if s.Status != "succeeded" || was.Status == "succeeded" || s.Described || spec == nil || spec.Run == nil && spec.HTTP == nil {

@@ -66,7 +66,8 @@ func (a *audit) commanded(c *course, p *playbook) {
 		m := a.byID[id]
 		return m != nil && slices.ContainsFunc(commands, func(t trigger) bool {
 			return a.allowed(m.author(), t.Allow) && m.said(func(word, arg string) bool {
-				return t.Type != "" && word == cmp.Or(t.Word, p.Name) || word == "run" && strings.EqualFold(arg, p.Name)
+				return word == "rerun" && r.Run.Rerun != nil ||
+					t.Type != "" && word == cmp.Or(t.Word, p.Name) || word == "run" && strings.EqualFold(arg, p.Name)
 			})
 		})
 	}) {
