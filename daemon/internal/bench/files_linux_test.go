@@ -21,6 +21,7 @@ func BenchmarkMemoryForFiles(b *testing.B) {
 	for _, c := range []struct{ name, script, ends string }{
 		{"leaves-25MiB", `head -c 26214400 /dev/urandom >"$DOCKET_OUT/noise"`, "succeeded"},
 		{"prints-1GB", `head -c 750000000 /dev/urandom | base64 >&2; exit 1`, "failed"},
+		{"prints-1GB-in-one-line", `head -c 1000000000 /dev/zero | tr "\0" x`, "failed"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			w := newWorld(b, clickupsim.Options{RateLimit: 1_000_000}, 2)

@@ -38,7 +38,7 @@ func BenchmarkRequestsForFiles(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			simulate(b, clickupsim.Options{}, 100, func(w *world) {
-				w.stepTime = time.Second
+				w.stepTime = time.Millisecond // so that no poll falls within the run
 				w.leave = func() (r run.Result) {
 					r, c.first = c.first, r
 					return r

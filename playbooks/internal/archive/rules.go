@@ -23,7 +23,7 @@ const (
 	maxName = 255 // bytes, with the folders
 
 	// A file is searched for secrets in pieces. They overlap by more than a secret is long.
-	pieceSize = 512 << 10
+	pieceSize = 160 << 10
 	overlap   = 32 << 10
 )
 
