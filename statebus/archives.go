@@ -1,12 +1,14 @@
 package statebus
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
+	"io/fs"
 	"sync"
 	"time"
 
@@ -95,10 +97,44 @@ func (s *Archives) Get(ctx context.Context, archive run.Archive, w io.Writer) er
 	defer box.Close()
 	err = s.bus.keys.DecryptStream(w, box.Reader())
 	if errors.Is(err, seal.ErrKey) {
-		return fmt.Errorf("the attachment %s is encrypted with another key; put that under previousKeys", nameOf(archive))
+		return lostError{archive, "is encrypted with another key; put that under previousKeys"}
 	}
 	return err
 }
+
+// relist gives steps the lists of their files that their record has left out.
+func (s *Archives) relist(ctx context.Context, steps []run.Step) error {
+	for i := range steps {
+		stored := &steps[i].Stored
+		if stored.Files != nil || stored.FilesIn == (run.Archive{}) {
+			continue
+		}
+		content, err := spool.Of(func(w io.Writer) error { return s.Hurried().Get(ctx, stored.FilesIn, w) })
+		if err != nil {
+			return err
+		}
+		entries, err := zip.NewReader(content.Reader(), content.Reader().Size())
+		var list []byte
+		if err == nil {
+			list, err = fs.ReadFile(entries, run.FileListEntry)
+		}
+		content.Close()
+		if err != nil {
+			return errors.Join(ErrLost, err)
+		}
+		stored.Files = bytes.TrimSpace(list)
+	}
+	return nil
+}
+
+// lostError is an [ErrLost] with its cause and its fix.
+type lostError struct {
+	archive run.Archive
+	why     string
+}
+
+func (e lostError) Error() string      { return "the attachment " + nameOf(e.archive) + " " + e.why }
+func (lostError) Is(target error) bool { return target == ErrLost }
 
 var (
 	errNotListedYet = errors.New("the ticket does not list the attachment yet")
@@ -116,7 +152,7 @@ func (s *Archives) fetch(ctx context.Context, archive run.Archive) (*spool.File,
 		}
 	}
 	client, name := s.bus.opt.Client, nameOf(archive)
-	failure := fmt.Errorf("the attachment %s was deleted from the ticket; restore it from ClickUp's trash", name)
+	var failure error = lostError{archive, "was deleted from the ticket; attach it again, or start a new run"}
 	if known && client.Now().Sub(last.Date) < s.bus.opt.Settle {
 		failure = errNotListedYet
 	}
@@ -134,7 +170,7 @@ func (s *Archives) fetch(ctx context.Context, archive run.Archive) (*spool.File,
 			return box, nil
 		case Passing(failure), errors.Is(err, clickup.ErrNotFound):
 		case errors.Is(err, errOtherContent), errors.Is(err, clickup.ErrTooLarge):
-			failure = fmt.Errorf("the attachment %s was altered; attach the original again under that name", name)
+			failure = lostError{archive, "was altered; attach the original again under that name, or start a new run"}
 		default:
 			failure = err
 		}

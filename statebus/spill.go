@@ -67,6 +67,10 @@ func (l *Ledger) fit(ctx context.Context, rec Record, said clickup.Body) (Draft,
 		if len(*v) < minSpill {
 			break
 		}
+		if strings.HasPrefix(name, "files/") {
+			total, *v = total-len(*v), nil // The step's archive has the list too.
+			continue
+		}
 		blob, err := l.upload(ctx, *v)
 		if errors.Is(err, clickup.ErrStorage) && strings.HasPrefix(name, "log/") {
 			total, *v = total-len(*v), nil // That the step has failed matters more than its log.
@@ -128,6 +132,9 @@ func (l *Ledger) Load(ctx context.Context, s Snapshot) (run.Run, error) {
 		}
 	}
 	r, err := reread(*rec.Run)
+	if err == nil {
+		err = l.bus.Archives(l.ticket).relist(ctx, r.Steps)
+	}
 	if err != nil || len(rec.Spilled) == 0 {
 		return asked(r, s.Date), err
 	}

@@ -36,6 +36,10 @@ type Archive struct {
 	Size   int64  `json:"size"`   // likewise
 }
 
+// FileListEntry is the entry of an archive that holds [Stored.Files] again, so that a record
+// can leave a long list out.
+const FileListEntry = "files.json"
+
 // StepFile is one of a step's files.
 type StepFile struct {
 	Name   string `json:"name"` // relative, with slashes

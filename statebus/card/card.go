@@ -102,6 +102,7 @@ func (c *card) draw(evidence int) clickup.Body {
 	case c.Halt != nil:
 		p.line().text(c.reason(c.State, c.Halt))
 		c.evidence(&p, c.Halt.Evidence, evidence)
+		c.offerLog(&p)
 		if c.Closing() {
 			p.line().text(fmt.Sprintf("Only its finally steps are left, and then it ends as %s.", c.Ending.State))
 		}

@@ -24,6 +24,16 @@ func links(p *page, files []run.Link) {
 	}
 }
 
+// offerLog says how to get the log that a halt has only the end of.
+func (c *card) offerLog(p *page) {
+	stored := func(s run.Step) bool {
+		return s.Path == c.Halt.Step && s.Stored.Partial && s.Stored.LogIn != run.Archive{}
+	}
+	if !c.Confidential && !c.Unheard && c.share > 0 && slices.ContainsFunc(c.Steps, stored) {
+		p.line().text("For the whole log, type " + c.Prefix + "log " + c.Halt.Step + ".")
+	}
+}
+
 // advice returns what a halted run's card says that a word is for.
 func (c *card) advice(advice string) string {
 	stores := func(s run.Step) bool {

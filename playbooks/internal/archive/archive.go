@@ -1,6 +1,6 @@
 // Package archive is the form in which a step's files and its log are stored and sent.
 //
-// An archive is a ZIP file, with the files below files/ and the log as log. [Write] holds
+// An archive is a ZIP file, with the files below files/, their list, and the log. [Write] holds
 // the files to the rules, and [Open] holds an archive to them again, so that no name in
 // one leads out of a folder. Neither has a whole file in memory.
 package archive
@@ -9,6 +9,7 @@ import (
 	"archive/zip"
 	"compress/flate"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -54,16 +55,21 @@ func Write(w io.Writer, c Content, rules Rules) ([]run.StepFile, error) {
 			return nil, err
 		}
 	}
-	if c.Log != nil {
-		entry, err := create(out, logEntry, 0)
-		if err == nil {
-			err = c.Log(entry)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if len(files) > 0 {
+		err = fill(out, run.FileListEntry, func(w io.Writer) error { return json.NewEncoder(w).Encode(files) })
 	}
-	return files, out.Close()
+	if c.Log != nil && err == nil {
+		err = fill(out, logEntry, c.Log)
+	}
+	return files, errors.Join(err, out.Close())
+}
+
+func fill(out *zip.Writer, name string, write func(io.Writer) error) error {
+	entry, err := create(out, name, 0)
+	if err != nil {
+		return err
+	}
+	return write(entry)
 }
 
 func create(out *zip.Writer, name string, mode fs.FileMode) (io.Writer, error) {
@@ -98,7 +104,8 @@ func Open(data *io.SectionReader) (*Reader, error) {
 	seen := map[string]bool{}
 	for _, f := range z.File {
 		name, isFile := strings.CutPrefix(f.Name, filesDir+"/")
-		if seen[f.Name] || !f.Mode().IsRegular() || f.Name != logEntry && (!isFile || CheckName(name) != nil) {
+		known := f.Name == logEntry || f.Name == run.FileListEntry || isFile && CheckName(name) == nil
+		if !known || seen[f.Name] || !f.Mode().IsRegular() {
 			return nil, fmt.Errorf("%w: it has the entry %.200q", ErrDamaged, f.Name)
 		}
 		seen[f.Name] = true
