@@ -25,10 +25,10 @@ import (
 
 // TestReruns plays each conversation in testdata/reruns on the ticket in memory. A line is
 //
-//	WHO: TEXT          a command; ana is among the releasers, and cem is not
-//	edit FILE OLD → NEW  a change to the folder, and so a new version on offer
-//	title TEXT         a change to the ticket
-//	fail STEP, crash STEP, print STEP TEXT   what that step does the next time
+//	WHO: TEXT                               a command; only ana is among the releasers
+//	edit FILE OLD → NEW                     another version on offer
+//	title TEXT, after DURATION              a change to the ticket; time that passes
+//	fail STEP, crash STEP, print STEP TEXT  what that step does the next time
 //
 // and the indented lines below it are what has run, and then the answer or the card.
 // A script fails if it or one of its variables says "bad", and otherwise prints them.
@@ -93,6 +93,9 @@ func (c *rerunTicket) play(script string) string {
 			c.host.Offer(hostedBook{c.playbook()})
 		case "title":
 			c.must(c.host.Change(c.t.Context(), memory.Ticket{Title: rest}))
+		case "after":
+			d, err := time.ParseDuration(rest)
+			c.must(errors.Join(err, c.host.Pass(c.t.Context(), c.host.Now().Add(d))))
 		case "fail":
 			c.next[name] = run.Result{Outcome: run.Errored, Error: "exit status 1"}
 		case "crash":

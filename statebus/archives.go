@@ -152,7 +152,7 @@ func (s *Archives) fetch(ctx context.Context, archive run.Archive) (*spool.File,
 		}
 	}
 	client, name := s.bus.opt.Client, nameOf(archive)
-	var failure error = lostError{archive, "was deleted from the ticket; attach it again, or start a new run"}
+	var failure error = lostError{archive, "was deleted from the ticket; attach it again, or start a new run from the step that made it"}
 	if known && client.Now().Sub(last.Date) < s.bus.opt.Settle {
 		failure = errNotListedYet
 	}
@@ -170,7 +170,7 @@ func (s *Archives) fetch(ctx context.Context, archive run.Archive) (*spool.File,
 			return box, nil
 		case Passing(failure), errors.Is(err, clickup.ErrNotFound):
 		case errors.Is(err, errOtherContent), errors.Is(err, clickup.ErrTooLarge):
-			failure = lostError{archive, "was altered; attach the original again under that name, or start a new run"}
+			failure = lostError{archive, "was altered; attach the original again under that name, or start a new run from the step that made it"}
 		default:
 			failure = err
 		}

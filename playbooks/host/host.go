@@ -201,7 +201,7 @@ func (h *Host) Adopt(r *Run) {
 // failed and is its playbook's last run.
 func (h *Host) Steerable(r *Run) bool {
 	return r.Open() || r.State == run.Failed && !r.Abandoned && h.find(func(other *Run) bool {
-		return other.Playbook.Name == r.Playbook.Name && (other.Number > r.Number || other.Open())
+		return other.Playbook.Name == r.Playbook.Name && (other.Number > r.Number && !other.isPreview() || other.Open())
 	}) == nil
 }
 

@@ -133,6 +133,16 @@ func (h *Host) shadowed(word string) bool {
 	return slices.ContainsFunc(Offers(playbooks...), func(o Offer) bool { return o.Trigger.Word == word })
 }
 
+// isSentence reports whether a comment only begins with the word, as in "Rerun the tests".
+func isSentence(playbooks []Playbook, c run.Command) bool {
+	if len(c.Args) == 0 || c.Args[0].Key != "" {
+		return false
+	}
+	_, isNumber := runNumber(c.Args[0].Value)
+	named := func(p Playbook) bool { return sameAs(c.Args[0].Value)(p.Ref().Name) }
+	return !isNumber && !slices.ContainsFunc(playbooks, named)
+}
+
 // noInput refuses a !retry that is given changes.
 func noInput(r *run.Run, s run.Steer) error {
 	switch {

@@ -116,11 +116,12 @@ func LookUp(name string) (Word, bool) {
 	return Word{}, false
 }
 
-// Bare reports whether a word is a command even without a prefix, where config allows that.
-func Bare(playbooks []Playbook, name string) bool {
-	own := func(o Offer) bool { return o.Trigger.Type == run.OnCommand && o.Trigger.Word == name }
-	w, builtIn := LookUp(name)
-	return builtIn && !w.everyday || slices.ContainsFunc(Offers(playbooks...), own)
+// Bare reports whether a comment is a command even without a prefix, where config allows that.
+func Bare(playbooks []Playbook, c run.Command) bool {
+	own := func(o Offer) bool { return o.Trigger.Type == run.OnCommand && o.Trigger.Word == c.Word }
+	w, builtIn := LookUp(c.Word)
+	prose := w.everyday || w.Name == Rerun && isSentence(playbooks, c)
+	return builtIn && !prose || slices.ContainsFunc(Offers(playbooks...), own)
 }
 
 // Accepted returns the words that a run takes now, whoever says them.

@@ -46,6 +46,7 @@ func TestHistories(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(file), ".json")
 		t.Run(name, func(t *testing.T) {
 			tell(t, "testdata/resume.txtar", "restore", file)
+			tell(t, "testdata/resume-rerun.txtar", "restore", file)
 			if name == "v1" { // it has only the tickets of that story
 				return
 			}

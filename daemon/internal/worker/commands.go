@@ -87,7 +87,7 @@ func (w *Worker) parse(m statebus.Message) (run.Command, bool) {
 	c, ok := command.Parse(m.Body, prefixes)
 	if ok && c.Prefix == "" && m.Playbook == "" {
 		playbooks, _ := w.env.Catalog.Offered()
-		ok = host.Bare(playbooks, c.Word)
+		ok = host.Bare(playbooks, c)
 	}
 	return c, ok
 }

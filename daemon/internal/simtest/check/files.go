@@ -91,7 +91,9 @@ func (h *History) readArchive(c change, box []byte) (content []byte, _ error) {
 		}
 		content = append(append(content, f.Name...), x.entries[f.Name]...)
 	}
-	h.archives[hashOf(box)] = x
+	if first, known := h.archives[hashOf(box)]; !known || first.attached.Task.ID != x.attached.Task.ID {
+		h.archives[hashOf(box)] = x // A write that lands late is only a second copy.
+	}
 	return content, nil
 }
 
