@@ -102,7 +102,13 @@ func (l *loader) parse(fsys fs.FS, name, dir string) (*Playbook, strict.Faults) 
 	if len(b.Files) == 0 {
 		b.Folder = path.Dir(name)
 	}
-	return b.bind(loaded, b.encode(), filepath.Dir(file)), faults
+	data = b.encode()
+	if len(b.Uses) > 0 && len(data) > maxBundle {
+		faults.Errorf(strict.Pos{File: file, Line: 1, Col: 1},
+			"with the playbooks that it uses, this one would publish over %d MiB; give them fewer files", maxBundle>>20)
+		return nil, faults
+	}
+	return b.bind(loaded, data, filepath.Dir(file)), faults
 }
 
 // Schema returns the JSON Schema of a playbook, for editors.

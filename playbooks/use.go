@@ -19,8 +19,10 @@ import (
 	"docket/playbooks/strict"
 )
 
-// maxUseDepth is how many playbooks may lie between a run's own and one of its steps.
-const maxUseDepth = 10
+const (
+	maxUseDepth = 10       // how many playbooks may lie between a run's own and one of its steps
+	maxBundle   = 32 << 20 // bytes of a playbook with all that it uses
+)
 
 // Shelf is the folder in which a use step finds its playbook, at any depth.
 type Shelf struct {

@@ -131,15 +131,16 @@ func (a *audit) unwatched() {
 }
 
 // crowds checks that no more runs of a playbook have a step running than it allows.
+// A run that looks is waiting, and does not count.
 func (a *audit) crowds() {
 	for _, call := range a.Calls {
 		p := a.playbook(call.Playbook)
-		if p == nil || p.Concurrency == 0 {
+		if p == nil || p.Concurrency == 0 || a.isLook(call.Effect) {
 			continue
 		}
 		working := map[string]bool{call.Run: true}
 		for _, o := range a.Calls {
-			if o.Playbook.Name == p.Name && o.runningAt(call.Began) {
+			if o.Playbook.Name == p.Name && o.runningAt(call.Began) && !a.isLook(o.Effect) {
 				working[o.Run] = true
 			}
 		}
