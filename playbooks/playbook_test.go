@@ -231,7 +231,9 @@ func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 	schema := compiler.MustCompile("playbook.json")
 	samples := map[string]bool{}
 	for _, archive := range archives(t, "testdata/runs") {
-		samples[string(archive.Comment)] = true
+		if source := string(archive.Comment); !strings.Contains(source, "\n# uses ") { // It is one file.
+			samples[source] = true
+		}
 	}
 	for _, step := range []string{
 		"run: x, wait: 1m", "when: true", "run: x, timeout: 30", "run: x, access: all", "run: x, retyr: 1", "run: x, retry: -1", "tool: x",

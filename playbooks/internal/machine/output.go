@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func (a *advance) summary(v any) string {
 	}
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		parts = append(parts, key+": "+eval.Text(object[key]))
+		parts = append(parts, key+": "+cmp.Or(eval.Text(object[key]), string(eval.Encode(object[key]))))
 	}
 	return a.line(strings.Join(parts, ", "))
 }

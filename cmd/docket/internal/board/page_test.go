@@ -71,6 +71,9 @@ func TestEachTourGoesAsItsHintsSay(t *testing.T) {
 			}
 			b.see(pane, outcomes[tour.Playbook][n])
 		}
+		if tour.Playbook == "staged-release" {
+			b.see(column("shipped"), "Release 2.4.0")
+		}
 	}
 	b.quiet()
 }
