@@ -76,12 +76,14 @@ func New(p Playbook, g Given, o Options) *Host {
 	return h
 }
 
-// Run returns the run that is at work, or else the latest, as it was last saved. Its State
-// is empty until one starts.
+// Run returns the run that is at work, or else the last to end, as it was last saved. Its
+// State is empty until one starts.
 func (h *Host) Run() (latest run.Run) {
 	for _, r := range h.rules.Runs() {
-		if latest = r.Run; r.Open() {
-			break
+		if r.Open() {
+			return r.Run
+		} else if !r.Ended.Before(latest.Ended) {
+			latest = r.Run
 		}
 	}
 	return latest
