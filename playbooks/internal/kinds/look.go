@@ -115,13 +115,14 @@ func (w *Wait) judge(c *step.Call, r run.Result) (step.Move, error) {
 		return step.Move{}, step.Failed(r)
 	}
 	output, unreadable := w.outputOf(c, r)
-	succeeded := r.Outcome == run.Done && unreadable == nil
+	readable := unreadable == nil
+	succeeded := readable && r.Outcome == run.Done
 	env := c.Env.With("output", output)
 	env.Now = c.Now
 	holds := func(condition *eval.Expr) (bool, error) {
 		isStatus := func(p eval.Path) bool { return slices.Equal(p, eval.Path{"output", "status"}) }
 		switch {
-		case condition == nil || unreadable != nil:
+		case condition == nil || !readable:
 			return false, nil
 		case succeeded:
 			return condition.Holds(env)
