@@ -55,7 +55,8 @@ func (l *Log) write(p []byte) (err error) {
 		l.small = nil
 	}
 	for len(p) > 0 && err == nil {
-		at, n := l.offset(), 0
+		var n int
+		at := l.offset()
 		n, err = l.file.WriteAt(p[:min(int64(len(p)), run.MaxLog-at)], at)
 		p, l.size = p[n:], l.size+int64(n)
 	}
