@@ -76,7 +76,8 @@ func (a *audit) upkeep(c clickupsim.Change) bool {
 }
 
 // duplicates checks that a step makes its ticket or its attachment once. In the
-// playbooks under test, no two runs give the same name to one.
+// playbooks under test, no two runs give the same name to one, unless the later has
+// taken over the files of the earlier.
 func (a *audit) duplicates() {
 	made := map[[2]string]change{}
 	for _, c := range a.changes {
@@ -92,7 +93,9 @@ func (a *audit) duplicates() {
 			continue
 		}
 		if !slices.ContainsFunc(a.runs, func(r *course) bool {
-			return a.amnesia(r) != never || a.retriedBetween(r, first.Moment, c.Moment)
+			began := r.first().Change.Seq
+			rerun := c.Kind == clickupsim.Attached && r.ticket.id == c.Task.ID && first.Seq < began && began < c.Seq
+			return rerun || a.amnesia(r) != never || a.retriedBetween(r, first.Moment, c.Moment)
 		}) {
 			a.flag(NoGuess, c.Moment, "docket %s %q a second time", c.Kind, c.Detail)
 		}
