@@ -14,7 +14,8 @@ var fromOption = regexp.MustCompile(`--from[ =](\S+)`)
 func (a *audit) reruns() {
 	for _, c := range a.runs {
 		r := c.first()
-		if r.Run.Rerun == nil || r.Run.Disowned {
+		// Once people have removed records, docket may know another state, or another run of that number.
+		if r.Run.Rerun == nil || r.Run.Disowned || a.meddled(c.ticket, r.Change.Moment) {
 			continue
 		}
 		i := slices.IndexFunc(c.ticket.runs, func(o *course) bool {
@@ -24,8 +25,7 @@ func (a *audit) reruns() {
 			a.flag(RunsOnce, r.Change.Moment, "%s goes on from a run %d that there is not", r.Run, r.Run.Rerun.Of)
 			continue
 		}
-		// Once people have removed records, docket may know another state, or another run of that number.
-		if old := c.ticket.runs[i]; !a.meddled(c.ticket, r.Change.Moment) && a.amnesia(old) > r.Epoch {
+		if old := c.ticket.runs[i]; a.amnesia(old) > r.Epoch {
 			a.takenOver(r, old.at(r.Change.Moment).Run)
 			a.notRepeated(c, old)
 		}
