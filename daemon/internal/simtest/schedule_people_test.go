@@ -13,6 +13,7 @@ import (
 var staples = []action{
 	{12, func(s *schedule) { s.say(s.releaser(), s.ticket(), pick(s, s.commands...)) }},
 	{25, (*schedule).respond},
+	{12, (*schedule).rerun},
 	{15, (*schedule).restartIfDown},
 }
 
@@ -24,7 +25,6 @@ var peopleActions = []action{
 	{5, func(s *schedule) {
 		s.say(s.anyone(), s.busyTicket(), pick(s, "!approve", "!approve", "!Approve.", "!reject no", "!cancel", "!retry", "!skip", "!pause", "!resume"))
 	}},
-	{8, (*schedule).rerun},
 	{1, func(s *schedule) {
 		who, ticket := s.releaser(), s.busyTicket()
 		for range 3 {
@@ -119,13 +119,20 @@ func (s *schedule) respond() {
 	}
 }
 
-// rerun asks for a new run after one that has stopped, mostly from where it did.
+// rerun asks for a new run after one that has stopped, mostly from where it did. If none
+// has, it stops one that is past its first step.
 func (s *schedule) rerun() {
 	r := pick(s, slices.DeleteFunc(s.Runs(""), func(r *check.Record) bool {
 		return !r.Run.Ended() && r.Run.State != "escalated"
 	})...)
 	if r == nil {
-		return
+		r = pick(s, slices.DeleteFunc(s.Runs(""), func(r *check.Record) bool {
+			return len(r.Run.Steps) == 0 || r.Run.Steps[0].Status != "succeeded"
+		})...)
+		if r == nil {
+			return
+		}
+		s.releaser().Comment(r.Ticket(), fmt.Sprint("!cancel ", r.Run.Number))
 	}
 	text := "!rerun" + pick(s, "", " "+r.Run.Playbook.Name, fmt.Sprint(" ", r.Run.Number))
 	if s.chance(2) || r.Run.State == "succeeded" {
