@@ -1,0 +1,65 @@
+package machine
+
+import (
+	"errors"
+	"strings"
+
+	"docket/internal/text"
+	"docket/playbooks/run"
+)
+
+// revisionLength is how much of a reviewer's words a card repeats, in characters.
+const revisionLength = 70
+
+func sentBack(by run.Person) string { return "sent back by " + by.String() }
+
+// Revise ends the round of the repeat that is nearest to the open approval. The approval
+// itself gets no output, so nothing can take it for given.
+func Revise(a *advance, s run.Steer) error {
+	n := first(a.nodes(), (*node).asking)
+	if n == nil || n.loop() == nil {
+		return errors.New("the open question is not among the steps of a repeat")
+	}
+	move, err := n.def.Kind.Next(a.call(n, s))
+	if err != nil {
+		return err
+	}
+	_, output, err := a.admit("this text", move.Output)
+	if err != nil {
+		return refusef("Run %d cannot be revised: %v.", a.run.Number, err)
+	}
+	words := text.Head(strings.Join(strings.Fields(a.redact(s.Command.Text())), " "), revisionLength)
+	n.loop().Rounds.Revision = &run.Revision{Step: n.Path, By: s.By, Words: words, Output: output}
+	n.cutShort(run.StepFailed, a)
+	n.Note = a.line(sentBack(s.By))
+	return nil
+}
+
+func (n *node) cutShort(status run.Status, a *advance) {
+	n.Status, n.Ended, n.Note = status, a.now, ""
+	n.Effect, n.Wait, n.Memo, n.Cursor = "", nil, nil, run.Cursor{}
+}
+
+// windDown stops a round that was sent back, and reports whether it has come to rest. No
+// step starts. One that is writing may finish, or nobody would know what it has done; so may
+// one on a runner, which a crash would otherwise leave behind.
+func (a *advance) windDown(loop *node) bool {
+	for _, n := range every(walk(loop.lanes...), (*node).busy) {
+		if n.def.ReadOnly && !n.lasts() {
+			a.stopClocks(true)
+			n.cutShort(run.StepCancelled, a)
+		} else {
+			a.drive(n)
+		}
+	}
+	withdraw(walk(loop.lanes...))
+	if first(walk(loop.lanes...), func(n *node) bool { return n.busy() || n.troubled() }) != nil {
+		return false
+	}
+	for _, n := range loop.lanes[0] {
+		if !n.finished() {
+			a.skip(n, "")
+		}
+	}
+	return true
+}

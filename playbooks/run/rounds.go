@@ -1,0 +1,45 @@
+package run
+
+// MaxRounds is the highest max of a repeat.
+const MaxRounds = 50
+
+// Rounds is how far a repeat has come. The steps below it are those of its current round, and
+// have the same paths in each.
+type Rounds struct {
+	Number int `json:"number"` // of the current round, from 1
+	Max    int `json:"max"`    // each round past it was granted by a person
+
+	// Revision is set from a !revise until the steps beside its approval have come to rest.
+	Revision *Revision `json:"revision,omitempty"`
+	// Over says that the current round has ended, and that it takes a retry to begin another.
+	Over bool `json:"over,omitempty"`
+
+	Previous []PastStep  `json:"previous,omitempty"` // the steps of the last round that has ended
+	Earlier  []PastRound `json:"earlier,omitempty"`  // the latest few of those rounds, oldest first
+}
+
+// Revision is a person's wish for another round.
+type Revision struct {
+	Step   string `json:"step"` // the approval that they answered
+	By     Person `json:"by"`
+	Words  string `json:"words"`  // the start of what they wrote
+	Output JSON   `json:"output"` // what the next round sees as the approval's output
+}
+
+// PastStep is what a step has left for the next round.
+type PastStep struct {
+	Path   string `json:"path"`
+	Status Status `json:"status,omitempty"` // empty if only its files can be read
+	Output JSON   `json:"output,omitempty"`
+	Stored Stored `json:"stored,omitzero"`
+}
+
+// PastRound is why a round was not the last.
+type PastRound struct {
+	Number int    `json:"number"`
+	Why    string `json:"why"`             // "test failed", "sent back by Ana"
+	Words  string `json:"words,omitempty"` // of a [Revision]
+}
+
+// Granted returns how many rounds past its max a repeat has had.
+func (r Rounds) Granted() int { return max(r.Number-r.Max, 0) }
