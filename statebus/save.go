@@ -29,6 +29,7 @@ type Occasion struct {
 type progress struct {
 	state               run.State
 	finished, reminders int
+	rounds              int  // of all its repeats, after the first of each
 	asks                bool // it has a question that no comment has put yet
 }
 
@@ -38,6 +39,7 @@ func progressOf(r run.Run) progress {
 		if s.Status == run.StepSucceeded || s.Status == run.StepFailed {
 			p.finished++
 		}
+		p.rounds += max(s.Rounds.Number-1, 0)
 	}
 	for _, w := range r.Waits() {
 		p.reminders += w.Reminders
@@ -57,7 +59,7 @@ func (p progress) worthALook(was progress, mode run.Progress) bool {
 	case p.state.Ended() || p.state == run.Escalated:
 		return true
 	}
-	return mode == run.Append && p.finished > was.finished
+	return mode == run.Append && (p.finished > was.finished || p.rounds != was.rounds)
 }
 
 // desk is what this process remembers of writing one run.

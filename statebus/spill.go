@@ -46,6 +46,9 @@ func (l *Ledger) fit(ctx context.Context, rec Record, said clickup.Body) (Draft,
 
 	lean := *rec.Run
 	lean.Steps = slices.Clone(lean.Steps)
+	for i, s := range lean.Steps {
+		lean.Steps[i].Rounds = s.Rounds.Clone()
+	}
 	rec.Run, rec.Spilled = &lean, map[string]Blob{}
 	fits := func() bool {
 		body, err := l.bus.encode(l.ticket, text, rec)

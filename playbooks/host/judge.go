@@ -126,6 +126,8 @@ func outOfPlace(r run.Run, word string) string {
 		return fmt.Sprintf("Run %d has %s, so there is nothing to %s.", r.Number, r.State, word)
 	case r.State.Ended():
 		return fmt.Sprintf("Run %d was %s, so there is nothing to %s.", r.Number, r.State, word)
+	case r.Question() != nil && word == Revise:
+		return noRounds(r)
 	case r.Question() != nil:
 		return fmt.Sprintf("Run %d is waiting for an %s, so there is nothing to %s.", r.Number, r.Question().For, word)
 	case word == "pause" && r.State == run.Paused:
@@ -138,7 +140,7 @@ func outOfPlace(r run.Run, word string) string {
 // that a card would advise are worth naming.
 func instead(r run.Run, prefix string) string {
 	words := slices.DeleteFunc(Accepted(r), func(w Word) bool {
-		return w.futile(r) || w.advise != nil || r.Question() != nil && !w.Answers && w.Advice == ""
+		return w.futile(r) || w.do != nil || r.Question() != nil && !w.Answers && w.Advice == ""
 	})
 	if len(words) == 0 {
 		return " " + strings.TrimSpace(howToRerun(r, prefix)+" "+r.HowToRestart(prefix))

@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"strings"
 
 	"docket/playbooks/run"
 )
@@ -23,9 +24,13 @@ func revisers(r *run.Run, s run.Steer) error {
 }
 
 func saysWhat(_ *run.Run, s run.Steer) error {
-	if s.Command.Text() == "" {
+	c := s.Command
+	if cut := strings.HasSuffix(c.Line, "…") || strings.HasSuffix(c.Note, "…"); cut && c.Fault != "" && c.Args == nil {
+		return refuse("This %s%s does not count, because %s.", c.Prefix, Revise, c.Fault)
+	}
+	if c.Text() == "" {
 		return refuse("Say what should change, as in %s%s shorter, please. The next round is given your words.",
-			s.Command.Prefix, Revise)
+			c.Prefix, Revise)
 	}
 	return nil
 }

@@ -32,9 +32,9 @@ func (h *Host) retriesTooOften(r *Run, c Command) error {
 		return nil
 	}
 	for _, s := range r.Steps {
-		if s.Path == r.Halt.Step && s.Attempt >= h.env.MaxRunsPerHour() {
+		if tries := max(s.Attempt, s.Rounds.Granted()+1); s.Path == r.Halt.Step && tries >= h.env.MaxRunsPerHour() {
 			return refuse("Run %d has tried %s %d times. Only a person can have it tried again.",
-				r.Number, s.Path, s.Attempt)
+				r.Number, s.Path, tries)
 		}
 	}
 	return nil

@@ -67,13 +67,17 @@ func Words() []Word {
 		Reserved: true, Answers: true, Value: true, assents: true,
 		when: asks(run.ForAnswer), who: asked, timely: afterQuestion, steer: machine.Answer,
 	}, {
+		Name: Revise, Args: "<what>", Help: "sends a round back with your words, and starts the next",
+		Answers: true, Value: true, everyday: true,
+		when: revisable, who: revisers, timely: afterQuestion, args: saysWhat, steer: machine.Revise,
+	}, {
 		Name: "reject", Args: "[why]", Help: "turns a waiting run down and ends it",
 		Reserved: true, Answers: true,
 		when: asks(run.ForApproval, run.ForAnswer), who: asked, timely: afterQuestion, steer: machine.Reject,
 	}, {
 		Name: "retry", Help: "runs the failed or escalated step again", Advice: "to run STEP again",
 		Reserved: true, repeats: true,
-		when: remedy("retry"), who: steerers, timely: afterHalt, args: noInput, steer: machine.Retry,
+		when: remedy("retry"), who: steerers, timely: afterHalt, args: noInput, advise: retryAdvice, steer: machine.Retry,
 	}, {
 		Name: "skip", Help: "goes on past an interrupted or skippable step", Advice: "to go on without STEP",
 		Reserved: true,

@@ -88,7 +88,10 @@ type Arg struct {
 
 // Text returns all that was typed after the word, the further lines included.
 func (c Command) Text() string {
-	if len(c.Args) == 0 {
+	if len(c.Args) == 0 && c.Fault != "" { // Its line is too long to be taken apart.
+		_, rest, _ := strings.Cut(c.Line, " ")
+		return strings.TrimSpace(rest + "\n" + c.Note)
+	} else if len(c.Args) == 0 {
 		return strings.TrimSpace(c.Note)
 	}
 	return strings.TrimSpace(c.Args[0].Rest + "\n" + c.Note)

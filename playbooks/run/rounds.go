@@ -1,5 +1,7 @@
 package run
 
+import "slices"
+
 // MaxRounds is the highest max of a repeat.
 const MaxRounds = 50
 
@@ -39,6 +41,27 @@ type PastRound struct {
 	Number int    `json:"number"`
 	Why    string `json:"why"`             // "test failed", "sent back by Ana"
 	Words  string `json:"words,omitempty"` // of a [Revision]
+}
+
+// values is [Run.Values] for the repeat with a path.
+func (r *Rounds) values(path string, yield func(string, *JSON) bool) bool {
+	for i := range r.Previous {
+		p := &r.Previous[i]
+		name := "previous/" + path + "/" + p.Path
+		if !yield(name+"/output", &p.Output) || !yield(name+"/files", &p.Stored.Files) || !yield("log/"+name, &p.Stored.Tail) {
+			return false
+		}
+	}
+	return r.Revision == nil || yield("revision/"+path, &r.Revision.Output)
+}
+
+// Clone returns a copy whose values can be replaced without touching r's.
+func (r Rounds) Clone() Rounds {
+	r.Previous = slices.Clone(r.Previous)
+	if r.Revision != nil {
+		r.Revision = new(*r.Revision)
+	}
+	return r
 }
 
 // Granted returns how many rounds past its max a repeat has had.

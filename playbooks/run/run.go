@@ -77,6 +77,8 @@ type Run struct {
 	NoRerun bool   `json:"noRerun,omitempty"` // a playbook has that word, so it is not advised
 	Newer   string `json:"newer,omitempty"`   // the other version that was on offer at its last !retry
 
+	NoRevise bool `json:"noRevise,omitempty"` // a playbook has that word, so no approval takes it
+
 	DryRun       bool     `json:"dryRun,omitempty"`
 	Confidential bool     `json:"confidential,omitempty"` // outputs are neither shown nor readable
 	Progress     Progress `json:"progress,omitempty"`
@@ -224,6 +226,9 @@ func (r *Run) Values() iter.Seq2[string, *JSON] {
 				return
 			}
 			if !yield("files/"+s.Path, &s.Stored.Files) || !yield("log/"+s.Path, &s.Stored.Tail) {
+				return
+			}
+			if !s.Rounds.values(s.Path, yield) {
 				return
 			}
 		}

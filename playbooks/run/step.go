@@ -28,6 +28,8 @@ type Step struct {
 	Output  JSON      `json:"output,omitempty"`
 	Stored  Stored    `json:"stored,omitzero"` // its files and its log
 
+	Rounds Rounds `json:"rounds,omitzero"` // of a repeat
+
 	Taken Taken `json:"taken,omitzero"`
 	Basis Basis `json:"basis,omitzero"`
 
@@ -131,6 +133,7 @@ type Wait struct {
 	Files []Link `json:"files,omitempty"` // what is attached to the question
 
 	NotStarter bool `json:"notStarter,omitempty"` // the run's starter may not approve
+	Revisable  bool `json:"revisable,omitempty"`  // it also takes !revise
 
 	// Asked is the date of the comment that put the question. The machine
 	// leaves it zero for a new question, and the journal fills it in.

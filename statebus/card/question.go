@@ -34,6 +34,11 @@ func (c *card) question(p *page, s run.Step) {
 func (c *card) replies(s run.Step) string {
 	var words []string
 	for _, word := range host.Accepted(run.Run{State: run.Waiting, Steps: []run.Step{s}}) {
+		if word.Name == host.Revise {
+			words = append(words, c.Prefix+word.Name+" and what to change,")
+			words[0] += ","
+			continue
+		}
 		if word.Value {
 			return c.Prefix + word.Name + " " + cmp.Or(c.short(oneLine(s.Wait.Form)), "and your answer")
 		}

@@ -59,6 +59,7 @@ func (c *card) steps(p *page) {
 		} else if about := c.about(s); about != "" {
 			p.text(gap + about)
 		}
+		c.earlierRounds(p, s.Rounds, r.depth+1)
 	}
 }
 
@@ -165,6 +166,9 @@ func (c *card) about(s run.Step) string {
 	}
 	if !s.Started.IsZero() && s.Ended.Sub(s.Started) >= time.Second {
 		facts = append(facts, duration(s.Ended.Sub(s.Started)))
+	}
+	if s.Rounds.Number > 0 {
+		facts = append(facts, round(s.Rounds))
 	}
 	if s.Attempt > 1 {
 		facts = append(facts, fmt.Sprint("attempt ", s.Attempt))

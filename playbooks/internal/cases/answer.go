@@ -18,7 +18,8 @@ type call struct {
 	effects.Call
 
 	attempt int
-	repair  bool // the step's first answer was sent back
+	rounds  string // of the repeats around it
+	repair  bool   // the step's first answer was sent back
 }
 
 // callsOf returns the calls of the steps that an id or a path names.
@@ -30,18 +31,18 @@ func (t *trial) callsOf(name string) []call {
 func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 	steps := t.host.Run().Steps
 	state := steps[slices.IndexFunc(steps, func(s run.Step) bool { return s.Path == e.Step })]
-	c := call{effects.CallOf(&e), state.Attempt, state.Cursor.Repaired}
+	c := call{effects.CallOf(&e), state.Attempt, roundsAround(steps, e.Step), state.Cursor.Repaired}
 	if e.Look {
 		t.calls = append(t.calls, c)
 		return t.look(ctx, e, state)
 	}
 	sameGo := func(other call) bool {
-		return other.Path == c.Path && other.attempt == c.attempt && other.repair == c.repair
+		return other.Path == c.Path && other.attempt == c.attempt && other.rounds == c.rounds && other.repair == c.repair
 	}
 	if state.Cursor.Stage == run.StageAct && !e.Probe && (state.Cursor.Acts == 0 || !slices.ContainsFunc(t.calls, sameGo)) {
 		t.calls = append(t.calls, c)
 	}
-	attempt := t.counts(e.Step, state)
+	attempt := t.counts(e.Step)
 	m, mocked := t.mockOf(e.Step, attempt)
 	switch {
 	case e.Git != nil:
@@ -59,9 +60,9 @@ func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 }
 
 // counts returns how often the step with a path has been executed.
-func (t *trial) counts(path string, state run.Step) (n int) {
+func (t *trial) counts(path string) (n int) {
 	if !acts(t.stepAt(path)) {
-		return state.Attempt
+		return t.attemptsInAll(path)
 	}
 	for _, c := range t.calls {
 		if c.Path == path {

@@ -20,7 +20,7 @@ import (
 type Case struct {
 	Name   strict.At[string] `yaml:"name,required" help:"What the case shows, as a sentence."`
 	Given  memory.Given      `yaml:"given" help:"What starts the run, and on which ticket. By default, the playbook is run by its name."`
-	Mock   mocks             `yaml:"mock" help:"What each outside step does, by id or path. A list means successive attempts, or the looks of a wait."`
+	Mock   mocks             `yaml:"mock" help:"What each outside step does, by id or path. A list means successive attempts or rounds, or the looks of a wait."`
 	Then   []turn            `yaml:"then" help:"What happens next, each time that the run has come to rest."`
 	Expect expectation       `yaml:"expect,required" help:"What must hold at the end, such as { state: succeeded }."`
 }
@@ -56,9 +56,10 @@ type expectation struct {
 }
 
 type stepExpectation struct {
-	Status run.Status   `yaml:"status,short" enum:"pending,running,waiting,succeeded,failed,skipped,interrupted,cancelled" help:"The step's status."`
-	Output *strict.Node `yaml:"output" help:"Its output. Keys that are left out can have any value."`
-	Files  *fileSet     `yaml:"files" help:"All of its files: their names, or their texts by name."`
+	Status run.Status     `yaml:"status,short" enum:"pending,running,waiting,succeeded,failed,skipped,interrupted,cancelled" help:"The step's status."`
+	Output *strict.Node   `yaml:"output" help:"Its output. Keys that are left out can have any value."`
+	Files  *fileSet       `yaml:"files" help:"All of its files: their names, or their texts by name."`
+	Rounds strict.At[int] `yaml:"rounds" min:"0" help:"For a repeat: how many rounds it has begun."`
 	Pos    strict.Pos
 }
 

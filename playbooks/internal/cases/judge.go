@@ -24,7 +24,7 @@ func (t *trial) judge(e *expectation) {
 	for name, want := range e.Calls {
 		got := 0
 		for _, s := range t.named(name) {
-			got += t.counts(s.Path, s)
+			got += t.counts(s.Path)
 		}
 		if got != want.Value {
 			t.differ(cmp.Or(want.Pos, e.Pos), "calls of "+name, strconv.Itoa(want.Value), strconv.Itoa(got))
@@ -66,6 +66,9 @@ func (t *trial) judgeSteps(name string, want stepExpectation) {
 	for _, s := range steps {
 		if want.Status != "" && s.Status != want.Status {
 			t.differ(want.Pos, "status of "+s.Path, string(want.Status), string(s.Status))
+		}
+		if got := s.Rounds.Number; want.Rounds.Set() && got != want.Rounds.Value {
+			t.differ(want.Rounds.Pos, "rounds of "+s.Path, strconv.Itoa(want.Rounds.Value), strconv.Itoa(got))
 		}
 		if want.Files != nil {
 			t.judgeFiles(s, want.Files)

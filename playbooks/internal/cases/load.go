@@ -116,7 +116,12 @@ func (l linter) expectation(e *expectation) {
 		l.find(name, cmp.Or(count.Pos, e.Pos), l.Faults)
 	}
 	for name, want := range e.Steps {
-		if at := cmp.Or(want.Pos, e.Pos); l.find(name, at, l.Faults) != nil && want.Status == "" && want.Output == nil && want.Files == nil {
+		at := cmp.Or(want.Pos, e.Pos)
+		switch steps := l.find(name, at, l.Faults); {
+		case steps == nil:
+		case want.Rounds.Set() && steps[0].Loop == nil:
+			l.Faults.Errorf(want.Rounds.Pos, "%s is no repeat, so it has no rounds; count how often it ran under calls", name)
+		case want.Status == "" && want.Output == nil && want.Files == nil && !want.Rounds.Set():
 			l.Faults.Errorf(at, "nothing is expected of %s; give it a status, such as succeeded", name)
 		}
 	}

@@ -17,7 +17,7 @@ func (t *trial) look(ctx context.Context, e run.Effect, state run.Step) (run.Res
 	if len(t.calls) > maxLooks {
 		return run.Result{}, fmt.Errorf("step %s has looked %d times; let less time pass, or give it a longer every", e.Step, maxLooks)
 	}
-	m, mocked := t.mockOf(e.Step, t.counts(e.Step, state))
+	m, mocked := t.mockOf(e.Step, t.counts(e.Step))
 	switch {
 	case !mocked:
 		return run.Result{}, t.unmocked(state)
@@ -32,7 +32,7 @@ func (t *trial) look(ctx context.Context, e run.Effect, state run.Step) (run.Res
 func (t *trial) nextLook() time.Time {
 	r := t.host.Run()
 	hasMore := func(s run.Step) bool {
-		return s.Wait != nil && s.Wait.For == run.ForLook && t.counts(s.Path, s) < len(t.attemptsOf(s.Path).list)
+		return s.Wait != nil && s.Wait.For == run.ForLook && t.counts(s.Path) < len(t.attemptsOf(s.Path).list)
 	}
 	keepsTime := slices.ContainsFunc(t.Then, func(u turn) bool { return u.After.Set() })
 	if keepsTime || r.State == run.Paused || !slices.ContainsFunc(r.Steps, hasMore) {

@@ -58,7 +58,7 @@ func (s *Suite) Run(ctx context.Context, p memory.Playbook, o Options) []Result 
 			continue
 		}
 		began := time.Now()
-		t := &trial{Suite: s, Case: c, Options: o, playbook: p}
+		t := &trial{Suite: s, Case: c, Options: o, playbook: p, attempts: map[string]map[string]int{}}
 		if err := t.play(ctx); ctx.Err() != nil {
 			break
 		} else if err != nil {
@@ -84,6 +84,7 @@ type trial struct {
 	playbook    memory.Playbook
 	host        *memory.Host
 	calls       []call
+	attempts    map[string]map[string]int // by path, and then by the rounds around that
 	cards       []run.Run
 	said        []string // all that docket wrote but the cards
 	story       []string
@@ -98,7 +99,7 @@ func (t *trial) play(ctx context.Context) error {
 	t.host = memory.New(t.playbook, t.Given, memory.Options{
 		Parse: t.Parse, Now: epoch, Groups: t.Groups, Services: t.Services, MaxFileBytes: t.MaxFileBytes,
 		Secrets: secrets, Redact: redact.New(slices.Collect(maps.Values(secrets))...).String,
-		Saved: func(r run.Run) { t.cards = append(t.cards, r) }, Posted: t.posted, Answered: t.answered,
+		Saved: t.saved, Posted: t.posted, Answered: t.answered,
 	})
 	if t.Given.Comment != "" {
 		t.tell(t.Given.By, t.Given.Comment)

@@ -82,7 +82,7 @@ func (m *markdown) instruct(root *strict.Node) {
 		if id := n.Get("id"); id != nil {
 			steps[id.Text], ids = n, append(ids, id.Text)
 		}
-		for _, key := range []string{"steps", "parallel", "onFailure", "finally"} {
+		for _, key := range []string{"steps", "parallel", "repeat", "onFailure", "finally"} {
 			collect(n.Get(key))
 		}
 	}

@@ -17,7 +17,7 @@ func (b *builder) definition(s *machine.Step, d *stepDecl) string {
 	keys, _ := d.node.Value().(map[string]any)
 	delete(keys, "id")
 	delete(keys, "description")
-	if group, ok := keys["parallel"].(map[string]any); ok {
+	if group, ok := keys[d.group()].(map[string]any); ok {
 		delete(group, "steps")
 	} else {
 		delete(keys, "parallel")

@@ -208,6 +208,7 @@ func (b *builder) rootScope(input *eval.Type) eval.Scope {
 	const notRepeated = "only the steps of a parallel with forEach see item and index"
 	return b.triggerScope().With("input", input).With("run", facts).
 		Without("steps", "no step has run at this point").Without("item", notRepeated).Without("index", notRepeated).
+		Without("round", onlyInRounds).Without("previous", onlyInRounds).
 		Without("output", "only a step's own checks and stop rules see output; elsewhere, write steps.ID.output")
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // inherit returns a step with the access, env, secrets, onInterrupt, runner and shell of
-// the parallel that it is in, where it has none of its own.
+// the parallel or repeat that it is in, where it has none of its own.
 func inherit(d stepDecl, parent *stepDecl) *stepDecl {
 	if parent == nil {
 		return &d
@@ -53,7 +53,7 @@ func (b *builder) access(s *machine.Step, d *stepDecl, at place) {
 		if d.OnInterrupt.probe != nil {
 			s.Probe = d.OnInterrupt.probe
 		}
-	case d.node.Get("onInterrupt") != nil && d.Parallel == nil:
+	case d.node.Get("onInterrupt") != nil && d.group() == "":
 		b.faults.Errorf(d.pos("onInterrupt"), "docket always knows how far this kind of step got; remove onInterrupt")
 	}
 	if b.Workspace != nil && s.Script && !s.ReadOnly && at.beside {
@@ -126,7 +126,7 @@ func (b *builder) literally(name string, value *eval.Template) {
 // unused objects to what only a script could use, on a step that has none.
 func (b *builder) unused(d *stepDecl) {
 	switch {
-	case d.Parallel != nil: // its children inherit them
+	case d.group() != "": // its children inherit them
 	case d.Use != nil && (d.node.Get("env") != nil || d.node.Get("secrets") != nil):
 		b.faults.Errorf(d.node.Pos, "a used playbook names its own env and secrets; remove them here, and pass values under with")
 	case d.node.Get("runner") != nil && d.Use == nil:

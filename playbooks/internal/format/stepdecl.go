@@ -25,6 +25,7 @@ type kindKeys struct {
 	Ask      *kinds.Ask      `yaml:"ask" help:"Waits for !answer. The output is the answer."`
 	Wait     *kinds.Wait     `yaml:"wait" help:"Waits for time, a window or tickets, or looks with a request or a script until something holds."`
 	Parallel *parallel       `yaml:"parallel" help:"Runs steps side by side, or for each item of a list. The output holds theirs by id."`
+	Repeat   *repeat         `yaml:"repeat" help:"Runs steps in rounds, until something holds and nobody says !revise. The output holds the last round's by id."`
 	Use      *kinds.Use      `yaml:"use" help:"Runs the steps of another playbook. The output is that playbook's."`
 	Tool     *kinds.Tool     `yaml:"tool" help:"One call of a tool, with no model. The output is its result."`
 	Model    *kinds.Model    `yaml:"model" help:"A model follows the step's instructions. The output is its answer."`
@@ -102,14 +103,28 @@ func (*stepDecl) DescribeStrict(s *strict.Shapes) strict.Shape {
 func (s *stepDecl) pos(key string) strict.Pos { return s.node.Find(key).Pos }
 
 func (s *stepDecl) children() []stepDecl {
-	if s.Parallel == nil {
-		return nil
+	switch {
+	case s.Parallel != nil:
+		return s.Parallel.Steps
+	case s.Repeat != nil:
+		return s.Repeat.Steps
 	}
-	return s.Parallel.Steps
+	return nil
+}
+
+// group returns the key under which the step has steps of its own, or "".
+func (s *stepDecl) group() string {
+	switch {
+	case s.Parallel != nil:
+		return "parallel"
+	case s.Repeat != nil:
+		return "repeat"
+	}
+	return ""
 }
 
 type stepInput struct {
-	From     []strict.At[string] `yaml:"from" help:"Earlier steps, or input, event, ticket, run, vars or item. The step gets nothing that is not named."`
+	From     []strict.At[string] `yaml:"from" help:"Earlier steps, or input, event, ticket, run, vars, item, round or previous. The step gets nothing that is not named."`
 	Optional []strict.At[string] `yaml:"optional" help:"Like from, for earlier steps that may have been skipped. Those without an output are left out."`
 	handover `yaml:",inline"`
 }

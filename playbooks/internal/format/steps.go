@@ -24,6 +24,7 @@ type place struct {
 	unsure  bool                  // it may never be reached
 	guarded bool                  // a parent has a when
 	closing bool                  // it is among the finally steps
+	rounds  int                   // how many the repeats around it can make together, or 0
 }
 
 func (b *builder) allSteps(plan *machine.Plan) {
@@ -37,7 +38,7 @@ func (b *builder) allSteps(plan *machine.Plan) {
 	if b.declare(slices.Concat(b.Steps, b.OnFailure.Steps, b.Finally.Steps), ""); b.unusable {
 		return
 	}
-	at := place{scope: b.scope, visible: map[string]*eval.Type{}, beside: b.around.beside}
+	at := place{scope: b.scope, visible: map[string]*eval.Type{}, beside: b.around.beside, rounds: b.around.rounds}
 	at.priced, at.written = b.around.priced || b.Budget.MaxCostUsd.Set(), within(b.around.written, b.Budget.limits())
 	plan.Steps = b.sequence(b.Steps, at)
 	if last := b.finalChecks(at); last != nil {
@@ -163,7 +164,7 @@ func (b *builder) step(d *stepDecl, at place) *machine.Step {
 	b.from(s, d, l, at)
 	if d.Use != nil {
 		b.use(s, d, at)
-	} else if d.Parallel != nil {
+	} else if d.group() != "" {
 		b.children(s, d, at)
 		l.Scope = b.lint(s, at).Scope // its checks see the children
 	}
@@ -219,7 +220,7 @@ func (b *builder) from(s *machine.Step, d *stepDecl, l step.Lint, at place) {
 		switch root := slices.Contains([]string{"input", "event", "ticket", "run", "item", "index"}, name.Value); {
 		case root && isStep:
 			b.faults.Errorf(name.Pos, "this could be the step %s or the run's %s; give the step another id", name.Value, name.Value)
-		case root, name.Value == "vars" && !isStep:
+		case root, slices.Contains([]string{"vars", "round", "previous"}, name.Value) && !isStep:
 			l.Resolve(eval.Path{name.Value}, name.Pos)
 		default:
 			l.Resolve(eval.Path{"steps", name.Value, "output"}, name.Pos)

@@ -57,7 +57,7 @@ func (b *builder) use(s *machine.Step, d *stepDecl, at place) {
 	}
 	s.Budget = lowerBudget(lowerBudget(s.Budget, machine.Budget{Work: s.Timeout}), decl.Budget.limits())
 	inner := builder{file: decl, names: b.names, skills: used.Skills, shelf: used.Shelf}
-	inner.around = place{beside: at.beside, priced: at.priced || s.Budget.Cost != 0, written: within(at.written, s.Budget)}
+	inner.around = place{beside: at.beside, rounds: at.rounds, priced: at.priced || s.Budget.Cost != 0, written: within(at.written, s.Budget)}
 	p := inner.playbook()
 	d.Use.Bind(p.Input, &b.faults)
 

@@ -97,7 +97,9 @@ func (a *Approval) Next(c *step.Call) (step.Move, error) {
 		}
 		return withFiles(c, w, a.Attach)
 	}
-	if s.Command.Word != "approve" {
+	if s.Command.Word == "revise" { // The machine hands this to the next round, and to no step of this one.
+		return step.Move{Output: a.output([]run.Person{s.By}, []string{s.Command.Text()}, c.Wait)}, nil
+	} else if s.Command.Word != "approve" {
 		return step.Move{}, rejection(s)
 	}
 	var who []string
@@ -105,14 +107,18 @@ func (a *Approval) Next(c *step.Call) (step.Move, error) {
 		who = append(who, person.String())
 	}
 	move := step.Move{Note: "approved by " + strings.Join(who, ", ")}
-	move.Output = approved{c.Wait.Given, c.Wait.Notes, s.Command.Text()}
-	if a.Attach != nil {
-		move.Output = approvedFiles{c.Wait.Given, c.Wait.Notes, s.Command.Text(), c.Wait.Files}
-	}
+	move.Output = a.output(c.Wait.Given, c.Wait.Notes, c.Wait)
 	for _, e := range a.Show.Exprs() {
 		move.Shown = append(move.Shown, e.Paths()...)
 	}
 	return move, nil
+}
+
+func (a *Approval) output(by []run.Person, notes []string, w *run.Wait) any {
+	if a.Attach != nil {
+		return approvedFiles{by, notes, notes[len(notes)-1], w.Files}
+	}
+	return approved{by, notes, notes[len(notes)-1]}
 }
 
 // Describe implements [step.Kind].

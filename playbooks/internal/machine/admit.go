@@ -83,6 +83,9 @@ func (a *advance) fits(what string, size int, stored run.JSON) error {
 	total := len(stored) + len(a.run.Input) + len(a.run.Pinned)
 	for n := range walk(a.all()) {
 		total += len(n.Output) + len(n.Memo)
+		for _, past := range n.Rounds.Previous {
+			total += len(past.Output)
+		}
 	}
 	if total > run.MaxTotal {
 		return step.Faultf("with %s the run would hold more than %d MiB; hand over less", what, run.MaxTotal>>20)

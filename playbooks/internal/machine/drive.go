@@ -62,6 +62,8 @@ func (a *advance) step(n *node) progress {
 	}
 	n.Status = run.StepRunning
 	switch {
+	case stage == run.StageAct && n.loops():
+		return a.rounds(n)
 	case stage == run.StageAct && n.isParent():
 		return a.children(n)
 	case stage == run.StageCheck && n.Cursor.Checks == len(n.def.Checks) && n.objected():

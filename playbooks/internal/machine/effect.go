@@ -64,7 +64,7 @@ func (a *advance) key(n *node, stage run.Stage, index int) string {
 	if a.block() != nil && a.run.Rewinds > 0 { // their attempts count from 1 again
 		name = fmt.Append(name, " rewind ", a.run.Rewinds)
 	}
-	sum := sha256.Sum256(name)
+	sum := sha256.Sum256(append(name, n.roundsAround()...))
 	return fmt.Sprintf("dk-%x", sum[:12])
 }
 

@@ -69,6 +69,8 @@ func (a *advance) env(n *node) eval.Env {
 			if caller := n.caller(); caller != nil {
 				return caller.own(name)
 			}
+		case "round", "previous":
+			return n.ofRound(name)
 		case "item", "index":
 			child := first(n.lineage(), func(n *node) bool { return n.parent != nil && (n.parent.def.Repeats || n.parent.uses()) })
 			if child == nil || child.parent.uses() {
@@ -210,6 +212,9 @@ func (a *advance) shell(n *node) (_ *run.Script, err error) {
 		return nil, err
 	}
 	s.From = slices.Sorted(maps.Keys(a.handed(n)))
+	if n.readsPrevious() {
+		s.From = append(s.From, "previous")
+	}
 	s.Env["DOCKET_TICKET"] = a.scene.Ticket.ID
 	for _, variable := range slices.Sorted(maps.Keys(n.def.Secrets)) {
 		if s.Env[variable], err = a.secret(n.def.Secrets[variable]); err != nil {

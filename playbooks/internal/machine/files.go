@@ -74,7 +74,7 @@ func (a *advance) inputFiles(n *node) (refs []run.FileRef) {
 	for _, name := range slices.Sorted(maps.Keys(handed)) {
 		refs = append(refs, below(name, handed[name].files())...)
 	}
-	return refs
+	return append(refs, n.previousFiles()...)
 }
 
 func below(folder string, refs []run.FileRef) []run.FileRef {
@@ -103,7 +103,7 @@ func (a *advance) labelFiles(n *node, e *run.Effect) {
 func (a *advance) resolveFiles(key string, v any) (refs []run.FileRef, _ error) {
 	stored := map[string]run.FileRef{}
 	for n := range walk(a.all()) {
-		for _, ref := range run.FilesOf([]run.Step{n.Step}, n.Path) {
+		for _, ref := range run.FilesOf(append(n.pastSteps(), n.Step), n.Path) {
 			stored[ref.SHA256] = ref
 		}
 	}

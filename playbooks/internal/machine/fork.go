@@ -13,6 +13,8 @@ import (
 func (a *advance) fork(n *node) {
 	if n.uses() {
 		a.handOver(n)
+	} else if n.loops() {
+		n.Rounds.Number, n.Rounds.Max = max(n.Rounds.Number, 1), n.def.Loop.Max
 	}
 	if !n.def.Repeats || len(n.lanes) > 0 && n.Taken.Run == 0 {
 		return
@@ -70,6 +72,12 @@ func (a *advance) children(n *node) progress {
 	if open > 0 {
 		return a.absorb(n)
 	}
+	a.join(n)
+	return moved
+}
+
+// join gives a parent whose children have finished its output.
+func (a *advance) join(n *node) {
 	described := first(walk(n.lanes...), (*node).wasDescribed) != nil
 	output, err := a.gather(n)
 	if err == nil || described {
@@ -81,7 +89,6 @@ func (a *advance) children(n *node) progress {
 		n.Described = true
 		n.Cursor.Checks = len(n.def.Checks) // they would judge an output that is not whole
 	}
-	return moved
 }
 
 // entered reports whether this run, and not only an earlier one, has come to a step.

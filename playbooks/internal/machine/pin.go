@@ -13,6 +13,7 @@ import (
 type pin struct {
 	Path  eval.Path `json:"path"`            // below ticket
 	Value run.JSON  `json:"value,omitempty"` // empty if there was no such key
+	Step  string    `json:"step,omitempty"`  // the approval, if that is in a repeat and so holds for one round
 }
 
 func (a *advance) pins() []pin {
@@ -31,7 +32,11 @@ func (a *advance) pin(n *node, shown []eval.Path) error {
 		}
 		ticket, _ := a.env(n).Get("ticket")
 		p := pinOf(ticket, path[1:])
-		if !slices.ContainsFunc(pins, func(old pin) bool { return slices.Equal(old.Path, p.Path) }) {
+		if n.loop() != nil {
+			p.Step = n.Path
+		}
+		covers := func(old pin) bool { return slices.Equal(old.Path, p.Path) && (old.Step == "" || old.Step == p.Step) }
+		if !slices.ContainsFunc(pins, covers) {
 			pins = append(pins, p)
 		}
 	}
@@ -46,18 +51,28 @@ func (a *advance) pin(n *node, shown []eval.Path) error {
 	return nil
 }
 
+// unpin frees the parts of the ticket that were approved in the last round of a repeat.
+func (a *advance) unpin(loop *node) {
+	pins := slices.DeleteFunc(a.pins(), func(p pin) bool { return run.Step{Path: p.Step}.Within(loop.Path) })
+	a.run.Pinned = nil
+	if len(pins) > 0 {
+		a.run.Pinned = eval.Encode(pins)
+	}
+	delete(a.values, "ticket")
+}
+
 // pinOf follows a path for as long as it leads through objects.
 func pinOf(v any, path eval.Path) pin {
 	for i, key := range path {
 		object, ok := v.(map[string]any)
 		if !ok {
-			return pin{path[:i], eval.Encode(v)}
+			return pin{Path: path[:i], Value: eval.Encode(v)}
 		}
 		if v, ok = object[key]; !ok {
 			return pin{Path: path[:i+1]}
 		}
 	}
-	return pin{path, eval.Encode(v)}
+	return pin{Path: path, Value: eval.Encode(v)}
 }
 
 func (a *advance) pinnedTicket() any {

@@ -68,6 +68,7 @@ type Step struct {
 	Kind     step.Kind
 	Children []*Step
 	Used     *Used // set if they are the steps of another playbook
+	Loop     *Loop // set if they run in rounds
 	step.Traits
 
 	// Source is all that defines it, its children aside. A rerun takes its result over only

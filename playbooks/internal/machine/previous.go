@@ -72,12 +72,19 @@ func (n *node) ofRound(name string) (any, bool) {
 // previousFiles returns the files of the last round, if n's input names previous. Each
 // step's are in the folder previous/ID.
 func (n *node) previousFiles() (refs []run.FileRef) {
-	loop := n.loop()
-	if loop == nil || !slices.Contains(n.def.From, "previous") || slices.Contains(n.def.Reads, "previous") {
+	if !n.readsPrevious() {
 		return nil
 	}
-	return below("previous", run.FilesOf(loop.pastSteps(), loop.Path))
+	return below("previous", run.FilesOf(n.loop().pastSteps(), n.loop().Path))
 }
+
+// readsPrevious reports whether n's input names the last round, and not a step of that id.
+func (n *node) readsPrevious() bool {
+	return slices.Contains(n.def.From, "previous") && !slices.Contains(n.def.Reads, "previous") && n.loop() != nil
+}
+
+// pushedBefore reports whether n is a repeat whose earlier rounds have pushed to the run's branch.
+func (n *node) pushedBefore() bool { return n.loops() && n.Basis.Commit != "" }
 
 // takeRounds lets a repeat go on in the round where it was in the old run. It reports whether
 // that round is over, so that none of its steps is to be taken over or run again.

@@ -16,6 +16,10 @@ func (t *takeover) group(n, was *node, ahead bool) (err error) {
 		err = t.takeItems(n, was)
 	case n.uses() && was.uses():
 		keepsInput = t.takeInput(n, was)
+	case n.loops() && was.loops():
+		if over := t.takeRounds(n, was); over {
+			return nil
+		}
 	}
 	for i := 0; i < len(n.lanes) && err == nil; i++ {
 		err = t.lane(n.lanes[i], ahead)

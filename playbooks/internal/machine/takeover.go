@@ -172,7 +172,7 @@ func (t *takeover) knows(n *node) bool {
 func (t *takeover) take(n, was *node, unless string) {
 	n.Step = run.Step{
 		Path: n.Path, Status: was.Status, Started: was.Started, Ended: was.Ended, Note: was.Note,
-		Output: was.Output, Stored: was.Stored, Basis: was.Basis, Simulated: was.Simulated,
+		Output: was.Output, Stored: was.Stored, Basis: was.Basis, Simulated: was.Simulated, Rounds: n.Rounds,
 		Taken: run.Taken{Run: t.ranIn(was), If: unless},
 	}
 	t.taken = append(t.taken, was)
@@ -219,12 +219,12 @@ func (t *takeover) takeWorkspace() error {
 		return nil
 	}
 	to.Owner = cmp.Or(from.Owner, t.old.run.ID)
-	saw := slices.IndexFunc(t.taken, func(n *node) bool { return t.old.checksOut(n) && !n.Started.IsZero() })
+	saw := slices.IndexFunc(t.taken, func(n *node) bool { return t.old.checksOut(n) && !n.Started.IsZero() || n.pushedBefore() })
 	if saw < 0 {
 		return nil
 	}
 	pushers := every(walk(t.old.all()), func(n *node) bool {
-		return t.old.commits(n) && (n.Basis.Commit != "" || n.Status == run.StepSucceeded)
+		return n.pushedBefore() || t.old.commits(n) && (n.Basis.Commit != "" || n.Status == run.StepSucceeded)
 	})
 	slices.SortStableFunc(pushers, func(x, y *node) int { return x.Started.Compare(y.Started) })
 	to.Commit = from.Commit

@@ -19,7 +19,8 @@ type node struct {
 	index  int // which of its parent's lanes it is in
 
 	// lanes run side by side, and the steps of one lane in order. A forEach has
-	// a lane for each item, a use has one lane, and any other parent one for each child.
+	// a lane for each item, a use and a repeat have one lane, and any other parent
+	// one for each child.
 	lanes [][]*node
 
 	items   []any    // of a forEach, once read from its memo
@@ -36,10 +37,10 @@ func grow(steps []*Step, parent *node, index int) []*node {
 	lane := make([]*node, len(steps))
 	for i, def := range steps {
 		n := &node{Step: run.Step{Path: prefix + def.ID, Status: run.StepPending}, def: def, parent: parent, index: index}
-		if n.uses() {
+		if n.inOrder() {
 			n.lanes = [][]*node{grow(def.Children, n, 0)}
 		}
-		for c := 0; c < len(def.Children) && !def.Repeats && !n.uses(); c++ {
+		for c := 0; c < len(def.Children) && !def.Repeats && !n.inOrder(); c++ {
 			n.lanes = append(n.lanes, grow(def.Children[c:c+1], n, c))
 		}
 		lane[i] = n

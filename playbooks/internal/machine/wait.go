@@ -30,6 +30,7 @@ func (a *advance) wait(n *node, w run.Wait) error {
 	if n.def.Judges { // it has been at work, and only now begins to wait
 		n.Cursor.Since, n.Note = a.now, ""
 	}
+	w.Revisable = n.def.Approves && w.For == run.ForApproval && n.loop() != nil && !a.run.NoRevise
 	n.Status, n.Wait = run.StepWaiting, &w
 	if w.Asks() && !a.showsQuestion() {
 		return step.Faultf("its question is too long to be shown whole in one comment; raise clickup.commentLimit, or %s", useAttach)
