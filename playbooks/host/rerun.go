@@ -116,7 +116,8 @@ func (h *Host) replace(ctx context.Context, c Cause) error {
 		return nil
 	}
 	why := run.Command{Prefix: c.Command.Prefix, Note: fmt.Sprintf("run %d goes on from it", c.Number)}
-	return h.signal(ctx, c.Earlier, machine.Steer{Steer: run.Steer{Command: why, By: c.Event.By, At: c.Event.At}, Do: machine.End})
+	said := run.Steer{Command: why, By: c.Event.By, At: c.Event.At}
+	return h.signal(ctx, c.Earlier, machine.Steer{Steer: said, Do: machine.End})
 }
 
 // behind says why a rerun may not begin: the run that it has replaced is at its finally steps.

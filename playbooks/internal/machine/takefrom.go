@@ -20,6 +20,8 @@ var indexInPath = regexp.MustCompile(`\[\d+\]`)
 
 func withoutIndexes(path string) string { return indexInPath.ReplaceAllString(path, "") }
 
+func idOf(path string) string { return path[strings.LastIndex(path, ".")+1:] }
+
 // scope names the used playbook and the items that a step's id is unique within.
 func (n *node) scope() string {
 	scope := strings.Join(indexInPath.FindAllString(n.Path, -1), "")
@@ -36,10 +38,9 @@ func (n *node) identity() string { return n.scope() + n.def.ID }
 // the same definition under an id that is gone.
 func (t *takeover) counterpart(n *node) *node {
 	if t.was[n.identity()] == nil && n.def.Source != "" && !n.isParent() {
-		paths := pathsOf(t.plan.Steps, "")
 		renamed := first(walk(t.old.main), func(old *node) bool {
 			return old.def.Source == n.def.Source && old.scope() == n.scope() &&
-				t.was[old.identity()] == old && withID(paths, old.def.ID) == nil
+				t.was[old.identity()] == old && !t.ids[old.def.ID]
 		})
 		if renamed != nil {
 			delete(t.was, renamed.identity())
@@ -100,7 +101,7 @@ func (t *takeover) resolve(typed string) (string, error) {
 	why := fmt.Sprintf("%s %s has no step %q.", t.plan.Ref.Name, t.plan.Ref.Version, text.Head(typed, 70))
 	var names []string
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		names = append(names, path, path[strings.LastIndex(path, ".")+1:])
+		names = append(names, path, idOf(path))
 	}
 	if near, ok := strict.Nearest(from, names); ok {
 		return "", &Conflict{Why: why + " Did you mean " + near + "?", From: near, To: "start there"}
@@ -132,7 +133,8 @@ func (t *takeover) askFrom(why string) error {
 	if len(ids) > most {
 		ids = append(ids[:most], "…")
 	}
-	return &Conflict{Why: why + " The steps are " + strings.Join(ids, ", ") + ".", From: "<step>", To: "run one and those after it"}
+	why += " The steps are " + strings.Join(ids, ", ") + "."
+	return &Conflict{Why: why, From: "<step>", To: "run one and those after it"}
 }
 
 // isFrom reports whether n is the first step to repeat.

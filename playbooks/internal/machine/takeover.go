@@ -27,6 +27,7 @@ type takeover struct {
 	old  *advance
 	from string // the path of the first step to repeat, with or without indexes; empty repeats none
 
+	ids        map[string]bool  // of the new plan's steps
 	was        map[string]*node // the old run's steps, by [node.identity]
 	taken      []*node          // those among them that the new run has
 	unfinished map[*node]string // why a step must not just run again, unless its parent is taken whole
@@ -68,6 +69,10 @@ func (d Draft) startFor(old *advance, n *node) string {
 func (d Draft) takeOver(old *advance, from string) (_ run.Run, err error) {
 	t := &takeover{advance: new(*d.a), old: old, was: map[string]*node{}, unfinished: map[*node]string{}}
 	t.main = grow(t.plan.Steps, nil, 0)
+	t.ids = map[string]bool{}
+	for path := range pathsOf(t.plan.Steps, "") {
+		t.ids[idOf(path)] = true
+	}
 	for n := range walk(old.main) {
 		t.was[n.identity()] = n
 	}
@@ -135,9 +140,11 @@ func (t *takeover) whyNotAgain(was *node, ahead bool) string {
 	switch number := t.ranIn(was); {
 	case !was.acted():
 	case was.troubled() && was.Trouble.Resume.Stage == run.StageStore:
-		return fmt.Sprintf("%s has done its work in run %d, and only its files are not stored. A retry stores them.", was.Path, number)
+		return fmt.Sprintf("%s has done its work in run %d, and only its files are not stored. "+
+			"A retry stores them.", was.Path, number)
 	case was.Status == run.StepSucceeded:
-		return fmt.Sprintf("%s writes, and its stop rule has applied in run %d, so a new run cannot start after it.", was.Path, number)
+		return fmt.Sprintf("%s writes, and its stop rule has applied in run %d, "+
+			"so a new run cannot start after it.", was.Path, number)
 	case ahead:
 		return fmt.Sprintf("%s has not finished in run %d, so a new run cannot start after it.", was.Path, number)
 	}

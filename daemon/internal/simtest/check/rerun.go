@@ -95,7 +95,8 @@ func (s *step) mayLapse(state Step) bool {
 // replaced reports whether a transition cancels an escalated run for a !rerun. Only the new
 // run's first record answers that.
 func (a *audit) replaced(c *course, t transition) bool {
-	return t.from != nil && t.from.Run.State == "escalated" && (t.cancels() || t.to.Run.State == "cancelled") && slices.ContainsFunc(a.messages, func(m *message) bool {
+	cancels := t.from != nil && t.from.Run.State == "escalated" && (t.cancels() || t.to.Run.State == "cancelled")
+	return cancels && slices.ContainsFunc(a.messages, func(m *message) bool {
 		answer := a.Answer(m.id)
 		return m.says("rerun") && m.posted.Task.ID == c.ticket.id && m.posted.Seq < t.to.Change.Seq &&
 			(answer == nil || answer.Change.Seq > t.to.Change.Seq || a.spoilt(answer))
