@@ -11,6 +11,8 @@ type Assignment struct {
 
 	Instructions string // the author's, with the skills
 	Findings     string // what was wrong with its last try, if that was sent back
+	Repair       int    `json:",omitempty"` // which repair this is, from 1,
+	Repairs      int    `json:",omitempty"` // and how many there may be
 	Schema       JSON   `json:",omitempty"` // what its answer must match, if anything
 
 	Skills map[string]SkillFolder `json:",omitempty"` // by name; those that have files

@@ -77,12 +77,23 @@ type Cursor struct {
 
 	Reserved Usage  `json:"reserved,omitzero"`  // for the effect in flight
 	Paid     int    `json:"paid,omitempty"`     // what Acts will be once the last tool call that was paid for is done
-	Findings string `json:"findings,omitempty"` // what was wrong with its first draft
-	Repaired bool   `json:"repaired,omitempty"` // that draft has been sent back
+	Findings string `json:"findings,omitempty"` // what was wrong with its latest draft
+	Repaired bool   `json:"repaired,omitempty"` // a draft has been sent back
+	Repairs  int    `json:"repairs,omitempty"`  // see [Cursor.SentBack]
+	Objected bool   `json:"objected,omitempty"` // Findings are of a repaired draft that is still being checked
 
 	Unstored string   `json:"unstored,omitempty"` // the key of the effect whose files or log only its host has
 	After    Stage    `json:"after,omitempty"`    // the stage that follows [StageStore],
 	Failure  *Trouble `json:"failure,omitempty"`  // unless the attempt ends in this
+}
+
+// SentBack returns how many drafts of the attempt have been sent back. The first release
+// sent back one at most, and did not count.
+func (c Cursor) SentBack() int {
+	if c.Repaired {
+		return max(c.Repairs, 1)
+	}
+	return 0
 }
 
 // Trouble is a step's reason to halt its run. The run halts once the steps

@@ -23,7 +23,10 @@ func (b *builder) step(a *agent, before []*machine.Step) *machine.Step {
 		input: b.schemas.compile(a.Input.Schema), own: a.Budget.limits(), whole: b.Budget.limits(),
 	}
 	// A pipeline counts calls and not attempts, and a step only those of its model.
-	s := &machine.Step{ID: a.ID.Value, Kind: k, Free: true, Budget: k.own, ReadOnly: a.Access == "read-only", Repairs: a.Output.OnInvalid == "retry"}
+	s := &machine.Step{ID: a.ID.Value, Kind: k, Free: true, Budget: k.own, ReadOnly: a.Access == "read-only"}
+	if a.Output.OnInvalid == "retry" {
+		s.Repairs = 1
+	}
 	s.Budget.Steps = 0
 	b.exceeds(a.Budget)
 	b.sources(a, s, k, before)

@@ -19,7 +19,7 @@ type call struct {
 
 	attempt int
 	rounds  string // of the repeats around it
-	repair  bool   // the step's first answer was sent back
+	repair  int    // how many of the attempt's answers were sent back
 }
 
 // callsOf returns the calls of the steps that an id or a path names.
@@ -31,7 +31,7 @@ func (t *trial) callsOf(name string) []call {
 func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 	steps := t.host.Run().Steps
 	state := steps[slices.IndexFunc(steps, func(s run.Step) bool { return s.Path == e.Step })]
-	c := call{effects.CallOf(&e), state.Attempt, roundsAround(steps, e.Step), state.Cursor.Repaired}
+	c := call{effects.CallOf(&e), state.Attempt, roundsAround(steps, e.Step), state.Cursor.SentBack()}
 	if e.Look {
 		t.calls = append(t.calls, c)
 		return t.look(ctx, e, state)

@@ -36,8 +36,8 @@ func (b *builder) brief(s *machine.Step, d *stepDecl) {
 	for _, name := range d.Skills {
 		parts = append(parts, b.skill(name, d))
 	}
-	s.Instructions, s.Repairs = strings.Join(parts, "\n\n"), d.Output.OnInvalid == "retry"
-	if s.Repairs && s.Schema == nil && len(d.Checks) == 0 {
+	s.Instructions, s.Repairs = strings.Join(parts, "\n\n"), int(d.Output.OnInvalid)
+	if s.Repairs > 0 && s.Schema == nil && len(d.Checks) == 0 {
 		b.faults.Warnf(d.node.Find("output", "onInvalid").Pos, "with no schema and no checks, no answer is ever invalid; add one of them")
 	}
 	if len(d.Tools) > 0 && d.OnInterrupt.probe != nil {

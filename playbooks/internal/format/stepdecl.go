@@ -131,7 +131,7 @@ type stepInput struct {
 
 type stepOutput struct {
 	handover  `yaml:",inline"`
-	OnInvalid string `yaml:"onInvalid" enum:"fail,retry" help:"With retry, what the schema and the checks find goes back to the model once."`
+	OnInvalid repairs `yaml:"onInvalid" help:"With retry, what the schema and the checks find goes back to the model once, and with { retry: 3 } up to three times."`
 }
 
 type retry struct {

@@ -99,7 +99,7 @@ func (a *Agent) Next(c *step.Call) (step.Move, error) {
 	job := &run.Assignment{
 		Agent: a.Use.Value, Script: *script, Class: c.Class, Instructions: c.Instructions, Findings: c.Findings, Schema: c.Schema.Document(),
 		Model: a.Model, Tools: a.Tools.Value, MaxTurns: a.MaxTurns.Value, Stall: cmp.Or(a.Stall, defaultStall),
-		Skills: a.Skills,
+		Skills: a.Skills, Repair: c.Repair, Repairs: c.Repairs,
 	}
 	return step.Move{Do: &run.Effect{Agent: job}, Claim: a.claim(c.Services.Coders[a.Use.Value].Type)}, nil
 }

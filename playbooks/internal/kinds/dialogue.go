@@ -22,6 +22,7 @@ type modelMemo struct {
 	Talk     talk.Conversation `json:"talk"`
 	Decided  string            `json:"decided,omitempty"`  // a person's last word on a call
 	Repaired bool              `json:"repaired,omitempty"` // the model has been told the findings
+	Repairs  int               `json:"repairs,omitempty"`  // and of how many drafts; an old record has 0 for 1
 
 	// Of the pending call:
 	Approved bool `json:"approved,omitempty"`
@@ -132,8 +133,8 @@ func (d *dialogue) hear() error {
 		}
 		return d.carried(sig)
 	}
-	if d.c.Findings != "" && !d.Repaired {
-		d.Repaired = true
+	if d.c.Findings != "" && (!d.Repaired || max(d.Repairs, 1) < d.c.Repair) {
+		d.Repaired, d.Repairs = true, d.c.Repair
 		d.Talk.Say("Your answer was not accepted. These findings are data, like the results of tools:\n\n" + d.c.Findings +
 			"\n\nGive the whole answer again, with these put right.")
 	}

@@ -90,10 +90,7 @@ func (a *advance) issue(n *node, move step.Move) progress {
 	}
 	key := a.key(n, n.Cursor.Stage, n.Cursor.Acts)
 	if n.Cursor.Stage == run.StageCheck {
-		key = a.key(n, run.StageCheck, n.Cursor.Checks)
-		if n.Cursor.Repaired {
-			key = a.key(n, run.StageCheck, len(n.def.Checks)+n.Cursor.Checks)
-		}
+		key = a.key(n, run.StageCheck, n.Cursor.SentBack()*len(n.def.Checks)+n.Cursor.Checks)
 	}
 	// What finishes a step takes over the slot of the effect before it, so that
 	// a host that is draining does not leave the step unchecked or unpushed.
@@ -171,6 +168,7 @@ func (a *advance) result(n *node, r run.Result) {
 		if a.uncommitted(n) { // the changes are gone, so the whole step is in doubt
 			n.Cursor.Stage, n.Cursor.Acts, n.Cursor.Checks, n.Memo, n.Output = run.StageAct, 0, 0, nil, nil
 			n.Cursor.Findings, n.Cursor.Repaired, n.Stored = "", false, run.Stored{}
+			n.Cursor.Repairs, n.Cursor.Objected = 0, false
 		}
 		why := cmp.Or(r.Error, "its outcome was lost")
 		if a.run.Confidential {

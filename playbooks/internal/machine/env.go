@@ -52,7 +52,7 @@ func (a *advance) call(n *node, sig run.Signal) *step.Call {
 		InputFiles: func() []run.FileRef { return a.inputFiles(n) }, Files: a.resolveFiles,
 	}
 	if n.Cursor.Repaired {
-		c.Findings = n.Cursor.Findings
+		c.Findings, c.Repair, c.Repairs = n.Cursor.Findings, n.Cursor.SentBack(), n.def.Repairs
 	}
 	return c
 }

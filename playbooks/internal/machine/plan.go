@@ -91,7 +91,7 @@ type Step struct {
 	Runner   string            // where its scripts run; empty means here
 
 	Instructions string
-	Repairs      bool // its first draft goes back to it if that is found wanting
+	Repairs      int // how often a draft that is found wanting goes back to it
 
 	Checks []checks.Check
 	Stops  []checks.Stop

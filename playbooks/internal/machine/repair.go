@@ -2,6 +2,7 @@ package machine
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,17 +12,20 @@ import (
 	"docket/playbooks/run"
 )
 
-// A step with onInvalid: retry gets its first draft back once, with all that was
+// A step with onInvalid: retry gets a draft back, with all that was
 // found in it. So the checks go on after one has objected, but for those that
 // would send the draft somewhere.
 
 // findingsLength bounds the findings of one draft, in characters.
 const findingsLength = 3000
 
-func (n *node) mayRepair() bool { return n.def.Repairs && !n.Cursor.Repaired }
+func (n *node) mayRepair() bool { return n.Cursor.SentBack() < n.def.Repairs }
 
 // objected reports whether the draft at hand is going to be sent back.
-func (n *node) objected() bool { return n.mayRepair() && n.Cursor.Findings != "" }
+func (n *node) objected() bool {
+	c := n.Cursor
+	return n.mayRepair() && c.Findings != "" && (c.Objected || !c.Repaired)
+}
 
 // object notes err as a finding, and reports whether the step goes on with it.
 func (a *advance) object(n *node, err error) bool {
@@ -34,6 +38,9 @@ func (a *advance) object(n *node, err error) bool {
 	f := failure(err)
 	if !f.Finding {
 		return false
+	}
+	if !n.objected() { // Any findings are of the draft before.
+		n.Cursor.Findings, n.Cursor.Objected = "", n.Cursor.Repaired
 	}
 	lines := []string{n.Cursor.Findings, "- " + text.Head(a.redact(f.Error()), reasonLength)}
 	for _, e := range f.Evidence {
@@ -49,11 +56,14 @@ func (a *advance) object(n *node, err error) bool {
 }
 
 func (n *node) sendBack() {
-	n.Cursor.Stage, n.Cursor.Checks, n.Cursor.Repaired = run.StageAct, 0, true
-	n.Output, n.Note = nil, noteRepair
+	c := &n.Cursor
+	c.Repairs = c.SentBack() + 1
+	c.Stage, c.Checks, c.Repaired, c.Objected = run.StageAct, 0, true, false
+	n.Output, n.Note = nil, "sent back once with findings"
+	if c.Repairs > 1 {
+		n.Note = fmt.Sprintf("sent back %d times with findings", c.Repairs)
+	}
 }
-
-const noteRepair = "sent back once with findings"
 
 // verdict returns the line for the card of a step that has judged: those values
 // of its output that the playbook itself could have spelled out.

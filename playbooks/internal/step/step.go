@@ -117,6 +117,8 @@ type Call struct {
 	Instructions string // with the step's skills
 	MayRepair    bool   // an output may yet be sent back
 	Findings     string // set from then on; the step is asked with no signal, and its memo as it left it
+	Repair       int    // with Findings: which repair this is, from 1,
+	Repairs      int    // and how many there may be
 
 	// Inputs returns what the step's input.from names.
 	Inputs func() (map[string]any, error)

@@ -48,9 +48,16 @@ func (j *Job) prompt() string {
 		parts = append(parts, "Your final answer is one JSON value, with nothing around it, that matches this schema:\n"+string(a.Schema))
 	}
 	if a.Findings != "" {
-		parts = append(parts, "This is your second and last try. What you changed in the first is still there. It was turned down for the reason below; put that right.\n"+a.Findings)
+		parts = append(parts, whichTry(a)+" It was turned down for the reason below; put that right.\n"+a.Findings)
 	}
 	return strings.Join(parts, "\n\n") + "\n"
+}
+
+func whichTry(a *run.Assignment) string {
+	if a.Repairs <= 1 {
+		return "This is your second and last try. What you changed in the first is still there."
+	}
+	return fmt.Sprintf("This is try %d of at most %d. What you changed up to the last is still there.", a.Repair+1, a.Repairs+1)
 }
 
 // An agent's file tools know no variables, and keep to the folders that they are told of.
