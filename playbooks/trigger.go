@@ -9,6 +9,7 @@ import (
 	"docket/playbooks/host"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/format"
+	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
 	"docket/playbooks/schedule"
 	"docket/playbooks/strict"
@@ -46,6 +47,11 @@ func (p *Playbook) trigger(index int) Trigger {
 		t.Overlap, t.CatchUp = d.Overlap, time.Duration(d.CatchUp)
 	}
 	return t
+}
+
+// HasRounds reports whether the playbook has a repeat.
+func (p *Playbook) HasRounds() bool {
+	return slices.ContainsFunc(p.loaded.Plan.AllSteps(), (*machine.Step).HasRounds)
 }
 
 // Manual returns the trigger that !run uses: the playbook's first command, or

@@ -69,6 +69,7 @@ type Playbook interface {
 	Description() string
 	Triggers() []Trigger
 	Manual() Trigger
+	HasRounds() bool
 	Start(Cause, run.Scene) (run.Run, error)
 	Advance(context.Context, run.Journal, run.Scene, run.Run, run.Signal) (run.Run, []run.Effect, error)
 }

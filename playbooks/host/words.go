@@ -68,7 +68,7 @@ func Words() []Word {
 		when: asks(run.ForAnswer), who: asked, timely: afterQuestion, steer: machine.Answer,
 	}, {
 		Name: Revise, Args: "<what>", Help: "sends a round back with your words, and starts the next",
-		Answers: true, Value: true, everyday: true,
+		Answers: true, Value: true, assents: true,
 		when: revisable, who: revisers, timely: afterQuestion, args: saysWhat, steer: machine.Revise,
 	}, {
 		Name: "reject", Args: "[why]", Help: "turns a waiting run down and ends it",
@@ -124,7 +124,8 @@ func LookUp(name string) (Word, bool) {
 func Bare(playbooks []Playbook, c run.Command) bool {
 	own := func(o Offer) bool { return o.Trigger.Type == run.OnCommand && o.Trigger.Word == c.Word }
 	w, builtIn := LookUp(c.Word)
-	prose := w.everyday || w.Name == Rerun && isSentence(playbooks, c)
+	prose := w.everyday || w.Name == Rerun && isSentence(playbooks, c) ||
+		w.Name == Revise && !slices.ContainsFunc(playbooks, Playbook.HasRounds)
 	return builtIn && !prose || slices.ContainsFunc(Offers(playbooks...), own)
 }
 

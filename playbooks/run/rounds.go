@@ -1,6 +1,9 @@
 package run
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // MaxRounds is the highest max of a repeat.
 const MaxRounds = 50
@@ -34,6 +37,11 @@ type PastStep struct {
 	Status Status `json:"status,omitempty"` // empty if only its files can be read
 	Output JSON   `json:"output,omitempty"`
 	Stored Stored `json:"stored,omitzero"`
+
+	// The record that ends a round already starts the next, so only these tell how its last step went.
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+	Note    string    `json:"note,omitempty"`
 }
 
 // PastRound is why a round was not the last.
@@ -41,6 +49,26 @@ type PastRound struct {
 	Number int    `json:"number"`
 	Why    string `json:"why"`             // "test failed", "sent back by Ana"
 	Words  string `json:"words,omitempty"` // of a [Revision]
+}
+
+// PreviousSteps returns the steps of the last round that has ended, as far as they are kept.
+func (r Rounds) PreviousSteps() []Step {
+	steps := make([]Step, len(r.Previous))
+	for i, p := range r.Previous {
+		steps[i] = Step{
+			Path: p.Path, Status: p.Status, Output: p.Output, Stored: p.Stored,
+			Started: p.Started, Ended: p.Ended, Note: p.Note,
+		}
+	}
+	return steps
+}
+
+// WithPrevious returns the run's steps, and before each repeat those of its previous round.
+func (r *Run) WithPrevious() (steps []Step) {
+	for _, s := range r.Steps {
+		steps = append(append(steps, s.Rounds.PreviousSteps()...), s)
+	}
+	return steps
 }
 
 // values is [Run.Values] for the repeat with a path.

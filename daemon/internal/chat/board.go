@@ -150,7 +150,7 @@ func (l listedCard) live() bool { return !l.run.State.Ended() || l.run.State == 
 
 // takes reports whether the run takes a control word, as it stands or as the chat shows it.
 func (l listedCard) takes(w host.Word) bool {
-	asking := run.Run{State: run.Waiting, Steps: []run.Step{{Wait: &run.Wait{For: l.card.For}}}}
+	asking := run.Run{State: run.Waiting, Steps: []run.Step{{Wait: &run.Wait{For: l.card.For, Revisable: l.card.For == run.ForApproval}}}}
 	asked := !l.card.Asked.IsZero() && l.card.Closed.IsZero()
 	return l.visible() && (w.Accepts(l.run) || w.Answers && asked && w.Accepts(asking))
 }

@@ -116,12 +116,15 @@ func (m *Monitor) Recorded(before, after run.Run) {
 		m.ended.WithLabelValues(playbook, string(after.State)).Inc()
 	}
 	counted := make(map[string]time.Time, len(before.Steps))
-	for _, s := range before.Steps {
-		counted[s.Path] = s.Ended
+	for _, s := range before.WithPrevious() {
+		if s.Ended.After(counted[s.Path]) {
+			counted[s.Path] = s.Ended
+		}
 	}
-	for _, s := range after.Steps {
+	for _, s := range after.WithPrevious() {
 		if ran := s.Status == run.StepSucceeded || s.Status == run.StepFailed; ran && s.Taken.Run == 0 &&
 			!s.Started.IsZero() && s.Ended.After(counted[s.Path]) {
+			counted[s.Path] = s.Ended
 			m.steps.WithLabelValues(playbook, item.ReplaceAllString(s.Path, ""), string(s.Status)).Observe(s.Ended.Sub(s.Started).Seconds())
 		}
 	}

@@ -37,6 +37,21 @@ func hasLog(s run.Step) bool {
 	return s.Effect != "" || s.Stored.Tail != nil || s.Stored.LogIn != run.Archive{}
 }
 
+// latest returns a run's steps. One that the current round has not come to is as the last
+// round has left it.
+func latest(r run.Run) []run.Step {
+	steps, last := slices.Clone(r.Steps), map[string]run.Step{}
+	for i, s := range steps {
+		for _, past := range s.Rounds.PreviousSteps() {
+			last[past.Path] = past
+		}
+		if past, ok := last[s.Path]; ok && s.Status == run.StepPending {
+			steps[i] = past
+		}
+	}
+	return steps
+}
+
 // LogOf returns the step whose log somebody means by a name, which may be empty: among
 // those at or below it, the one that the run halted on, a running one, or else the last.
 // The error is a [run.Refusal].
@@ -45,7 +60,7 @@ func LogOf(r run.Run, name string) (run.Step, error) {
 	if name != "" && len(named) == 0 {
 		return run.Step{}, NoSuchStep(r, name)
 	}
-	steps := slices.DeleteFunc(slices.Clone(r.Steps), func(s run.Step) bool {
+	steps := slices.DeleteFunc(latest(r), func(s run.Step) bool {
 		above := func(p run.Step) bool { return s.Within(p.Path) }
 		return !hasLog(s) || name != "" && !slices.ContainsFunc(named, above)
 	})

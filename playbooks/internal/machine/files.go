@@ -103,7 +103,7 @@ func (a *advance) labelFiles(n *node, e *run.Effect) {
 func (a *advance) resolveFiles(key string, v any) (refs []run.FileRef, _ error) {
 	stored := map[string]run.FileRef{}
 	for n := range walk(a.all()) {
-		for _, ref := range run.FilesOf(append(n.pastSteps(), n.Step), n.Path) {
+		for _, ref := range run.FilesOf(append(n.Rounds.PreviousSteps(), n.Step), n.Path) {
 			stored[ref.SHA256] = ref
 		}
 	}

@@ -15,6 +15,7 @@ func (n *node) leftBehind() (past []run.PastStep) {
 	revision := n.Rounds.Revision
 	for c := range walk(n.lanes...) {
 		p := run.PastStep{Path: c.Path, Status: c.Status, Output: c.Output, Stored: c.Stored}
+		p.Started, p.Ended, p.Note = c.Started, c.Ended, c.Note
 		switch named := sibling(n.lanes[0], c.def.ID); {
 		case revision != nil && revision.Step == c.Path && (named == c || named == nil):
 			p.Output = revision.Output
@@ -27,15 +28,6 @@ func (n *node) leftBehind() (past []run.PastStep) {
 		past = append(past, p)
 	}
 	return past
-}
-
-// pastSteps returns the last round of a repeat as far as [run.FilesOf] needs it.
-func (n *node) pastSteps() []run.Step {
-	steps := make([]run.Step, len(n.Rounds.Previous))
-	for i, p := range n.Rounds.Previous {
-		steps[i] = run.Step{Path: p.Path, Stored: p.Stored}
-	}
-	return steps
 }
 
 // ofRound returns round or previous, as n sees them.
@@ -52,7 +44,7 @@ func (n *node) ofRound(name string) (any, bool) {
 	namesFiles := slices.ContainsFunc(n.def.Paths, func(p eval.Path) bool {
 		return len(p) > 2 && p[0] == "previous" && p[2] == "files"
 	})
-	previous, steps := map[string]any{}, loop.pastSteps()
+	previous, steps := map[string]any{}, loop.Rounds.PreviousSteps()
 	for _, p := range loop.Rounds.Previous {
 		if p.Status == "" {
 			continue
@@ -75,7 +67,7 @@ func (n *node) previousFiles() (refs []run.FileRef) {
 	if !n.readsPrevious() {
 		return nil
 	}
-	return below("previous", run.FilesOf(n.loop().pastSteps(), n.loop().Path))
+	return below("previous", run.FilesOf(n.loop().Rounds.PreviousSteps(), n.loop().Path))
 }
 
 // readsPrevious reports whether n's input names the last round, and not a step of that id.

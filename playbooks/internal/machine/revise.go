@@ -30,12 +30,12 @@ func Revise(a *advance, s run.Steer) error {
 	}
 	words := text.Head(strings.Join(strings.Fields(a.redact(s.Command.Text())), " "), revisionLength)
 	n.loop().Rounds.Revision = &run.Revision{Step: n.Path, By: s.By, Words: words, Output: output}
-	n.cutShort(run.StepFailed, a)
+	a.cutShort(n, run.StepFailed)
 	n.Note = a.line(sentBack(s.By))
 	return nil
 }
 
-func (n *node) cutShort(status run.Status, a *advance) {
+func (a *advance) cutShort(n *node, status run.Status) {
 	n.Status, n.Ended, n.Note = status, a.now, ""
 	n.Effect, n.Wait, n.Memo, n.Cursor = "", nil, nil, run.Cursor{}
 }
@@ -47,7 +47,7 @@ func (a *advance) windDown(loop *node) bool {
 	for _, n := range every(walk(loop.lanes...), (*node).busy) {
 		if n.def.ReadOnly && !n.lasts() {
 			a.stopClocks(true)
-			n.cutShort(run.StepCancelled, a)
+			a.cutShort(n, run.StepCancelled)
 		} else {
 			a.drive(n)
 		}

@@ -148,5 +148,10 @@ func (a *advance) nextRound(n *node) {
 	n.Rounds.Number, n.Rounds.Over = n.Rounds.Number+1, false
 }
 
+// HasRounds reports whether a step is a repeat, or holds one.
+func (s *Step) HasRounds() bool {
+	return s.Loop != nil || slices.ContainsFunc(s.Children, (*Step).HasRounds)
+}
+
 // idIn returns the id of the step with a path.
 func idIn(path string) string { return path[strings.LastIndex(path, ".")+1:] }

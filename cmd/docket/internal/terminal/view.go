@@ -58,6 +58,9 @@ func (v *view) show(r run.Run) {
 		opening.State = run.Running
 		v.print(Bold, "", card.Headline(opening))
 	}
+	for _, s := range r.Steps {
+		v.endOfRound(r, s)
+	}
 	for _, s := range inOrderOfEvents(r.Steps) {
 		v.step(r, s)
 	}
@@ -73,6 +76,25 @@ func (v *view) show(r run.Run) {
 		v.verdict(r)
 	}
 	v.state, v.halted = r.State, halted
+}
+
+// endOfRound prints how the last round of a repeat has ended, once the next has begun, and
+// forgets that round's rows.
+func (v *view) endOfRound(r run.Run, repeat run.Step) {
+	if repeat.Rounds.Number <= max(v.steps[repeat.Path].Rounds.Number, 1) {
+		return
+	}
+	for _, s := range inOrderOfEvents(repeat.Rounds.PreviousSteps()) {
+		if s.Status != "" && s.Status != v.steps[s.Path].Status {
+			v.step(r, s)
+		}
+	}
+	for path, s := range v.steps {
+		if s.Within(repeat.Path) {
+			delete(v.steps, path)
+			delete(v.rows, path)
+		}
+	}
 }
 
 // inOrderOfEvents puts a parallel that has ended after its steps.
@@ -101,7 +123,11 @@ func (v *view) step(r run.Run, s run.Step) {
 	}
 	alone := run.Run{Started: r.Started, Event: r.Event, Steps: []run.Step{s}}
 	body := card.Render(alone, v.style)
-	if row := v.screen.Text(body[1 : len(body)-1]); row != v.rows[s.Path] {
+	body = body[1 : len(body)-1]
+	if s.Rounds.Number > 0 {
+		body = body[:1] // Its earlier rounds are above.
+	}
+	if row := v.screen.Text(body); row != v.rows[s.Path] {
 		v.rows[s.Path] = row
 		fmt.Fprintln(v.out, row)
 	}
