@@ -23,7 +23,7 @@ var peopleActions = []action{
 		s.say(s.anyone(), s.ticket(), pick(s, "!relase api", "!release db", "!release", "!help", "!status", "!approve 7", "!run nothing"))
 	}},
 	{5, func(s *schedule) {
-		s.say(s.anyone(), s.busyTicket(), pick(s, "!approve", "!approve", "!Approve.", "!reject no", "!cancel", "!retry", "!skip", "!pause", "!resume"))
+		s.say(s.anyone(), s.busyTicket(), pick(s, "!approve", "!approve", "!Approve.", "!reject no", "!revise it", "!cancel", "!retry", "!skip", "!pause", "!resume"))
 	}},
 	{1, func(s *schedule) {
 		who, ticket := s.releaser(), s.busyTicket()
@@ -96,6 +96,8 @@ func (s *schedule) respond() {
 	for _, step := range r.Run.Steps {
 		switch {
 		case step.Wait == nil || word != "":
+		case step.Wait.For == "approval" && strings.Contains(r.Text, "!revise") && s.chance(2):
+			word = "revise shorter, please"
 		case step.Wait.For == "approval":
 			word = "approve"
 		case step.Wait.For == "answer":

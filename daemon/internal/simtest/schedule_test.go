@@ -39,6 +39,7 @@ var repertoire = []struct {
 	{"rollout", []string{"!rollout", "!rollout", "!rollout --dry-run"}},
 	{"preview", []string{"!preview", "!preview"}},
 	{"infra", []string{"!infra", "!infra", "!infra --dry-run"}},
+	{"polish", []string{"!polish", "!polish", "!polish", "!polish --dry-run"}},
 	{"order", []string{`!order "two words" count=3`, "!order bolts", "!run order nuts count=5"}},
 }
 

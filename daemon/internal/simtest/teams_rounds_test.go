@@ -8,7 +8,7 @@ func TestTeamsRevises(t *testing.T) {
 	inTeams(t, func(o office) {
 		o.Serve()
 		o.teams.Ana.Say(o.ops, "!draft")
-		card := o.teams.AwaitPost(o.ops, "Send 1, after nothing?", "!revise and what to change")
+		card := o.teams.AwaitPost(o.ops, "Send 1, after nothing?", "!revise <what to change>")
 		o.teams.Ana.Reply(o.ops, card.ID, "!revise 2 lines only")
 		o.teams.AwaitPost(o.ops, "Send 2, after 2 lines only?")
 		o.teams.Ana.Say(o.ops, "!revise warmer")

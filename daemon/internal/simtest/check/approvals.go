@@ -27,15 +27,18 @@ func (a *audit) approvals() {
 				if spec == nil || spec.Approval == nil || t.to.Run.Disowned {
 					continue
 				}
+				if !sameRound(t.from, t.to, s.Path) { // What was asked and given in another round is void.
+					delete(open, s.Path)
+				}
 				q := open[s.Path]
 				if q != nil {
 					a.count(c, q, spec, t)
 				}
 				switch {
-				case t.from != nil && t.from.Run.Step(s.Path).Status == s.Status && s.Wait == nil:
+				case sameRound(t.from, t.to, s.Path) && t.from.Run.Step(s.Path).Status == s.Status && s.Wait == nil:
 				case s.Wait.asks() && (q == nil || s.Wait.Asked.IsZero() || s.Wait.Question != q.text):
 					open[s.Path] = &question{s.Wait.Question, t.to, map[string]bool{}}
-				case s.Described || s.Status == "skipped" && spec.When != nil && q == nil:
+				case s.Described || s.Status == "skipped" && (spec.When != nil && q == nil || t.to.Run.sentBack(s.Path)):
 				case s.Status == "succeeded" || s.Status == "skipped":
 					if q == nil || len(q.approved) < max(spec.Approval.Count, 1) {
 						a.flag(Approved, t.to.Change.Moment, "%s got past %s without enough approvals that count", t.to.Run, s.Path)

@@ -50,6 +50,7 @@ const (
 	TakesTurns  Rule = "no more runs work at once than their playbook allows"
 	LooksOnly   Rule = "a wait's look is harmless, and leaves no record"
 	KeepsFiles  Rule = "a step's files are stored before its record, and reach later steps as they were"
+	InRounds    Rule = "a repeat keeps to its max, and each round has its own keys"
 	Saved       Rule = "the checkpoint is saved, in few comments"
 )
 
@@ -106,7 +107,7 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 	return h.audit(requests,
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).looks, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
-		(*audit).reruns, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
+		(*audit).reruns, (*audit).rounds, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
 		(*audit).files, (*audit).storedLate, (*audit).shownLogs,
 		(*audit).chains, (*audit).reopenings,
 		(*audit).endings, (*audit).crowds)

@@ -152,6 +152,9 @@ func (a *audit) handed(c *course, call *Call) {
 	want, got := map[string]string{}, maps.Clone(call.Files)
 	for _, id := range slices.Concat(spec.Input.From, spec.Input.Optional) {
 		from := r.Run.nearest(call.Step, id)
+		if id == "previous" && from.Path == "" {
+			maps.Copy(want, a.previousFiles(c, r, call.Step))
+		}
 		for _, s := range r.Run.Steps {
 			below, ok := strings.CutPrefix(s.Path, from.Path)
 			if !ok || from.Path == "" || from.Status == "skipped" || below != "" && !strings.ContainsAny(below[:1], ".[") {
@@ -174,6 +177,11 @@ func (r *Run) nearest(at, id string) Step {
 	for dot := len(at); dot >= 0; {
 		dot = strings.LastIndexByte(at[:dot], '.')
 		if s := r.Step(at[:dot+1] + id); s.Path != "" {
+			return s
+		}
+	}
+	for _, s := range r.Steps { // It may be in a group that has ended.
+		if strings.HasSuffix(s.Path, "."+id) {
 			return s
 		}
 	}

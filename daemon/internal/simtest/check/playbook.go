@@ -42,6 +42,7 @@ type step struct {
 	OnInterrupt     any  `yaml:"onInterrupt"`
 	ContinueOnError bool `yaml:"continueOnError"`
 	Parallel        *struct{ Steps []step }
+	Repeat          *loop
 	Approval        *approval
 	Wait            *wait
 	Use             *use

@@ -116,6 +116,7 @@ type Step struct {
 		Run int    // whose result it has
 		If  string // set while that may yet turn out not to hold
 	}
+	Rounds  Rounds
 	Stored  Stored
 	Trouble struct{ Resume struct{ Stage string } }
 }

@@ -65,7 +65,8 @@ func (a *audit) notRepeated(c, old *course) {
 			a.flag(RunsOnce, call.Began, "%s began, though %s was undone and nobody had said where to start", call, was)
 		}
 		at := p.position(call.Step)
-		if spec.writes() && at >= 0 && was.Step(call.Step).Status == "succeeded" && (from == "" || at < p.position(from)) {
+		again := sameRound(old.at(call.Began), c.at(call.Began), call.Step)
+		if again && spec.writes() && at >= 0 && was.Step(call.Step).Status == "succeeded" && (from == "" || at < p.position(from)) {
 			a.flag(RunsOnce, call.Began, "%s began, though it has written in %s", call, was)
 		}
 	}
@@ -76,7 +77,7 @@ func (p *playbook) position(name string) int {
 	id, _, _ := strings.Cut(itemIndex.ReplaceAllString(name, ""), ".")
 	var holds func(step) bool
 	holds = func(s step) bool {
-		return s.ID == id || s.Parallel != nil && slices.ContainsFunc(s.Parallel.Steps, holds)
+		return s.ID == id || s.Use == nil && slices.ContainsFunc(p.children(&s), holds)
 	}
 	return slices.IndexFunc(p.Steps, holds)
 }

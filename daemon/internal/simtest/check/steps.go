@@ -82,7 +82,7 @@ func (a *audit) repetition(c *course, call *Call, r *Record) {
 	// Each end of a run has its own onFailure and finally steps.
 	cleanup := p.cleansUp(call.Step)
 	for _, old := range c.records {
-		if old.Change.Seq > call.Began.Seq || cleanup && old.Run.Rewinds != r.Run.Rewinds {
+		if old.Change.Seq > call.Began.Seq || cleanup && old.Run.Rewinds != r.Run.Rewinds || !sameRound(old, r, call.Step) {
 			continue
 		}
 		status := old.Run.Step(call.Step).Status
@@ -93,7 +93,7 @@ func (a *audit) repetition(c *course, call *Call, r *Record) {
 	}
 	var earlier []*Call
 	for _, o := range c.calls {
-		if o.Step == call.Step && o.Began.Seq < call.Began.Seq {
+		if o.Step == call.Step && o.Began.Seq < call.Began.Seq && sameRound(c.at(o.Began), r, call.Step) {
 			earlier = append(earlier, o)
 		}
 	}
@@ -125,7 +125,7 @@ func (c *course) isCheck(call *Call) bool {
 		return false
 	}
 	for _, old := range c.records {
-		if old.Run.Rewinds != r.Run.Rewinds {
+		if old.Run.Rewinds != r.Run.Rewinds || !sameRound(old, r, call.Step) {
 			continue
 		}
 		if s := old.Run.Step(call.Step); s.Attempt == r.Run.Step(call.Step).Attempt && s.Effect != "" {
@@ -151,7 +151,7 @@ func (a *audit) results() {
 			}
 			for _, s := range t.to.Run.Steps {
 				was, spec := t.from.Run.Step(s.Path), a.playbook(t.to.Run.Playbook).step(s.Path)
-				if t.to.Run.Rewinds > t.from.Run.Rewinds && a.playbook(t.to.Run.Playbook).cleansUp(s.Path) {
+				if t.to.Run.Rewinds > t.from.Run.Rewinds && a.playbook(t.to.Run.Playbook).cleansUp(s.Path) || !sameRound(t.from, t.to, s.Path) {
 					was = Step{}
 				}
 				if was.Status == "succeeded" && s.Status != "succeeded" && !t.from.Run.Disowned && !spec.mayLapse(was) {
@@ -161,7 +161,8 @@ func (a *audit) results() {
 					continue
 				}
 				if !slices.ContainsFunc(c.calls, func(call *Call) bool {
-					return call.Step == s.Path && call.Outcome == Done && call.Ended.Seq < t.to.Change.Seq && !c.isCheck(call)
+					return call.Step == s.Path && call.Outcome == Done && call.Ended.Seq < t.to.Change.Seq && !c.isCheck(call) &&
+						sameRound(c.at(call.Began), t.to, s.Path)
 				}) {
 					a.flag(NoGuess, t.to.Change.Moment, "%s of %s is recorded as succeeded, and nothing said that it had", s.Path, t.to.Run)
 				}

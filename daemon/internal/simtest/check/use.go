@@ -5,11 +5,13 @@ import "strings"
 // use is what the checker reads of a step that uses another playbook.
 type use struct{ Playbook, Version string }
 
-// children returns the steps below s: those of a parallel, or of the playbook that it uses.
+// children returns the steps below s: those of a parallel or a repeat, or of the playbook that it uses.
 func (p *playbook) children(s *step) []step {
 	switch {
 	case s.Parallel != nil:
 		return s.Parallel.Steps
+	case s.Repeat != nil:
+		return s.Repeat.Steps
 	case s.Use != nil:
 		if used := p.others(Ref{Name: s.Use.Playbook, Version: s.Use.Version}); used != nil {
 			return used.Steps
@@ -18,13 +20,13 @@ func (p *playbook) children(s *step) []step {
 	return nil
 }
 
-// usedOrder checks that the steps of a used playbook run in its order.
+// usedOrder checks that the steps of a used playbook or a repeat run in their order.
 func (a *audit) usedOrder(call *Call, r *Record) {
 	p := a.playbook(r.Run.Playbook)
 	cut := strings.LastIndex(call.Step, ".")
 	parent := call.Step[:max(cut, 0)]
 	caller := p.step(parent)
-	if caller == nil || caller.Use == nil {
+	if caller == nil || caller.Use == nil && caller.Repeat == nil {
 		return
 	}
 	for _, earlier := range p.children(caller) {
