@@ -35,8 +35,7 @@ func (c *card) replies(s run.Step) string {
 	var words []string
 	for _, word := range host.Accepted(run.Run{State: run.Waiting, Steps: []run.Step{s}}) {
 		if word.Name == host.Revise {
-			words = append(words, c.Prefix+word.Name+" and what to change,")
-			words[0] += ","
+			words = []string{strings.Join(append(words, c.Prefix+word.Name+" <what to change>"), ", ")}
 			continue
 		}
 		if word.Value {
