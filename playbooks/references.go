@@ -51,9 +51,7 @@ func (p *Playbook) References(file string) References {
 			read(t.When.Paths())
 		}
 	}
-	for _, name := range p.loaded.Plan.EscalateTo {
-		r.People = append(r.People, strict.At[string]{Value: name, Pos: start})
-	}
+	r.People = append(r.People, p.loaded.Plan.EscalateTo.Written()...)
 	slices.SortFunc(r.Read, func(a, b strict.At[string]) int { return cmp.Compare(a.Value, b.Value) })
 	r.Read = slices.Compact(r.Read)
 	return r

@@ -24,6 +24,7 @@ const pausePerComment = 12 * time.Second
 type Message struct {
 	clickup.Comment
 	Reply    bool      // it is in a thread
+	Under    string    // the id of the run whose card that thread is under, if any
 	Edited   bool      // it has been heard before, with other words
 	Playbook string    // the playbook that said it, if no person did
 	Chain    run.Chain // and the runs that have led to that
@@ -66,7 +67,11 @@ func (l *Ledger) readThreads(ctx context.Context, page Page) error {
 		l.threads[e.ID] = thread{len(replies), page.Began}
 		for _, c := range replies {
 			if _, pasted := seal.Find(typed(c.Body)); !pasted && !c.Date.Before(l.bus.term.Installed) {
-				l.receive(Message{Comment: c, Reply: true})
+				m := Message{Comment: c, Reply: true}
+				if e.Record != nil && e.Record.Run != nil {
+					m.Under = e.Record.Run.ID
+				}
+				l.receive(m)
 			}
 		}
 	}

@@ -42,7 +42,7 @@ func progressOf(r run.Run) progress {
 		p.rounds += max(s.Rounds.Number-1, 0)
 	}
 	for _, w := range r.Waits() {
-		p.reminders += w.Reminders
+		p.reminders += w.Calls()
 		p.asks = p.asks || w.Asks() && w.Asked.IsZero()
 	}
 	return p

@@ -22,6 +22,8 @@ type Command struct {
 	At    time.Time
 	Lists []run.List // the watched lists that the ticket is in
 
+	Plain Plain // set if it is no command, and may be an answer all the same
+
 	Chat   run.Origin  // set if it was said in a chat,
 	Offers []Offer     // with the triggers that have its word there,
 	Seen   []time.Time // and the questions that the chat had shown, by when they were asked
@@ -55,6 +57,9 @@ func vocabulary(offers []Offer) (words []string) {
 
 // onCommand is the one dispatcher of control words. A playbook's own word comes first.
 func (h *Host) onCommand(ctx context.Context, c Command) (Answer, error) {
+	if c.Plain.Text != "" {
+		return nil, h.onPlain(ctx, c)
+	}
 	playbooks, _ := h.env.Catalog.Offered()
 	meant := matching(Offers(playbooks...), c.Event(run.OnCommand))
 	if len(c.Offers) > 0 {

@@ -42,20 +42,25 @@ func started(r *run.Run, who run.Person) bool { return who.ID != "" && who.ID ==
 func steerers(r *run.Run, s run.Steer) error {
 	// Anyone can create a ticket, and that gives a guest no say over its run.
 	vetted := s.By.Role == run.Member || typeOf(r.Event.Type).vets
-	if started(r, s.By) && vetted || s.By.In(r.Allow) {
+	if started(r, s.By) && vetted || s.By.In(slices.Concat(r.Allow, run.IDs(r.EscalateTo))) {
 		return nil
 	}
-	who, starter := r.Allow, r.Event.By
+	who, starter := slices.Clone(r.Allow), r.Event.By
+	for _, p := range r.EscalateTo {
+		if !slices.Contains(who, p.ID) {
+			who = append(who, p.ID)
+		}
+	}
 	if starter.ID != "" && starter.Role == run.Member && len(who) > 0 && !starter.In(who) {
 		who = append([]string{starter.String()}, who...)
 	}
-	return refuse("Only %s may %s run %d.", People(who), s.Command.Word, r.Number)
+	return refuse("Only %s may %s run %d.", People(run.Labels(who, r.EscalateTo)), s.Command.Word, r.Number)
 }
 
 // asked lets in those to whom the open question is put.
 func asked(r *run.Run, s run.Steer) error {
-	if by := r.Question().By; !s.By.In(by) {
-		return refuse("Only %s may %s here.", People(by), s.Command.Word)
+	if q := r.Question(); !q.Admits(s.By, s.At) {
+		return refuse("Only %s may %s here.", People(run.Labels(q.Audience(), q.People)), s.Command.Word)
 	}
 	return nil
 }

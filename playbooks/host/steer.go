@@ -19,9 +19,14 @@ func (h *Host) steer(ctx context.Context, word Word, c Command) error {
 		return err
 	}
 	r, err := h.pick(word, &c, able)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return h.steerRun(ctx, word, c, r)
+}
+
+func (h *Host) steerRun(ctx context.Context, word Word, c Command, r *Run) error {
+	switch {
 	case r.Abandoned && r.State != run.Succeeded:
 		return refuse("Run %d of %s cannot go on, because some of its records are deleted or edited. "+
 			"Start the playbook anew.", r.Number, r.Playbook.Name)
@@ -103,11 +108,7 @@ func (h *Host) pick(word Word, c *Command, able []*Run) (*Run, error) {
 	case len(able) == 1:
 		return able[0], nil
 	case len(able) > 1:
-		choices := make([]string, len(able))
-		for i, r := range able {
-			choices[i] = fmt.Sprintf("%s %d for %s", c.Typed(), r.Number, r.Playbook.Name)
-		}
-		return nil, refuse("Which run do you mean? Type %s.", strings.Join(choices, ", or "))
+		return nil, which(c.Typed(), able)
 	case len(open) == 1:
 		return open[0], nil // it says best what it is waiting for
 	case len(open) == 0 && len(h.runs) > 0:
@@ -117,6 +118,14 @@ func (h *Host) pick(word Word, c *Command, able []*Run) (*Run, error) {
 			"Type %shelp to see what you can start.", c.Word, c.Prefix)
 	}
 	return nil, refuse("There is nothing to %s. Type %sstatus to see where the runs here stand.", c.Word, c.Prefix)
+}
+
+func which(typed string, able []*Run) error {
+	choices := make([]string, len(able))
+	for i, r := range able {
+		choices[i] = fmt.Sprintf("%s %d for %s", typed, r.Number, r.Playbook.Name)
+	}
+	return refuse("Which run do you mean? Type %s.", strings.Join(choices, ", or "))
 }
 
 func runNumber(arg string) (int, bool) {

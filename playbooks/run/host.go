@@ -41,6 +41,10 @@ type Scene struct {
 	// Shows reports whether the card of a run has room for its question. Nil has room for any.
 	Shows func(Run) bool
 
+	// Knows reports whether a group, mail address or user id can stand for anybody. Nil
+	// takes it that all do.
+	Knows func(name string) bool
+
 	// Behind says why the run may not begin yet, or is empty. The host sends a [Wake] when it may.
 	Behind string
 

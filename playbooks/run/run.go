@@ -116,6 +116,12 @@ type Run struct {
 	Called   map[string]int `json:"called,omitempty"`   // how often models have called each server/tool, and under #NAME what else a kind counts
 	Source   Source         `json:"source,omitzero"`    // its workspace, if the playbook has one
 
+	// EscalateTo is whom an escalateTo with expressions came to, when the run started or
+	// last halted. They may steer it too.
+	EscalateTo []Person `json:"escalateTo,omitempty"`
+
+	NoCard bool `json:"noCard,omitempty"` // the chat that started it is shown only its questions
+
 	Concurrency int `json:"concurrency,omitempty"` // how many runs of its playbook work at once
 
 	Approved []Approval `json:"approved,omitempty"` // see [Run.Approvals]
@@ -204,7 +210,7 @@ func (r *Run) Deadline() time.Time {
 		if w.For == ForLook { // It needs a look, which its host sees to.
 			continue
 		}
-		for _, t := range []time.Time{w.Until, w.Remind} {
+		for _, t := range []time.Time{w.Until, w.Remind, w.EscalatesAt()} {
 			if !t.IsZero() && (first.IsZero() || t.Before(first)) {
 				first = t
 			}

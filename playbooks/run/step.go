@@ -143,6 +143,10 @@ type Wait struct {
 
 	Files []Link `json:"files,omitempty"` // what is attached to the question
 
+	People     []Person   `json:"people,omitempty"` // what to call those whom expressions have named
+	Escalation Escalation `json:"escalation,omitzero"`
+
+	Plain      bool `json:"plain,omitempty"`      // a comment that is no command answers it
 	NotStarter bool `json:"notStarter,omitempty"` // the run's starter may not approve
 	Revisable  bool `json:"revisable,omitempty"`  // it also takes !revise
 

@@ -60,7 +60,7 @@ func (c *card) next(p *page) {
 	if c.Unheard || len(options) == 0 && len(c.Halt.Notify) == 0 && c.State != run.Failed {
 		return
 	}
-	c.address(p.line(), c.Halt.Notify, nil)
+	c.address(p.line(), c.Halt.Notify, c.EscalateTo, nil)
 	if c.Halt.Fix != "" {
 		p.text(c.short(oneLine(c.Halt.Fix)) + " ")
 	}
@@ -80,7 +80,7 @@ func (c *card) next(p *page) {
 }
 
 // address writes "@Ana, @Ben: " for names, without the people to spare.
-func (c *card) address(p *page, names []string, spared []run.Person) {
+func (c *card) address(p *page, names []string, known, spared []run.Person) {
 	var (
 		spans []clickup.Span
 		seen  = map[string]bool{}
@@ -88,13 +88,14 @@ func (c *card) address(p *page, names []string, spared []run.Person) {
 	for _, person := range spared {
 		seen[person.ID] = true
 	}
-	for _, name := range names {
+	labels := run.Labels(names, known)
+	for i, name := range names {
 		var people []run.Person
 		if c.Mention != nil {
 			people = c.Mention([]string{name})
 		}
 		if len(people) == 0 {
-			spans = append(spans, clickup.Span{Text: oneLine(name)})
+			spans = append(spans, clickup.Span{Text: oneLine(labels[i])})
 		}
 		for _, person := range people {
 			if !seen[person.ID] {

@@ -15,7 +15,7 @@ func (c *card) question(p *page, s run.Step) {
 	if w.NotStarter {
 		spared = append([]run.Person{c.Event.By}, spared...)
 	}
-	c.address(p, w.By, spared)
+	c.address(p, w.Audience(), w.People, spared)
 	question := strings.TrimSpace(w.Question)
 	p.text(question)
 	links(p, w.Files)
@@ -32,6 +32,9 @@ func (c *card) question(p *page, s run.Step) {
 
 // replies names the words that answer a step's question.
 func (c *card) replies(s run.Step) string {
+	if s.Wait.Plain {
+		return "with " + cmp.Or(c.short(oneLine(s.Wait.Form)), "your answer")
+	}
 	var words []string
 	for _, word := range host.Accepted(run.Run{State: run.Waiting, Steps: []run.Step{s}}) {
 		if word.Name == host.Revise {
@@ -72,6 +75,9 @@ func (c *card) terms(w *run.Wait, note string) string {
 		terms = append(terms, fmt.Sprintf("still open: %s and %d more", strings.Join(w.Tickets[:4], ", "), n-4))
 	} else if n > 0 {
 		terms = append(terms, "still open: "+strings.Join(w.Tickets, ", "))
+	}
+	if w.Escalation.Told {
+		terms = append(terms, "escalated at "+c.clock(w.Escalation.At))
 	}
 	if w.Reminders > 0 {
 		terms = append(terms, fmt.Sprint("reminder ", w.Reminders))

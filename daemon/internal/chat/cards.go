@@ -30,7 +30,7 @@ type cardWriter struct {
 // occasion names the reason, if there is one, why a run needs a person now.
 func occasion(r run.Run) string {
 	if q := r.Question(); q != nil {
-		return fmt.Sprint("asked ", q.Asked.UnixMilli(), " ", q.Reminders)
+		return fmt.Sprint("asked ", q.Asked.UnixMilli(), " ", q.Calls())
 	}
 	if r.Halt != nil && (r.State == run.Failed || r.State == run.Escalated) {
 		return fmt.Sprint("halted ", r.Halt.At.UnixMilli())

@@ -40,6 +40,11 @@ func (w *Worker) onComments(ctx context.Context) error {
 func (w *Worker) hear(ctx context.Context, m statebus.Message) (err error) {
 	env := w.env
 	typed, isCommand := w.parse(m)
+	if !isCommand {
+		if taken, err := w.onPlain(ctx, m); taken || err != nil {
+			return err
+		}
+	}
 	if !isCommand && (m.Reply || m.Date.Before(w.horizon())) {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"docket/clickup"
@@ -46,6 +47,11 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 	s := run.Scene{
 		Now: env.now(), Ticket: env.People.Ticket(w.ticket.Task),
 		Secrets: cfg.Secrets, Services: cfg.Services, Redact: env.Redact, Shows: env.Home.Bus.Shows,
+	}
+	s.Knows = func(name string) bool {
+		isGroup := len(cfg.Groups[name]) > 0
+		visitor := env.Chats != nil && (strings.Contains(name, "@") || strings.HasPrefix(name, "teams:"))
+		return isGroup || visitor || env.People.Knows(name)
 	}
 	if asked := w.ticket.asked; !asked.IsZero() {
 		s.Settled = asked.Add(-env.Config.ClickUp.Settle)

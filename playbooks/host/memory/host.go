@@ -12,6 +12,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"strings"
 	"time"
 
 	"docket/playbooks/host"
@@ -106,12 +107,29 @@ func (h *Host) Take() []run.Effect {
 // Steer is a command from a person, or from somebody who may if by is empty. The
 // error for one that is turned down is a [run.Refusal].
 func (h *Host) Steer(ctx context.Context, by string, c run.Command) error {
-	who := h.people.find(by)
-	if word, _ := host.LookUp(c.Word); by == "" && word.Accepts(h.Run()) && !word.May(h.Run(), who) {
-		who = h.people.approver(h.Run())
-	}
 	h.now = h.now.Add(time.Millisecond) // a word counts only after what it replies to
-	return h.handle(ctx, h.command(c, who))
+	return h.handle(ctx, h.command(c, h.speaker(by, c.Word)))
+}
+
+// Say is a comment that is no command, from a person or from somebody who may answer. It
+// reports whether a run has taken it for an answer.
+func (h *Host) Say(ctx context.Context, by, text string) (bool, error) {
+	h.now = h.now.Add(time.Millisecond)
+	words, _ := h.options.Parse("!" + host.AnswerWord + " " + text)
+	c := h.command(words, h.speaker(by, host.AnswerWord))
+	c.Plain.Text = strings.TrimSpace(text)
+	if !h.rules.Awaits(c) {
+		return false, nil
+	}
+	return true, h.handle(ctx, c)
+}
+
+func (h *Host) speaker(by, word string) run.Person {
+	who := h.people.find(by)
+	if w, _ := host.LookUp(word); by == "" && w.Accepts(h.Run()) && !w.May(h.Run(), who) {
+		return h.people.approver(h.Run())
+	}
+	return who
 }
 
 func (h *Host) command(c run.Command, by run.Person) host.Command {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"docket/playbooks/run"
 )
@@ -70,6 +71,13 @@ func (d directory) approver(r run.Run) run.Person {
 		if w.NotStarter || w.Count > 1 {
 			p.ID = fmt.Sprint("approver ", len(w.Given)+1)
 			p.Name = p.ID
+		}
+		for _, name := range w.Audience() {
+			spent := slices.Contains(run.IDs(w.Given), name) || w.NotStarter && r.Event.By.In([]string{name})
+			if !w.Admits(p, time.Time{}) && !spent {
+				p = d.find(name)
+				p.Name, p.Groups = run.Labels([]string{name}, w.People)[0], append(p.Groups, name)
+			}
 		}
 	}
 	return p

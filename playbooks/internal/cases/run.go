@@ -130,12 +130,7 @@ func (t *trial) take(ctx context.Context, turn turn) (err error) {
 		err = t.settle(ctx, t.host.Change(ctx, *turn.Ticket))
 	}
 	if turn.Comment != "" && err == nil {
-		t.tell(turn.By.Value, turn.Comment)
-		command, ok := t.Parse(turn.Comment)
-		if words := host.Vocabulary([]host.Playbook{t.playbook}); !ok || !slices.Contains(words, command.Word) {
-			return fmt.Errorf("%q on line %d does not steer a run; write one of !%s", turn.Comment, turn.Pos.Line, strings.Join(words, ", !"))
-		}
-		err = t.settle(ctx, t.host.Steer(ctx, turn.By.Value, command))
+		err = t.comment(ctx, turn)
 	}
 	if r := turn.Reply; r != nil && err == nil {
 		t.tell("the agent", r.Text)
@@ -145,6 +140,22 @@ func (t *trial) take(ctx context.Context, turn turn) (err error) {
 		t.judge(turn.Expect)
 	}
 	return err
+}
+
+// comment lets somebody write on the ticket. A text that is no command is a mistake in the
+// case, unless it has an author or a plain question is open.
+func (t *trial) comment(ctx context.Context, turn turn) error {
+	t.tell(turn.By.Value, turn.Comment)
+	command, isCommand := t.Parse(turn.Comment)
+	words, q := host.Vocabulary([]host.Playbook{t.playbook}), new(t.host.Run()).Question()
+	switch {
+	case !isCommand && (turn.By.Set() || q != nil && q.Plain):
+		_, err := t.host.Say(ctx, turn.By.Value, turn.Comment)
+		return t.settle(ctx, err)
+	case !isCommand || !slices.Contains(words, command.Word):
+		return fmt.Errorf("%q on line %d does not steer a run; write one of !%s", turn.Comment, turn.Pos.Line, strings.Join(words, ", !"))
+	}
+	return t.settle(ctx, t.host.Steer(ctx, turn.By.Value, command))
 }
 
 // pass lets time pass, and the run act whenever it is due.

@@ -51,7 +51,7 @@ type file struct {
 	Classification string              `yaml:"classification" enum:"public,internal,confidential,restricted" help:"From confidential up, outputs are encrypted and never shown. A model's provider must be cleared for it."`
 	Progress       string              `yaml:"progress" enum:"edit,append,quiet" help:"append posts a comment for each step; quiet posts one, and another only on trouble."`
 	Logs           string              `yaml:"logs" enum:"failed,all,none" help:"The steps whose whole log is stored, redacted and encrypted. By default, failed."`
-	EscalateTo     []strict.At[string] `yaml:"escalateTo" help:"Who is called when a run fails or escalates. They may also steer it."`
+	EscalateTo     eval.People         `yaml:"escalateTo" help:"Who is called when a run fails or escalates, written as for by. They may also steer it."`
 	Announce       []strict.At[string] `yaml:"announce" help:"The Teams chats that are told when a run asks something, fails or escalates."`
 
 	Steps     []stepDecl     `yaml:"steps,required" help:"The steps, in their order."`

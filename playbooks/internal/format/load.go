@@ -139,7 +139,7 @@ func (b *builder) playbook() *Playbook {
 	p.Triggers = b.triggers(p.Input)
 	p.Plan = machine.Plan{
 		Ref: run.Ref{Name: b.Name.Value, Version: b.version()}, Budget: b.Budget.orDefault(),
-		Lock: b.Lock, Workspace: b.workspace(), EscalateTo: strict.Values(b.EscalateTo),
+		Lock: b.Lock, Workspace: b.workspace(), EscalateTo: b.EscalateTo,
 		Progress: run.Progress(strings.TrimPrefix(b.Progress, "edit")),
 		Logs:     run.Logs(strings.TrimPrefix(b.Logs, "failed")),
 		Class:    run.Class(b.Classification), Confidential: run.Class(b.Classification).Above(run.Internal),
@@ -149,7 +149,7 @@ func (b *builder) playbook() *Playbook {
 	b.checkSharedEnv()
 	p.Plan.CancelWhen, p.Plan.Concurrency = b.cancelWhen(), b.Concurrency
 	b.scope.Template(b.Lock)
-	b.people(b.EscalateTo)
+	b.people(b.scope.People(b.EscalateTo))
 	b.chats(b.Announce)
 	p.Plan.Announce = strict.Values(b.Announce)
 	b.allSteps(&p.Plan)

@@ -1,40 +1,14 @@
 package kinds
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
-
-// Audience is whom a question is put to, and for how long.
-type Audience struct {
-	By      []strict.At[string] `yaml:"by" help:"Who may answer: groups, mail addresses or user ids. By default, any member."`
-	Remind  time.Duration       `yaml:"remind" min:"1m" help:"How often to ask again."`
-	Timeout time.Duration       `yaml:"timeout" min:"1s" help:"How long to wait before the run escalates. By default, for ever."`
-}
-
-func (a Audience) ask(c *step.Call, kind run.WaitKind, question *eval.Template) (*run.Wait, error) {
-	text, err := question.Text(c.Env)
-	return a.put(c, kind, cmp.Or(strings.TrimSpace(text), "Go on?")), err
-}
-
-func (a Audience) put(c *step.Call, kind run.WaitKind, question string) *run.Wait {
-	w := &run.Wait{For: kind, Question: question, By: strict.Values(a.By), Every: a.Remind}
-	if a.Timeout > 0 {
-		w.Until = c.Now.Add(a.Timeout)
-	}
-	return w
-}
-
-func (a Audience) describe(question *eval.Template, env eval.Env) string {
-	return "ask " + cmp.Or(strict.Or(strict.Values(a.By)), "a member") + ": " + cmp.Or(question.Sketch(env), "Go on?")
-}
 
 // rejection is what any word comes to but the one that assents.
 func rejection(s run.Steer) error {
@@ -58,11 +32,12 @@ func (a *Approval) Check(l step.Lint) step.Traits {
 	if text := a.Show.String(); text == "true" || text == "false" {
 		l.Faults.Errorf(a.Show.Pos(), `people would be asked %q; write what they approve, as in approval: "Roll out?"`, text)
 	}
-	people := slices.Compact(slices.Sorted(slices.Values(strict.Values(a.By))))
-	if len(people) > 0 && len(people) < a.Count.Value && !slices.ContainsFunc(people, func(name string) bool { return !run.NamesOne(name) || run.IsPattern(name) }) {
+	people := slices.Compact(slices.Sorted(slices.Values(strict.Values(a.By.Written()))))
+	unknown := a.By.Computed() || a.Escalate != nil || slices.ContainsFunc(people, func(name string) bool { return !namesOne(name) })
+	if len(people) > 0 && len(people) < a.Count.Value && !unknown {
 		l.Faults.Errorf(a.Count.Pos, "%d people must approve, and by names only %d; lower the count or name more", a.Count.Value, len(people))
 	}
-	traits := step.Traits{Access: step.Reads, Waits: true, Approves: true, People: a.By, Output: eval.TypeFor[approved]()}
+	traits := step.Traits{Access: step.Reads, Waits: true, Approves: true, People: a.check(l), Output: eval.TypeFor[approved]()}
 	if a.Attach != nil {
 		traits.Bookkeeping, traits.Output = true, eval.TypeFor[approvedFiles]()
 	}
@@ -90,8 +65,7 @@ type approvedFiles struct {
 func (a *Approval) Next(c *step.Call) (step.Move, error) {
 	s, ok := c.Signal.(run.Steer)
 	if !ok {
-		w, err := a.ask(c, run.ForApproval, a.Show)
-		w.Count, w.NotStarter = max(a.Count.Value, 1), a.NotStarter.Value
+		w, err := a.ask(c, run.Wait{For: run.ForApproval, Count: max(a.Count.Value, 1), NotStarter: a.NotStarter.Value}, a.Show)
 		if err != nil {
 			return step.Move{}, err
 		}

@@ -16,6 +16,7 @@ import (
 type Ask struct {
 	Question *eval.Template `yaml:"question,required,short" help:"What to ask."`
 	Schema   *strict.Node   `yaml:"schema" help:"A JSON Schema for the answer. Without one, the answer is text."`
+	Plain    bool           `yaml:"plain" help:"The next comment or reply from someone in by that is no command is the answer."`
 	Audience `yaml:",inline"`
 }
 
@@ -23,7 +24,7 @@ type Ask struct {
 func (a *Ask) Check(l step.Lint) step.Traits {
 	l.Template(a.Question)
 	text := &eval.Type{Kinds: eval.String, Hint: "; give that question a schema"}
-	return step.Traits{Access: step.Reads, Waits: true, People: a.By, Output: text}
+	return step.Traits{Access: step.Reads, Waits: true, People: a.check(l), Output: text}
 }
 
 // Next implements [step.Kind].
@@ -31,8 +32,7 @@ func (a *Ask) Next(c *step.Call) (step.Move, error) {
 	t := c.Schema.Type()
 	s, ok := c.Signal.(run.Steer)
 	if !ok {
-		w, err := a.ask(c, run.ForAnswer, a.Question)
-		w.Form = answerForm(t)
+		w, err := a.ask(c, run.Wait{For: run.ForAnswer, Form: answerForm(t), Plain: a.Plain}, a.Question)
 		return step.Move{Wait: w}, err
 	}
 	if s.Command.Word != "answer" {

@@ -281,9 +281,8 @@ func (d *dialogue) clear(call *talk.Call) (step.Move, error) {
 	case asks && utf8.RuneCountInString(question) > run.MaxText:
 		call.Deny(fmt.Sprintf("a person must see the whole call, and only %d characters can be shown", run.MaxText))
 	case asks:
-		wait := d.Tools[v.Grant].put(d.c, run.ForApproval, question)
-		wait.Count = 1
-		return step.Move{Wait: wait}, nil
+		wait, err := d.Tools[v.Grant].put(d.c, run.Wait{For: run.ForApproval, Question: question, Count: 1})
+		return step.Move{Wait: wait}, err
 	default:
 		d.Making, d.called = true, append(slices.Clip(d.called), v.Target())
 	}

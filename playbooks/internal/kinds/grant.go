@@ -129,7 +129,7 @@ func (c Constraint) values() []*strict.Node {
 var toolName = regexp.MustCompile(`^[\w./-]*\*?$`)
 
 func (g *Grant) check(l step.Lint, earlier []Grant) {
-	asks := g.OnReject != "" || g.By != nil || g.Remind > 0 || g.Timeout > 0
+	asks := g.OnReject != "" || g.By != nil || g.Remind > 0 || g.Timeout > 0 || g.Escalate != nil
 	switch {
 	case (g.Tool == "") == (g.Profile == ""):
 		l.Faults.Errorf(g.Pos, `a grant needs exactly one of tool and profile; tool: "*" grants all that the step may call`)

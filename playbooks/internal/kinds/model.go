@@ -56,7 +56,7 @@ func (m *Model) Check(l step.Lint) step.Traits {
 	}
 	for i := range m.Tools {
 		m.Tools[i].check(l, m.Tools[:i])
-		traits.People = append(traits.People, m.Tools[i].By...)
+		traits.People = append(traits.People, m.Tools[i].Audience.check(l)...)
 		if g := m.Tools[i]; g.Tool != "" {
 			traits.Needs = append(traits.Needs, step.Need{Server: g.Server.Value, Name: g.Tool, Pos: g.Pos})
 		}

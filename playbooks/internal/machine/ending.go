@@ -114,7 +114,8 @@ func (a *advance) andThen(outcome run.State, h run.Halt, state run.State, second
 		e.Label, e.Log = e.Label+" of "+second.Step, isLog(e)
 		h.Evidence = append(h.Evidence, e)
 	}
-	h.Evidence, h.Notify = excerpts(h.Evidence), a.plan.EscalateTo
+	h.Evidence = excerpts(h.Evidence)
+	a.notify(&h)
 	return &h
 }
 

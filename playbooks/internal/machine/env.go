@@ -45,6 +45,8 @@ func (a *advance) call(n *node, sig run.Signal) *step.Call {
 		Env: env, Live: live, Schema: n.def.Schema, Secrets: a.scene.Secrets,
 		Shell: func() (*run.Script, error) { return a.shell(n) },
 
+		Starter: a.run.Event.By, Knows: a.scene.Knows,
+
 		Attempt: n.Attempt, ReadOnly: n.def.ReadOnly, Class: a.plan.Class, Services: a.scene.Services, Called: a.run.Called,
 		Instructions: n.def.Instructions, MayRepair: n.mayRepair(),
 		Inputs: func() (map[string]any, error) { return a.inputs(n) },

@@ -39,7 +39,7 @@ type Plan struct {
 	Concurrency  int
 	Lock         *eval.Template
 	Workspace    *Workspace
-	EscalateTo   []string
+	EscalateTo   eval.People
 	Announce     []string
 	Progress     run.Progress
 	Logs         run.Logs

@@ -9,6 +9,7 @@ import (
 	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
+	"docket/playbooks/strict"
 )
 
 // Draft is a run that is being put together, and does not exist yet.
@@ -31,7 +32,7 @@ func (p *Plan) Draft(s run.Scene, id string, number int, e run.Event) Draft {
 func (d Draft) GoOnFrom(old run.Run) *run.Rerun {
 	line := &run.Rerun{Of: old.Number, Event: old.Cause()}
 	line.Event.By, line.Event.Note = run.Person{}, cmp.Or(d.a.run.Event.Note, line.Event.Note)
-	d.a.run.Rerun = line
+	d.a.run.Rerun, d.a.run.NoCard = line, old.NoCard
 	return line
 }
 
@@ -57,10 +58,11 @@ func (d Draft) Queue(input map[string]any, dryRun bool, allow []string) (_ run.R
 	if len(allow) == 0 {
 		allow = []string{"members"}
 	}
-	a.run.DryRun, a.run.Allow = dryRun, append(append([]string{}, allow...), a.plan.EscalateTo...)
+	a.run.DryRun, a.run.Allow = dryRun, append(append([]string{}, allow...), strict.Values(a.plan.EscalateTo.Written())...)
 	if _, a.run.Input, err = a.admit("the input", input); err != nil {
 		return run.Run{}, err
 	}
+	_ = a.findEscalatees() // A halt will say what is wrong.
 	if a.plan.Workspace != nil {
 		if a.run.Source, err = d.source(a.plan.Workspace); err != nil {
 			return run.Run{}, err

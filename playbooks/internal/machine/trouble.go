@@ -137,7 +137,8 @@ func (a *advance) halt() {
 	h := &run.Halt{At: a.now, Step: n.Path, Reason: t.Reason + alsoTroubled(troubled[1:]), By: t.By, Evidence: t.Evidence}
 	a.showAbove(troubled)
 	if t.State == run.Escalated || t.State == run.Failed {
-		h.Next, h.Notify, h.Fix, h.Futile = a.remedies(n), a.plan.EscalateTo, t.Fix, t.Futile
+		h.Next, h.Fix, h.Futile = a.remedies(n), t.Fix, t.Futile
+		a.notify(h)
 	}
 	switch {
 	case t.State == run.Escalated:

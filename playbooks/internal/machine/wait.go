@@ -78,6 +78,11 @@ func (a *advance) passTime() {
 		case due(w.Until):
 			waited := strict.FormatDuration(w.Until.Sub(n.Cursor.Since).Round(time.Second))
 			a.fail(n, &step.Failure{State: cmp.Or(n.def.Expiry, run.Escalated), Reason: expiry(n) + " within " + waited})
+		case due(w.EscalatesAt()):
+			w.Escalation.Told = true
+			if due(w.Remind) { // The call serves as that reminder.
+				w.Remind = a.now.Add(w.Every)
+			}
 		case due(w.Remind):
 			w.Reminders, w.Remind = w.Reminders+1, a.now.Add(w.Every)
 		}

@@ -108,6 +108,9 @@ type Call struct {
 	Schema  *eval.Schema
 	Secrets map[string]string
 
+	Starter run.Person
+	Knows   func(name string) bool // see [run.Scene]
+
 	Attempt  int // from 1
 	ReadOnly bool
 	Class    run.Class
