@@ -168,7 +168,9 @@ func (c *rerunTicket) say(who, text string) string {
 }
 
 func (c *rerunTicket) perform(e run.Effect) (_ run.Result, said string) {
-	if e.Git != nil {
+	if e.Git != nil && e.Git.Op == run.Follow {
+		return run.Result{Output: fmt.Appendf(nil, `{"commit":%q}`, e.Git.Workspace.Commit)}, "(follow)"
+	} else if e.Git != nil {
 		c.commits++
 		said = fmt.Sprintf("(%s c%d)", e.Git.Op, c.commits)
 		if e.Git.Op == run.Push {

@@ -1,8 +1,7 @@
 package config
 
 import (
-	"regexp"
-
+	texts "docket/internal/text"
 	"docket/playbooks/run"
 )
 
@@ -10,18 +9,14 @@ type gitSection struct {
 	Committer text `yaml:"committer"`
 }
 
-// committerSyntax is git's and not that of mail, which has no place for dependabot[bot].
-var committerSyntax = regexp.MustCompile(
-	`^\s*"?([^<>"\\\p{Cc}]*[\pL\pN][^<>"\\\p{Cc}]*?)"? *<([^<>"\\\s\p{Cc}]+@[^<>"\\\s\p{Cc}]+)>\s*$`)
-
 func (l *loader) committer(written text) run.Committer {
 	if !l.known(written.Pos) {
 		return run.Committer{}
 	}
-	m := committerSyntax.FindStringSubmatch(written.Value)
-	if m == nil {
+	name, email, ok := texts.Mailbox(written.Value)
+	if !ok {
 		l.Faults.Errorf(written.Pos, `a committer is a name and a mail address, as in "Release Bot <bot@example.com>"`)
 		return run.Committer{}
 	}
-	return run.Committer{Name: m[1], Email: m[2]}
+	return run.Committer{Name: name, Email: email}
 }

@@ -130,35 +130,3 @@ type Request struct {
 func (r *Request) Accepts(status int) bool {
 	return slices.Contains(r.Expect, status) || len(r.Expect) == 0 && status/100 == 2
 }
-
-// Workspace is the git checkout of one run.
-type Workspace struct {
-	Repo   string
-	Ref    string // where a new run starts; empty means the default branch
-	Branch string // the run's own branch
-	Token  string // for the remote; never shown to a step
-	Commit string // the last recorded commit; empty before the checkout
-	Owner  string `json:",omitempty"` // the id of the run whose commits are its own; empty means its id
-
-	// After is the key of the script whose uncommitted changes the effect needs.
-	// If they are lost, the effect is [Uncertain]. Without it, the effect gets a
-	// clean checkout of Commit.
-	After string
-}
-
-// GitOp is something that docket itself does in a workspace.
-type GitOp string
-
-// The operations on a workspace, and their outputs.
-const (
-	Checkout GitOp = "checkout" // resolves Ref: {"commit": …}
-	Changes  GitOp = "changes"  // lists what differs from Commit: {"paths": […]}
-	Push     GitOp = "push"     // commits any changes and pushes Branch: {"commit": …}
-)
-
-// Git is one operation on a workspace.
-type Git struct {
-	Op        GitOp
-	Workspace Workspace
-	Message   string // for Push
-}

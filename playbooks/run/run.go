@@ -148,6 +148,9 @@ type Source struct {
 	Branch string `json:"branch"`
 	Commit string `json:"commit,omitempty"`
 	Owner  string `json:"owner,omitempty"` // in a rerun, the id of the first run in its line
+
+	Foreign string    `json:"foreign,omitempty"` // see [GitOutput]
+	Author  Committer `json:"author,omitzero"`
 }
 
 // Halt is why a run stopped, the evidence, and what a person can do about it.

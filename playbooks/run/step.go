@@ -59,6 +59,8 @@ const (
 
 	// StageStore is entered only if a step's files or log could not be stored with its result.
 	StageStore Stage = "store"
+	// StageDiff is the last of a writing step that fails in a workspace.
+	StageDiff Stage = "diff"
 )
 
 // Cursor is how far an attempt at a step has come.
@@ -81,6 +83,8 @@ type Cursor struct {
 	Repaired bool   `json:"repaired,omitempty"` // a draft has been sent back
 	Repairs  int    `json:"repairs,omitempty"`  // see [Cursor.SentBack]
 	Objected bool   `json:"objected,omitempty"` // Findings are of a repaired draft that is still being checked
+
+	Conflicted bool `json:"conflicted,omitempty"` // its push has met a conflict, and a person has had their say
 
 	Unstored string   `json:"unstored,omitempty"` // the key of the effect whose files or log only its host has
 	After    Stage    `json:"after,omitempty"`    // the stage that follows [StageStore],

@@ -139,11 +139,13 @@ func (t *trial) check(ctx context.Context, e run.Effect, m mock, index int) run.
 // git checks a workspace out only for steps that are executed, and never pushes.
 func (t *trial) git(ctx context.Context, e run.Effect, m mock) run.Result {
 	switch op := e.Git.Op; {
-	case op == run.Checkout && t.Mock.real(), op == run.Changes && m.Real:
+	case op == run.Checkout && t.Mock.real(), (op == run.Changes || op == run.Diff) && m.Real:
 		return t.execute(ctx, e)
+	case op == run.Diff:
+		return m.diff()
 	case op == run.Changes:
 		return run.Result{Output: eval.Encode(map[string][]string{"paths": m.Changed})}
-	case t.Mock.real():
+	case t.Mock.real(), op == run.Follow:
 		return run.Result{Output: eval.Encode(map[string]string{"commit": e.Git.Workspace.Commit})}
 	}
 	sum := sha256.Sum256([]byte(e.Key))

@@ -38,7 +38,7 @@ type Row struct {
 
 	Probes  bool // its performer can find out whether it has happened
 	Tells   bool // it says what it is busy with
-	Untimed bool // it is as slow as the ticket system, so no limit on a step's work ends it
+	Untimed bool // it is docket's own doing, or as slow as the ticket system, so no limit on a step's work ends it
 
 	reads func(e *run.Effect) bool // nil if it may always change something
 
@@ -77,6 +77,11 @@ var table = []Row{
 		Name: "http", is: func(e *run.Effect) bool { return e.HTTP != nil },
 		By: Local, Do: by(Driver.HTTP), call: requestCall, mock: mockRequest,
 		reads: func(e *run.Effect) bool { return SafeRequest(e.HTTP) },
+	},
+	{
+		Name: "diff", is: func(e *run.Effect) bool { return e.Git != nil && e.Git.Op == run.Diff },
+		By: Local, Do: by(Driver.Git), Untimed: true,
+		reads: func(*run.Effect) bool { return true },
 	},
 	{
 		Name: "git", is: func(e *run.Effect) bool { return e.Git != nil },

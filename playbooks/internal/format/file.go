@@ -71,13 +71,6 @@ type handover struct {
 	Schema *strict.Node `yaml:"schema" help:"A JSON Schema that the value must match."`
 }
 
-type workspace struct {
-	Repo   *eval.Template    `yaml:"repo,required,short" help:"The repository's URL or path."`
-	Ref    *eval.Template    `yaml:"ref" help:"Where a run starts. By default, the repository's default branch."`
-	Branch *eval.Template    `yaml:"branch" help:"The run's own branch. By default, docket/PLAYBOOK-TICKET-RUN."`
-	Secret strict.At[string] `yaml:"secret" help:"The secret that holds a token for the repository."`
-}
-
 type budget struct {
 	MaxSteps       strict.At[int]     `yaml:"maxSteps" min:"1" help:"How many attempts at steps, model calls and tool calls there may be."`
 	TimeoutSeconds int                `yaml:"timeoutSeconds" min:"1" max:"31536000" help:"How long steps may work. Waiting does not count."`

@@ -153,6 +153,7 @@ func (b *builder) playbook() *Playbook {
 	b.chats(b.Announce)
 	p.Plan.Announce = strict.Values(b.Announce)
 	b.allSteps(&p.Plan)
+	b.commitMessage()
 	for _, s := range b.built {
 		p.Statuses = append(p.Statuses, s.Statuses...)
 	}
@@ -210,21 +211,6 @@ func (b *builder) rootScope(input *eval.Type) eval.Scope {
 		Without("steps", "no step has run at this point").Without("item", notRepeated).Without("index", notRepeated).
 		Without("round", onlyInRounds).Without("previous", onlyInRounds).
 		Without("output", "only a step's own checks and stop rules see output; elsewhere, write steps.ID.output")
-}
-
-func (b *builder) workspace() *machine.Workspace {
-	w := b.Workspace
-	if w == nil || w.Repo == nil {
-		return nil
-	}
-	b.scope.Templates(w.Repo, w.Ref, w.Branch)
-	if _, path, _ := strings.Cut(w.Repo.Lead(), "://"); !w.Repo.Constant() && !strings.Contains(path, "/") {
-		b.faults.Errorf(w.Repo.Pos(), "a {{ }} can only stand in the path of a repository's URL; write its scheme and host out")
-	}
-	if w.Secret.Set() {
-		b.secret(w.Secret)
-	}
-	return &machine.Workspace{Repo: w.Repo, Ref: w.Ref, Branch: w.Branch, Secret: w.Secret.Value}
 }
 
 func (b *builder) secret(name strict.At[string]) {

@@ -37,6 +37,7 @@ type advance struct {
 	orphans []run.Effect
 
 	turnedTrue bool // cancelWhen has
+	upToDate   bool // the result has shown the run's commit to be up to date with its branch
 }
 
 // Advance applies one signal and goes as far as it can without the world.

@@ -101,10 +101,9 @@ func (a *advance) begin(n *node) progress {
 		return moved
 	}
 	stage := run.StageAct
-	if a.needsCheckout(n) {
-		if first(a.nodes(), func(n *node) bool { return n.Cursor.Stage == run.StageCheckout }) != nil {
-			return stuck
-		}
+	if a.checksOut(n) && first(a.nodes(), func(n *node) bool { return n.Cursor.Stage == run.StageCheckout }) != nil {
+		return stuck
+	} else if a.needsCheckout(n) {
 		stage = run.StageCheckout
 	}
 	if err := a.afford(n); err != nil {
@@ -185,10 +184,6 @@ func (a *advance) skip(top *node, note string) {
 		}
 	}
 	top.Note = a.line(note)
-}
-
-func (a *advance) needsCheckout(n *node) bool {
-	return a.run.Source.Commit == "" && a.checksOut(n)
 }
 
 // commits reports whether what a step changes in the workspace is to be pushed.

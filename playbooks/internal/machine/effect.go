@@ -3,9 +3,9 @@ package machine
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/step"
@@ -20,15 +20,14 @@ const maxLosses = 5
 // that passes with no effect, that is the zero move.
 func (a *advance) next(n *node) (move step.Move, err error) {
 	switch n.Cursor.Stage {
-	case run.StageCheckout:
-		move.Do = &run.Effect{Git: &run.Git{Op: run.Checkout}}
+	case run.StageCheckout, run.StagePush:
+		move.Do = a.git(n)
 	case run.StageCheck:
 		move.Do, err = n.def.Checks[n.Cursor.Checks].Plan(a.call(n, nil))
 	case run.StageStore:
 		move.Do = n.storing()
-	case run.StagePush:
-		message := fmt.Sprintf("%s: %s\n\nRun %d on %s", a.plan.Ref.Name, n.Path, a.run.Number, cmp.Or(a.scene.Ticket.URL, a.scene.Ticket.ID))
-		move.Do = &run.Effect{Git: &run.Git{Op: run.Push, Message: message}}
+	case run.StageDiff:
+		move.Do = &run.Effect{Git: &run.Git{Op: run.Diff}}
 	default:
 		if move, err = n.def.Kind.Next(a.call(n, nil)); err == nil && move.Do != nil && n.Cursor.Lost {
 			move.Do, err = a.recover(n, move)
@@ -120,6 +119,10 @@ func (a *advance) label(n *node, e run.Effect) run.Effect {
 	e.Key, e.Run, e.Number, e.Playbook, e.Step, e.Started = n.Effect, a.run.ID, a.run.Number, a.run.Playbook, n.Path, n.Cursor.Since
 	e.Chain, e.Reopening = a.run.Onward(a.scene.Ticket.ID), run.Reopening{Before: a.run.Event.At, Tickets: a.run.Reopens}
 	e.Allowance, e.Priced, e.Lasts, e.Watched = n.Cursor.Reserved, a.priced(n), n.lasts(), n.Cursor.Watched
+	if n.Cursor.Stage == run.StageDiff {
+		n.labelDiff(&e)
+		return e
+	}
 	a.labelFiles(n, &e)
 	if !n.isParent() && !n.def.Waits { // for those, timeout means something else
 		e.Timeout = cmp.Or(n.def.Timeout, e.Timeout)
@@ -146,7 +149,8 @@ func (a *advance) workspace(n *node) (run.Workspace, error) {
 
 // uncommitted reports whether a step has changes that exist only on a disk.
 func (a *advance) uncommitted(n *node) bool {
-	return a.commits(n) && (n.Cursor.Stage == run.StageCheck || n.Cursor.Stage == run.StagePush || n.Cursor.Repaired)
+	acted := slices.Contains([]run.Stage{run.StageCheck, run.StagePush, run.StageDiff}, n.Cursor.Stage)
+	return a.commits(n) && (acted || n.Cursor.Repaired)
 }
 
 // result hears how a step's effect ended.
@@ -157,6 +161,10 @@ func (a *advance) result(n *node, r run.Result) {
 	switch {
 	case at.Stage == run.StageStore:
 		a.stored(n, r)
+	case at.Stage == run.StageDiff:
+		a.diffed(n, r)
+	case at.Conflicted && r.Outcome == run.NotDone: // The branch aside has been deleted.
+		n.startOver()
 	case faultOf(r) == run.FilesMissing:
 		a.standBy(n, run.StepFailed, at, "it cannot go on, because "+r.FileFault.Reason)
 	case probed && r.Outcome == run.NotDone: // so drive issues the effect itself
@@ -211,30 +219,6 @@ func (a *advance) concluded(n *node, r run.Result) error {
 	default:
 		return a.committed(n, r)
 	}
-	return nil
-}
-
-// committed records the commit that a checkout or a push ended at.
-func (a *advance) committed(n *node, r run.Result) error {
-	var git struct{ Commit string }
-	if r.Outcome != run.Done || json.Unmarshal(r.Output, &git) != nil || git.Commit == "" {
-		f := step.Failed(r)
-		f.Reason, f.Detail = fmt.Sprintf("the %s of the workspace failed", n.Cursor.Stage), r.Error
-		return f
-	}
-	if n.Cursor.Stage == run.StagePush {
-		n.Basis.Commit = cmp.Or(n.Basis.Commit, a.run.Source.Commit)
-	}
-	changed := a.run.Source.Commit != git.Commit
-	a.run.Source.Commit = git.Commit
-	if n.Cursor.Stage == run.StagePush {
-		if changed && n.Note == "" && !a.run.Confidential {
-			n.Note = a.line(fmt.Sprintf("pushed %.7s to %s", git.Commit, a.run.Source.Branch))
-		}
-		a.succeed(n)
-		return nil
-	}
-	n.Cursor.Stage = run.StageAct
 	return nil
 }
 

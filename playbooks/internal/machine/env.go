@@ -148,9 +148,12 @@ func (a *advance) find(n *node, id string) *node {
 	return sibling(a.all(), id)
 }
 
-func (a *advance) steps(n *node) map[string]any {
-	steps := make(map[string]any, len(n.def.Reads))
-	for _, id := range n.def.Reads {
+func (a *advance) steps(n *node) map[string]any { return a.stepsCalled(n, n.def.Reads) }
+
+// stepsCalled returns what n sees of the steps with some ids.
+func (a *advance) stepsCalled(n *node, ids []string) map[string]any {
+	steps := make(map[string]any, len(ids))
+	for _, id := range ids {
 		if other := a.find(n, id); other != nil {
 			facts := map[string]any{"status": string(other.Status)}
 			if output, ok := other.output(); ok {

@@ -47,12 +47,6 @@ type Plan struct {
 	Class        run.Class
 }
 
-// Workspace says where a run's checkout comes from.
-type Workspace struct {
-	Repo, Ref, Branch *eval.Template
-	Secret            string
-}
-
 // Budget limits a run or a step. Zero is no limit.
 type Budget struct {
 	Steps     int

@@ -3,8 +3,6 @@ package machine
 import (
 	"cmp"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"docket/internal/text"
 	"docket/playbooks/internal/eval"
@@ -77,26 +75,4 @@ func (d Draft) Queue(input map[string]any, dryRun bool, allow []string) (_ run.R
 		}
 	}
 	return a.run, nil
-}
-
-var (
-	gitName  = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+@-]*(/[\pL\pN_][\pL\pN_.+@-]*)*$`)
-	unbranch = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
-)
-
-func (d Draft) source(w *Workspace) (s run.Source, err error) {
-	if s.Repo, err = w.Repo.URL(d.Env()); err != nil {
-		return s, err
-	}
-	name := func(t *eval.Template) string {
-		text, e := t.Line(d.Env())
-		if e == nil && t != nil && (!gitName.MatchString(text) || strings.Contains(text, "..") || len(text) > noteLength) {
-			e = fmt.Errorf("%s does not give a name that git accepts", t)
-		}
-		err = cmp.Or(err, e)
-		return d.a.redact(text)
-	}
-	ticket := unbranch.ReplaceAllString(d.a.scene.Ticket.ID, "-")
-	s.Ref, s.Branch = name(w.Ref), cmp.Or(name(w.Branch), fmt.Sprintf("docket/%s-%s-%d", d.a.plan.Ref.Name, ticket, d.a.run.Number))
-	return s, err
 }

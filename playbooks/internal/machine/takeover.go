@@ -234,7 +234,7 @@ func (t *takeover) takeWorkspace() error {
 		return n.pushedBefore() || t.old.commits(n) && (n.Basis.Commit != "" || n.Status == run.StepSucceeded)
 	})
 	slices.SortStableFunc(pushers, func(x, y *node) int { return x.Started.Compare(y.Started) })
-	to.Commit = from.Commit
+	to.Commit, to.Foreign = from.Commit, from.Foreign
 	for _, n := range slices.Backward(pushers) {
 		if slices.Contains(t.taken, n) {
 			to.Branch = from.Branch

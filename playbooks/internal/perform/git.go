@@ -62,17 +62,22 @@ func (l driver) Git(ctx context.Context, e run.Effect) run.Result {
 	if err != nil {
 		return failure(err)
 	}
-	var out struct {
-		Commit string   `json:"commit,omitzero"`
-		Paths  []string `json:"paths,omitzero"`
-	}
-	switch w := e.Git.Workspace; e.Git.Op {
+	g, out := *e.Git, run.GitOutput{}
+	g.Workspace.Owner = cmp.Or(g.Workspace.Owner, e.Run)
+	switch g.Op {
 	case run.Checkout:
-		out.Commit, err = c.Resolve(ctx, place, w)
+		out, err = c.Resolve(ctx, place, g)
+	case run.Follow:
+		out.Commit, err = c.Follow(ctx, place, g)
 	case run.Changes:
-		out.Paths, err = c.Changes(ctx, place, w)
+		out.Paths, err = c.Changes(ctx, place, g.Workspace)
 	case run.Push:
-		out.Commit, err = c.Push(ctx, place, w, cmp.Or(w.Owner, e.Run), e.Git.Message)
+		out, err = c.Push(ctx, place, g)
+		if g.Again && errors.Is(err, workspace.ErrLost) {
+			return run.Result{Outcome: run.NotDone}
+		}
+	case run.Diff:
+		return diff(ctx, e, c, place)
 	default:
 		err = fmt.Errorf("%q is not an operation on a workspace", e.Git.Op)
 	}

@@ -126,7 +126,7 @@ func (l *Local) receive(ctx context.Context, e run.Effect, data []byte) run.Resu
 		if err == nil {
 			err = c.Import(ctx, place, w, *r.Workspace)
 		}
-		if err != nil {
+		if err != nil && result.Outcome == run.Done {
 			result.Outcome, result.Error = run.Uncertain, "it ran, but its changes did not reach the workspace: "+err.Error()
 		}
 	}
@@ -184,9 +184,13 @@ func Unpack(ctx context.Context, data []byte, v Visit) ([]byte, error) {
 	}
 	result := perform(ctx, e)
 	r := receipt{Outcome: result.Outcome, Output: result.Output, Error: result.Error, Log: result.Log, Used: result.Used}
-	if r.Outcome == run.Done && p.Workspace != nil && !s.ReadOnly {
+	if p.Workspace != nil && !s.ReadOnly {
 		snap, err := c.Export(ctx, place, *s.Workspace, false)
-		r.enclose(ctx, snap, err, v.Limit)
+		if r.Outcome == run.Done {
+			r.enclose(ctx, snap, err, v.Limit)
+		} else if err == nil && len(snap.Pack) <= v.Limit/2 { // Its files and its log need room too.
+			r.Workspace = &snap
+		}
 	}
 	if r.Workspace != nil {
 		v.Limit -= len(r.Workspace.Pack)

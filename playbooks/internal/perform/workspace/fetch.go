@@ -5,26 +5,45 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"docket/playbooks/run"
 )
 
-// Resolve returns the commit that the workspace's Ref names on the remote.
-func (c *Checkout) Resolve(ctx context.Context, p Place, w run.Workspace) (commit string, err error) {
-	s, err := c.open(ctx, p, w)
+// Resolve returns the commit that a new run starts from, and says what its branch holds already.
+func (c *Checkout) Resolve(ctx context.Context, p Place, g run.Git) (out run.GitOutput, err error) {
+	s, err := c.open(ctx, p, g.Workspace)
 	if err != nil {
-		return "", err
+		return out, err
 	}
 	defer s.close()
 	if err := s.mirror(ctx); err != nil {
-		return "", err
+		return out, err
 	}
-	if w.Ref != "" && w.Ref != "HEAD" {
-		if commit, err := s.lookUp(ctx, w.Ref); err == nil {
+	if g.Continue {
+		if out.Commit, err = s.tipOf(ctx, s.Branch); err != nil || out.Commit != "" {
+			return out, err
+		}
+	}
+	if s.Commit, err = s.start(ctx); err != nil {
+		return out, err
+	}
+	b, err := s.survey(ctx, g)
+	if i := slices.IndexFunc(b.ahead, isOthers); i >= 0 {
+		out.Foreign = b.ahead[i].id
+	}
+	out.Commit = s.Commit
+	return out, err
+}
+
+// start returns the commit that Ref names on the remote.
+func (s *session) start(ctx context.Context) (string, error) {
+	if s.Ref != "" && s.Ref != "HEAD" {
+		if commit, err := s.lookUp(ctx, s.Ref); err == nil {
 			return commit, nil
 		}
 	}
-	ref := cmp.Or(w.Ref, "HEAD") // neither that nor the likes of refs/pull/1/head are mirrored
+	ref := cmp.Or(s.Ref, "HEAD") // neither that nor the likes of refs/pull/1/head are mirrored
 	if err := s.fetch(ctx, ref); err != nil {
 		return "", fmt.Errorf("cannot find %s in %s; workspace.ref must name a branch, tag or commit there (%w)", ref, s.remote.url, err)
 	}

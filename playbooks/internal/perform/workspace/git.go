@@ -53,7 +53,6 @@ func (s *session) binary(ctx context.Context, env []string, stdin []byte, args .
 		Env: append([]string{
 			"HOME=" + s.Dir, "TMPDIR=" + s.Dir, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null",
 			"GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file",
-			"GIT_AUTHOR_NAME=" + who.Name, "GIT_AUTHOR_EMAIL=" + who.Email,
 			"GIT_COMMITTER_NAME=" + who.Name, "GIT_COMMITTER_EMAIL=" + who.Email,
 		}, env...),
 		Sandbox: s.Sandbox,
@@ -67,7 +66,8 @@ func (s *session) binary(ctx context.Context, env []string, stdin []byte, args .
 	out, log := &proc.Output{Limit: maxListing}, new(proc.Output)
 	err := proc.Run(ctx, p, proc.Streams{Stdin: stdin, Stdout: out.Streams(nil).Stdout, Stderr: log.Streams(nil).Stderr})
 	if _, ok := errors.AsType[*proc.ExitError](err); ok {
-		return nil, &GitError{Command: args[0], Log: log.Log()}
+		stdout, _ := out.Stdout()
+		return nil, &GitError{Command: args[0], Log: log.Log(), stdout: string(stdout)}
 	}
 	if err != nil {
 		// A git that was killed leaves lock files, so its repository is not used again.
@@ -109,6 +109,7 @@ func (s *session) online(ctx context.Context, args ...string) (string, error) {
 type GitError struct {
 	Command string
 	Log     string // its stderr
+	stdout  string
 }
 
 // Error quotes the line of the log that names the cause.

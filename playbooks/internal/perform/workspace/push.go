@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,130 +11,127 @@ import (
 	"docket/playbooks/run"
 )
 
-// The trailers by which docket knows its commits again.
-const (
-	runTrailer  = "Docket-Run"
-	stepTrailer = "Docket-Step-Key"
-)
+// maxRaces is how often a push starts over because somebody else's got there first.
+const maxRaces = 5
 
-// Changes returns the paths at which the checkout differs from the recorded
-// commit. A renamed file counts under both names, and an ignored one not at all.
-func (c *Checkout) Changes(ctx context.Context, p Place, w run.Workspace) ([]string, error) {
-	s, err := c.open(ctx, p, w)
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
-	if err := s.ready(ctx); err != nil {
-		return nil, err
-	}
-	return s.stage(ctx)
-}
-
-// Push commits the changes of the script that w.After names, pushes them to the
-// run's branch, and returns the run's new commit. With no changes it does nothing.
+// Push commits the changes of the script that After names, puts them on top of whatever
+// others have pushed to the run's branch, and returns the branch's new commit. If they
+// conflict with that, it pushes them to a branch of their own. With no changes it does nothing.
 //
-// A crash at any point is harmless: a repeat finds the commit on the remote, or
-// else reports [ErrLost].
-func (c *Checkout) Push(ctx context.Context, p Place, w run.Workspace, runID, message string) (commit string, err error) {
-	s, err := c.open(ctx, p, w)
+// A crash at any point is harmless: a repeat finds the commit on one of those branches,
+// or else reports [ErrLost].
+func (c *Checkout) Push(ctx context.Context, p Place, g run.Git) (run.GitOutput, error) {
+	s, err := c.open(ctx, p, g.Workspace)
 	if err != nil {
-		return "", err
+		return run.GitOutput{}, err
 	}
 	defer s.close()
 	if !s.continues() {
-		return w.Commit, nil
+		return run.GitOutput{Commit: s.Commit}, nil
 	}
-	if !s.intact(w.After) {
-		return s.pushedBefore(ctx, runID)
+	if !s.intact(s.After) {
+		return s.resume(ctx, g)
 	}
 	changed, err := s.stage(ctx)
 	if err != nil {
-		return "", err
+		return run.GitOutput{}, err
 	}
 	if len(changed) == 0 {
-		c.readers[w.After] = true // so that a repeat gives the same answer
-		return w.Commit, s.settle(ctx, w.Commit)
+		c.readers[s.After] = true // so that a repeat gives the same answer
+		return run.GitOutput{Commit: s.Commit}, s.settle(ctx, s.Commit)
 	}
-	tip, ahead, err := s.branch(ctx, runID)
-	if err != nil {
-		return "", err
-	}
-	// The run's own commits there come from attempts that were never recorded.
-	if i := slices.IndexFunc(ahead, func(c entry) bool { return !c.own }); i >= 0 {
-		return "", fmt.Errorf("the branch %s has a commit that is not this run's (%.12s), and docket will not overwrite it; "+
-			"move that work to another branch, or give each run its own workspace.branch", w.Branch, ahead[i].id)
-	}
-	if commit, err = s.commitStaged(ctx, runID, message); err != nil {
-		return "", err
-	}
-	ref := "refs/heads/" + w.Branch
-	if _, err := s.online(ctx, "push", "--quiet", "--force-with-lease="+ref+":"+tip, "--", s.remote.url, commit+":"+ref); err != nil {
-		if pushed, lost := s.pushedBefore(ctx, runID); lost != nil || pushed != commit { // else only the reply was lost
-			return "", fmt.Errorf("cannot push the branch %s to %s (%w)", w.Branch, s.remote.url, err)
-		}
-	}
-	// If these fail, the next step gets a new checkout.
-	_, _ = s.inRepo(ctx, "update-ref", ref, commit)
-	_ = s.settle(ctx, commit)
-	return commit, nil
-}
-
-// pushedBefore returns the commit that an earlier Push of the same changes made.
-func (s *session) pushedBefore(ctx context.Context, runID string) (string, error) {
-	_, ahead, err := s.branch(ctx, runID)
-	if err != nil {
-		return "", fmt.Errorf("%w, or else docket cannot tell: %w", ErrLost, err)
-	}
-	for _, c := range ahead {
-		if c.own && c.key == s.After {
-			return c.id, nil
-		}
-	}
-	return "", ErrLost
-}
-
-// entry is a commit on the run's branch.
-type entry struct {
-	id  string
-	own bool   // this run made it, and nobody has amended it
-	key string // of the script whose changes it holds
-}
-
-// branch returns the tip of the run's branch on the remote, or "" if there is
-// none, and the commits on it that the recorded commit does not include.
-func (s *session) branch(ctx context.Context, runID string) (tip string, ahead []entry, err error) {
-	if err := s.mirror(ctx); err != nil {
-		return "", nil, err
-	}
-	ref := "refs/heads/" + s.Branch
-	refs, err := s.inRepo(ctx, "for-each-ref", "--format=%(refname) %(objectname)", ref)
-	tip, exists := strings.CutPrefix(refs, ref+" ") // ref also matches the branches below it
-	if err != nil || !exists {
-		return "", nil, err
-	}
-	if err := s.fetchCommit(ctx); err != nil {
-		return "", nil, err
-	}
-	trailer := func(key string) string { return "%x00%(trailers:key=" + key + ",valueonly,unfold,separator=%x2C)" }
-	format := "--format=%H%x00%ce%x00%at%x00%ct" + trailer(runTrailer) + trailer(stepTrailer)
-	log, err := s.inRepo(ctx, "log", format, s.Commit+".."+tip, "--")
-	for line := range strings.Lines(log) {
-		f := strings.Split(strings.TrimSuffix(line, "\n"), "\x00")
-		id, committer, authored, committed, byRun, key := f[0], f[1], f[2], f[3], f[4], f[5]
-		// The config may have named a committer since, and that may be a person who amends.
-		ours := committer == s.committer().Email || committer == DefaultCommitter.Email
-		ahead = append(ahead, entry{id, ours && authored == committed && byRun == runID, key})
-	}
-	return tip, ahead, err
-}
-
-func (s *session) commitStaged(ctx context.Context, runID, message string) (string, error) {
 	tree, err := s.inTree(ctx, "write-tree")
 	if err != nil {
-		return "", err
+		return run.GitOutput{}, err
 	}
-	message = cmp.Or(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")), "Apply the changes of a step")
-	message += fmt.Sprintf("\n\n%s: %s\n%s: %s\n", runTrailer, runID, stepTrailer, s.After)
-	return s.git(ctx, []string{"GIT_DIR=" + s.repo}, []byte(message), "commit-tree", "-p", s.Commit, tree)
+	work, err := s.commitTree(ctx, g, tree, s.Commit)
+	if err != nil {
+		return run.GitOutput{}, err
+	}
+	b, err := s.branch(ctx, g)
+	if err != nil {
+		return run.GitOutput{}, err
+	}
+	out, err := s.deliver(ctx, g, b, work)
+	switch {
+	case out.Aside != "":
+		s.commit = "" // From now on that branch has the work, and people may change it there.
+	case err == nil:
+		s.moveTo(ctx, out.Commit)
+	}
+	return out, err
+}
+
+// resume goes on from what an earlier Push of the same changes has left on the remote.
+func (s *session) resume(ctx context.Context, g run.Git) (run.GitOutput, error) {
+	b, err := s.branch(ctx, g)
+	var work string
+	if err == nil {
+		work, err = s.tipOf(ctx, s.aside())
+	}
+	switch {
+	case err != nil && g.Again:
+		return run.GitOutput{}, err
+	case err != nil:
+		return run.GitOutput{}, fmt.Errorf("%w, or else docket cannot tell: %w", ErrLost, err)
+	case work == "" && !s.arrived(b):
+		return run.GitOutput{}, ErrLost
+	}
+	return s.deliver(ctx, g, b, work)
+}
+
+// arrived reports whether the changes are on the run's branch, whoever has put them there.
+func (s *session) arrived(b branch) bool {
+	return slices.ContainsFunc(b.ahead, func(e entry) bool { return e.key == s.After })
+}
+
+// deliver gets work, a commit on top of the recorded one, onto the run's branch.
+func (s *session) deliver(ctx context.Context, g run.Git, b branch, work string) (run.GitOutput, error) {
+	for races := 0; !s.arrived(b); races++ {
+		if b.foreign {
+			return run.GitOutput{}, fmt.Errorf("the branch %s had commits before this run (%.12s), and docket will not "+
+				"overwrite them; set workspace.continue to build on them, or give each run its own workspace.branch", s.Branch, g.Foreign)
+		}
+		commit, err := work, error(nil)
+		if b.moved {
+			commit, err = s.replay(ctx, g, work, b.tip)
+		}
+		if clash, ok := errors.AsType[conflict](err); ok {
+			return s.setAside(ctx, work, clash)
+		} else if err != nil {
+			return run.GitOutput{}, err
+		}
+		refused := s.send(ctx, commit, s.Branch, b.tip)
+		if refused == nil {
+			return run.GitOutput{Commit: commit, Joined: b.moved}, nil
+		}
+		// If the branch has changed, only the reply was lost, or somebody else was quicker.
+		tried := b.tip
+		if b, err = s.branch(ctx, g); err != nil || b.tip == tried || races == maxRaces {
+			return run.GitOutput{}, refused
+		}
+	}
+	return run.GitOutput{Commit: b.tip, Joined: b.moved}, nil
+}
+
+// send sets a branch of the remote to commit, provided that it is still at tip.
+func (s *session) send(ctx context.Context, commit, branch, tip string) error {
+	ref := "refs/heads/" + branch
+	_, err := s.online(ctx, "push", "--quiet", "--force-with-lease="+ref+":"+tip, "--", s.remote.url, commit+":"+ref)
+	if err != nil {
+		return fmt.Errorf("cannot push the branch %s to %s (%w)", branch, s.remote.url, err)
+	}
+	_, _ = s.inRepo(ctx, "update-ref", ref, commit) // The next fetch does that too.
+	return nil
+}
+
+// cleanMessage takes out what git refuses, and the line below which it looks for no trailers.
+var cleanMessage = strings.NewReplacer("\x00", "", "------------------------ >8", "-- >8")
+
+func (s *session) commitTree(ctx context.Context, g run.Git, tree, parent string) (string, error) {
+	message := cmp.Or(strings.TrimSpace(cleanMessage.Replace(g.Message)), "Apply the changes of a step")
+	message += fmt.Sprintf("\n\n%s: %s\n%s: %s\n", runTrailer, s.Owner, stepTrailer, s.After)
+	author := cmp.Or(g.Author, s.committer())
+	env := []string{"GIT_DIR=" + s.repo, "GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email}
+	return s.git(ctx, env, []byte(message), "commit-tree", "-p", parent, tree)
 }

@@ -5,6 +5,9 @@
 // pushed. Uncommitted changes last only from a script to the effects that name it
 // in [run.Workspace.After].
 //
+// Others may push to the run's branch too. [Checkout.Follow] takes up their commits before a
+// step, and [Checkout.Push] puts a step's changes on top of those that came while it ran.
+//
 // There are two repositories. Steps get an ordinary .git in the checkout, which
 // is theirs to spoil: docket never runs git on one that a step has seen. Its own
 // lies beside the checkout, and takes from there nothing but the files that a step
