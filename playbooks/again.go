@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/redact"
 	"docket/playbooks/run"
@@ -86,19 +87,17 @@ func (p *Playbook) arguments(t Trigger, input run.JSON, env eval.Env) (args []ru
 var (
 	typableKey = regexp.MustCompile(`^([\pL_][\pL\pN_]*([-.][\pL\pN_]+)*)?$`)
 	structured = regexp.MustCompile(`^[\[{].*[\]}]$`)
-	// A command's reader drops or changes these.
-	untypable = regexp.MustCompile(`[^\pL\pM\pN\pP\pS ]`)
 )
 
 // spell writes arguments as they are typed, each after a blank.
 func spell(args []run.Arg) (line string, ok bool) {
 	for _, arg := range args {
-		value, ok := eval.Argument(arg.Value)
-		if structured.MatchString(arg.Value) && json.Valid([]byte(arg.Value)) { // which needs no quotes
-			value, ok = arg.Value, true
+		value := text.Argument(arg.Value)
+		if structured.MatchString(arg.Value) && json.Valid([]byte(arg.Value)) && text.IsTypable(arg.Value) {
+			value = arg.Value // which needs no quotes
 		}
 		switch {
-		case !ok || !typableKey.MatchString(arg.Key) || untypable.MatchString(value):
+		case !typableKey.MatchString(arg.Key):
 			return "", false
 		case arg.Key == "":
 			line += " " + value

@@ -25,13 +25,20 @@ type Person struct {
 	Email  string   `json:"email,omitempty"`
 	Role   Role     `json:"role,omitempty"`
 	Groups []string `json:"groups,omitempty"`
+	Via    string   `json:"via,omitempty" expr:"-"` // the agent that spoke under their account, if one did
 }
 
 // String returns what to call the person on a ticket.
-func (p Person) String() string { return cmp.Or(p.Name, p.Email, p.ID) }
+func (p Person) String() string {
+	name := cmp.Or(p.Name, p.Email, p.ID)
+	if p.Via != "" {
+		return p.Via + ", for " + name
+	}
+	return name
+}
 
 // IsHuman reports whether it is no automation, playbook or agent.
-func (p Person) IsHuman() bool { return p.Role != Bot && p.Role != Agent }
+func (p Person) IsHuman() bool { return p.Role != Bot && p.Role != Agent && p.Via == "" }
 
 // In reports whether allow names the person: by id, mail address or group, or
 // as one of "members", "guests" or "clickbot", or by a pattern. An empty list means

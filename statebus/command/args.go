@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"docket/internal/text"
 	"docket/playbooks/run"
 )
 
@@ -25,7 +26,7 @@ var (
 
 // quotes lists the families of quotation marks. Any mark closes any other of
 // its family, because languages and keyboards disagree on the pairs.
-var quotes = []string{`"“”„‟«»`, `'‘’‚‛‹›`, "`"}
+var quotes = []string{text.DoubleQuotes, text.SingleQuotes, "`"}
 
 // arguments splits l. After an open quote it goes on as if the mark were a
 // letter, so that a caller who only wants free text can still have Rest.
@@ -50,6 +51,14 @@ func arguments(l line) (args []run.Arg, fault string) {
 				clip(&start, 20)
 				fault = fmt.Sprintf("the quote at %s is never closed", start)
 			}
+		} else if arg.Value, n = escaped(l); n > 0 {
+			// In free text it stands for its value. What is before it has the same end.
+			args = append(args, arg)
+			for i := range args {
+				args[i].Rest = strings.TrimSuffix(args[i].Rest, l.text) + arg.Value + l.text[n:]
+			}
+			l = l.from(n)
+			continue
 		} else {
 			arg.Value, n = structured(l)
 		}
@@ -90,6 +99,20 @@ func quoted(l line, family string) (string, int) {
 		}
 		if n, ok := ends(l, i+utf8.RuneLen(r)); ok {
 			return l.text[start:i], n
+		}
+	}
+	return "", 0
+}
+
+// escaped reads $"…", which is a string of JSON, and so can hold any text.
+func escaped(l line) (value string, n int) {
+	if !strings.HasPrefix(l.text, `$"`) {
+		return "", 0
+	}
+	in := json.NewDecoder(strings.NewReader(l.text[1:]))
+	if in.Decode(&value) == nil {
+		if n, ok := ends(l, 1+int(in.InputOffset())); ok {
+			return value, n
 		}
 	}
 	return "", 0

@@ -45,41 +45,6 @@ func (t *Template) URL(env Env) (string, error) {
 	return strings.TrimSpace(text), err
 }
 
-// Command renders a control word's line so that each value stays one argument.
-func (t *Template) Command(env Env) (string, error) {
-	text, err := t.render(env, func(h hole) (string, error) {
-		value := oneLine(h.value)
-		quoted := strings.Count(h.before, `"`)%2 == 1 || strings.HasSuffix(h.before, "'")
-		alone := strings.ContainsAny(h.before[max(0, len(h.before)-1):], " =") && (h.after == "" || unicode.IsSpace(rune(h.after[0])))
-		switch argument, ok := Argument(value); {
-		case plainWord.MatchString(value), strings.Contains(h.before, "\n"): // the further lines are a note
-			return value, nil
-		case quoted && !strings.ContainsAny(value, double+single):
-			return value, nil
-		case !quoted && alone && ok:
-			return argument, nil
-		}
-		return "", errors.New("it cannot be quoted as one argument here; let the {{ }} stand alone, or pass an id in place of text")
-	})
-	return strings.TrimSpace(text), err
-}
-
-// Argument quotes a text as one argument of a command, if there are marks that it lacks.
-func Argument(text string) (_ string, ok bool) {
-	switch {
-	case plainWord.MatchString(text):
-		return text, true
-	case !strings.ContainsAny(text, double):
-		return `"` + text + `"`, true
-	}
-	return "'" + text + "'", !strings.ContainsAny(text, single)
-}
-
-// In a command, any mark closes any other of its family.
-const double, single = `"“”„‟«»`, `'‘’‚‛‹›`
-
-var plainWord = regexp.MustCompile(`^[\pL\pN]([\pL\pN_./:@+-]*[\pL\pN])?$`)
-
 // Markdown renders Markdown in which values stay text, whatever they hold.
 // Only {{ markdown(x) }} is taken as it is.
 func (t *Template) Markdown(env Env) (string, error) {

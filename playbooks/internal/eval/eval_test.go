@@ -224,12 +224,18 @@ func TestAValueStaysOneArgument(t *testing.T) {
 	for _, c := range []struct{ source, value, want string }{
 		{"!go {{ v }}", "api-1.2", "!go api-1.2"},
 		{"!go {{ v }} x", "--force", `!go "--force" x`},
-		{"!go k={{ v }}", "a\nenv=prod", `!go k="a env=prod"`},
+		{"!go k={{ v }}", "a\nenv=prod", `!go k=$"a\nenv=prod"`},
 		{"!go {{ v }}", `say "hi"`, `!go 'say "hi"'`},
 		{`!go "a {{ v }}"`, "b c", `!go "a b c"`},
-		{`!go "a {{ v }}"`, `b" env=prod "`, ""},
-		{"!go v{{ v }}", "1 env=prod", ""},
-		{"!go {{ v }}", `it's "both"`, ""},
+		{`!go "a {{ v }}"`, `b" env=prod "`, `!go 'a b" env=prod "'`},
+		{"!go v{{ v }}", "1 env=prod", `!go "v1 env=prod"`},
+		{"!go {{ v }}", `it's "both"`, `!go $"it's \"both\""`},
+		{"!go {{ v }} k='{{ v }}', x", "a\tb", `!go $"a\tb" k=$"a\tb", x`},
+		{`!go {"k": "{{ v }}"} y`, `a", "z": "`, `!go {"k": "a\", \"z\": \""} y`},
+		{"!go\n{{ v }}", "a\n\"b\"", "!go\na\n\"b\""},
+		{"!go k={{ v }}", "", `!go k=""`},
+		{`!go "open {{ v }}`, " env=prod", ""},
+		{"!go [{{ v }}]", "a b", ""},
 	} {
 		if got, err := compile[eval.Template](t, c.source).Command(eval.Env{}.With("v", c.value)); got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%s with %q: got %s, %v; want %s", c.source, c.value, got, err, c.want)

@@ -128,7 +128,11 @@ func convertReflected(v reflect.Value, depth int) (_ any, err error) {
 	return object, err
 }
 
+// jsonKey returns the name under which expressions see a field, or "" if they do not.
 func jsonKey(f reflect.StructField) string {
+	if f.Tag.Get("expr") == "-" {
+		return ""
+	}
 	key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 	return key
 }
