@@ -64,6 +64,7 @@ func (d *daemon) work(term context.Context, depose func(error), h *home.Home) er
 			books, err = catalog.Open(ctx, d.folder(), h, d.client, d.Log)
 		}
 		if err == nil {
+			d.chooseSentinels(ctx, h)
 			err = h.Save(ctx, time.Time{})
 		}
 		return err

@@ -10,9 +10,12 @@
 // for a post before repeating it, and never again edits a comment after an edit
 // whose outcome is unknown.
 //
-// A [Ledger] is the fold of one ticket: its runs, the commands that still need
+// A [Ledger] is the sum of one ticket: its runs, the commands that still need
 // an answer, and the records that somebody has edited or deleted. It also
-// decides when a run posts, which notifies people, and when it edits.
+// decides when a run posts, which notifies people, and when it edits, and it
+// folds the cards that later ones have outranked.
+//
+// A sentinel is a line of text, or the target of a short link. Readers take both.
 package statebus
 
 import (
@@ -52,11 +55,13 @@ type Bus struct {
 	keys   *seal.Keys
 	limit  *atomic.Int64 // CommentLimit, or less once ClickUp has refused that
 	echoes *echoes
+	links  *links // of the term
 }
 
 // New returns a bus outside any term, as is needed to read the home ticket.
 func New(o Options) *Bus {
 	b := &Bus{opt: o, keys: seal.NewKeys(o.Key, o.PreviousKeys...), limit: new(atomic.Int64), echoes: &echoes{last: map[string]echo{}}}
+	b.links = &links{}
 	b.limit.Store(int64(o.CommentLimit))
 	return b
 }
@@ -64,7 +69,7 @@ func New(o Options) *Bus {
 // In returns a bus that reads and writes in the given term.
 func (b *Bus) In(t Term) *Bus {
 	in := *b
-	in.term = t
+	in.term, in.links = t, &links{}
 	return &in
 }
 

@@ -41,9 +41,11 @@ func (e Entry) Spoken() bool { return e.Record == nil && e.Err == nil }
 // encode returns the comment that shows text and holds rec.
 func (b *Bus) encode(ticket string, text clickup.Body, rec Record) (clickup.Body, error) {
 	body := b.redact(text)
-	rec.Shown = fingerprint(typed(body))
+	if rec.Folded == nil { // Nothing is checked against a folded card's text.
+		rec.Shown = fingerprint(typed(body))
+	}
 	payload, err := marshal(rec)
-	if err == nil && rec.Run != nil && rec.Run.Confidential {
+	if err == nil && rec.confidential() {
 		payload, err = marshal(Record{Sealed: b.keys.Encrypt(payload)})
 	}
 	if err != nil {
@@ -55,7 +57,7 @@ func (b *Bus) encode(ticket string, text clickup.Body, rec Record) (clickup.Body
 
 func (b *Bus) decode(ticket string, c clickup.Comment) Entry {
 	e := Entry{Comment: c}
-	s, ok := seal.Find(typed(c.Body))
+	s, ok := findSentinel(c.Body)
 	if !ok {
 		return e
 	}
@@ -65,7 +67,7 @@ func (b *Bus) decode(ticket string, c clickup.Comment) Entry {
 	}
 	if e.Err = err; err == nil {
 		e.PreviousKey = previous
-		e.Altered = e.Record.Shown != fingerprint(s.Around)
+		e.Altered = e.Record.Folded == nil && e.Record.Shown != fingerprint(s.Around)
 	}
 	return e
 }
@@ -151,8 +153,8 @@ func length(body clickup.Body) int { return text.UTF16.Len(body.String()) }
 
 // sameSentinel reports whether two comments hold the very same record.
 func sameSentinel(a, b clickup.Body) bool {
-	x, _ := seal.Find(typed(a))
-	y, _ := seal.Find(typed(b))
+	x, _ := findSentinel(a)
+	y, _ := findSentinel(b)
 	x.Around, y.Around = "", ""
 	return x == y
 }

@@ -59,8 +59,8 @@ func FuzzDecode(f *testing.F) {
 			t.Fatal("a record passes for a person's words")
 		}
 		l := b.Ledger("t1")
-		l.fold(e)
-		l.fold(signed)
+		l.add(e)
+		l.add(signed)
 		for _, s := range l.Runs() {
 			card.Render(*s.Run, card.Style{Limit: 4000})
 		}

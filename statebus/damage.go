@@ -12,11 +12,14 @@ import (
 
 // trace is what is remembered of a comment of ours that held a good record.
 type trace struct {
-	run     string
-	date    time.Time
-	altered bool // its text has been seen to differ from what was written
-	gone    bool // it is deleted, or its record is spoilt
-	unread  bool // we wrote it, and no read has shown it yet
+	run      string
+	date     time.Time
+	altered  bool // its text has been seen to differ from what was written
+	gone     bool // it is deleted, or its record is spoilt
+	unread   bool // we wrote it, and no read has shown it yet
+	unlinked bool // its record was in a link that has come back changed
+
+	folded time.Time // when its card was folded, or first seen to be
 }
 
 // Damage is a comment under docket's account whose record does not verify. It
@@ -34,15 +37,14 @@ func (l *Ledger) noteRecord(e Entry) {
 		t = &trace{date: e.Date}
 		l.records[e.ID] = t
 	}
-	if e.Record.Run != nil {
-		t.run = e.Record.Run.ID
-	}
+	t.run = cmp.Or(e.Record.runID(), t.run)
 	t.altered, t.unread = t.altered || e.Altered, false
 }
 
 func (l *Ledger) noteDamage(e Entry) {
 	if t := l.records[e.ID]; t != nil {
-		if t.unread && !t.gone {
+		t.unlinked = t.unlinked || l.bus.links.spoilt(e)
+		if t.unread && !t.gone && !t.unlinked {
 			// It never came back whole, so ClickUp may have cut it off.
 			l.bus.shrink(length(e.Body))
 		}
@@ -85,6 +87,12 @@ func (l *Ledger) Doubts(s Snapshot) []Damage {
 func (l *Ledger) Gone(s Snapshot) bool {
 	t := l.records[s.Comment]
 	return t != nil && t.gone
+}
+
+// Unlinked reports whether s was written as a link, which has come back changed.
+func (l *Ledger) Unlinked(s Snapshot) bool {
+	t := l.records[s.Comment]
+	return t != nil && t.unlinked
 }
 
 // Altered reports whether any comment that showed a run since the given date

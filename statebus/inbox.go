@@ -10,7 +10,6 @@ import (
 
 	"docket/clickup"
 	"docket/playbooks/run"
-	"docket/statebus/internal/seal"
 )
 
 // threadAge is how long the replies to a comment are believed while their count
@@ -66,7 +65,7 @@ func (l *Ledger) readThreads(ctx context.Context, page Page) error {
 		}
 		l.threads[e.ID] = thread{len(replies), page.Began}
 		for _, c := range replies {
-			if _, pasted := seal.Find(typed(c.Body)); !pasted && !c.Date.Before(l.bus.term.Installed) {
+			if _, pasted := findSentinel(c.Body); !pasted && !c.Date.Before(l.bus.term.Installed) {
 				m := Message{Comment: c, Reply: true}
 				if e.Record != nil && e.Record.Run != nil {
 					m.Under = e.Record.Run.ID

@@ -35,10 +35,14 @@ type Ledger struct {
 
 	desks   map[string]desk // by run
 	uploads uploads
+
+	cards    map[string]*whole   // by comment id
+	outcomes map[question]string // of the questions that are closed
 }
 
 // Snapshot is a record that holds a run, and the comment that it is in. Large
-// parts of the run may be missing; [Ledger.Load] returns all of it.
+// parts of the run may be missing; [Ledger.Load] returns all of it. If Folded is
+// set, the run's state is lost, and Run holds no more than its name.
 type Snapshot struct {
 	Record
 	Comment string
@@ -52,11 +56,11 @@ func (b *Bus) Ledger(ticket string) *Ledger {
 		runs: map[string]Snapshot{}, answered: map[string]bool{}, seen: map[string]Look{},
 		topics: map[string]time.Time{}, records: map[string]*trace{}, damaged: map[string]Damage{},
 		inbox: map[string]Message{}, heard: map[string]string{}, threads: map[string]thread{},
-		desks: map[string]desk{}, uploads: uploads{},
+		desks: map[string]desk{}, uploads: uploads{}, cards: map[string]*whole{}, outcomes: map[question]string{},
 	}
 }
 
-// Read folds the comments dated since or later, and all that may be new since
+// Read adds the comments dated since or later, and all that may be new since
 // the last read, with the replies to them.
 func (l *Ledger) Read(ctx context.Context, since time.Time) error {
 	if unsettled := l.began.Add(-l.bus.opt.Settle); !l.began.IsZero() && unsettled.Before(since) {
@@ -79,9 +83,10 @@ func (l *Ledger) read(ctx context.Context, since time.Time) error {
 	l.noteMissing(page)
 	for _, e := range slices.Backward(page.Entries) {
 		if !e.Date.Before(l.bus.term.Installed) {
-			l.fold(e)
+			l.add(e)
 		}
 	}
+	l.noteOutranked(page)
 	if err := l.readThreads(ctx, page); err != nil {
 		return err
 	}
@@ -121,11 +126,11 @@ func (l *Ledger) Current(updated time.Time) bool {
 	return l.began.Add(-l.bus.opt.Settle).After(updated) || !l.newest.Before(updated)
 }
 
-func (l *Ledger) fold(e Entry) {
+func (l *Ledger) add(e Entry) {
 	ours := slices.Contains(l.bus.term.Accounts, e.Author.ID)
 	switch {
 	case e.Record != nil:
-		l.foldRecord(e, ours || e.Author.ID == "")
+		l.addRecord(e, ours || e.Author.ID == "")
 	case l.records[e.ID] != nil || e.Err != nil && ours:
 		l.future = l.future || errors.Is(e.Err, ErrVersion) && l.records[e.ID] == nil
 		l.noteDamage(e)
@@ -134,9 +139,9 @@ func (l *Ledger) fold(e Entry) {
 	}
 }
 
-// foldRecord adds a record that verifies. Anyone may have copied it within the
+// addRecord adds a record that verifies. Anyone may have copied it within the
 // ticket, which does no harm, but only the text of ours is what docket showed.
-func (l *Ledger) foldRecord(e Entry, ours bool) {
+func (l *Ledger) addRecord(e Entry, ours bool) {
 	rec := *e.Record
 	l.epoch = max(l.epoch, rec.Epoch)
 	for _, id := range rec.Answers {
@@ -148,13 +153,15 @@ func (l *Ledger) foldRecord(e Entry, ours bool) {
 	if rec.Topic != "" && e.Date.After(l.topics[rec.Topic]) {
 		l.topics[rec.Topic] = e.Date
 	}
-	if rec.Run != nil {
-		if best, ok := l.runs[rec.Run.ID]; !ok || rec.Compare(best.Rank) > 0 {
-			l.runs[rec.Run.ID] = Snapshot{rec, e.ID, e.Date}
-		}
+	switch best, known := l.runs[rec.runID()]; {
+	case rec.Run != nil && (!known || rec.Compare(best.Rank) > 0):
+		l.runs[rec.Run.ID] = Snapshot{rec, e.ID, e.Date}
+	case rec.Folded != nil && (!known || rec.Compare(best.Rank) >= 0):
+		l.runs[rec.Folded.Run] = rec.Folded.snapshot(e) // It proves that a copy of its rank is outranked too.
 	}
 	if ours {
 		l.noteRecord(e)
+		l.noteCard(e)
 		if rec.Order != nil {
 			l.receive(order(e))
 		}

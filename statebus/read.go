@@ -30,7 +30,11 @@ func (b *Bus) Read(ctx context.Context, ticket string, since time.Time) (Page, e
 		for _, c := range comments {
 			if !seen[c.ID] {
 				seen[c.ID] = true
-				page.Entries = append(page.Entries, b.decode(ticket, c))
+				e := b.decode(ticket, c)
+				if b.links.spoilt(e) {
+					b.links.stop()
+				}
+				page.Entries = append(page.Entries, e)
 			}
 		}
 		if !more {

@@ -34,6 +34,10 @@ type Record struct {
 	Spilled map[string]Blob `json:"spilled,omitempty"` // the parts of Run that are in attachments
 	Seen    *Sighting       `json:"seen,omitempty"`    // the change that started Run, or that did not start one
 
+	Closed *Closed `json:"closed,omitempty"` // the question that Run had before this comment, and no longer has
+	Kept   int     `json:"kept,omitempty"`   // how many of the text's last lines stay when the card is folded
+	Folded *Folded `json:"folded,omitempty"` // stands for Run once the card is folded
+
 	Topic  string          `json:"topic,omitempty"`  // names a notice that is given only once
 	Effect string          `json:"effect,omitempty"` // the key of the step that posted the comment
 	Order  *Order          `json:"order,omitempty"`
@@ -42,6 +46,36 @@ type Record struct {
 
 	// Sealed is an encrypted Record that stands for this one.
 	Sealed []byte `json:"sealed,omitempty"`
+}
+
+// runID returns the id of the run that the record is of, folded or not, or "".
+func (r Record) runID() string {
+	switch {
+	case r.Run != nil:
+		return r.Run.ID
+	case r.Folded != nil:
+		return r.Folded.Run
+	}
+	return ""
+}
+
+func (r Record) confidential() bool {
+	return r.Run != nil && r.Run.Confidential || r.Folded != nil && r.Folded.Confidential
+}
+
+// Closed says what has become of a question, for the earlier cards that show it.
+type Closed struct {
+	Asked   time.Time `json:"asked"`   // the date of the comment that put it
+	Outcome string    `json:"outcome"` // for people: "approved by Ana"
+}
+
+// Folded names the run that a record held until a later one outranked it.
+type Folded struct {
+	Run          string `json:"run"`
+	Number       int    `json:"number"`
+	Playbook     string `json:"playbook"`
+	Version      string `json:"version"`
+	Confidential bool   `json:"confidential,omitempty"`
 }
 
 // Order is a control word that a playbook posted.

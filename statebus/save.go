@@ -8,6 +8,7 @@ import (
 
 	"docket/clickup"
 	"docket/playbooks/run"
+	"docket/statebus/card"
 )
 
 // maxAnswers is how many answers a run's record carries forward. Each is also
@@ -23,6 +24,10 @@ type Occasion struct {
 	// Said stands under the card for as long as that comment is edited. It quotes a
 	// command that the ticket does not show by itself.
 	Said clickup.Body
+
+	Was  *run.Run   // the run as it was last saved, if it was
+	By   run.Person // who has typed the command that the record answers,
+	Word string     // and its control word
 }
 
 // progress is what decides between a post and an edit.
@@ -64,15 +69,54 @@ func (p progress) worthALook(was progress, mode run.Progress) bool {
 
 // desk is what this process remembers of writing one run.
 type desk struct {
-	slot Slot
-	said clickup.Body
-	was  progress
-	seq  int // of the last record that it tried to write
+	slot   Slot
+	said   clickup.Body
+	closed *Closed
+	was    progress
+	seq    int // of the last record that it tried to write
+}
+
+// maxKept is the length of the longest lines that may stand under a card.
+const maxKept = 1500
+
+// prepare decides whether the run's next record is posted, and what stands under its
+// card. A card whose question is closed goes on as the run's card, with the question
+// below it: whoever has answered needs no notification.
+func (d *desk) prepare(r run.Run, o Occasion, post bool) {
+	var closed *Closed
+	said := slices.Concat(d.said, o.Said)
+	if q := closedQuestion(o.Was, r); q != nil {
+		closed = &Closed{Asked: q.Asked, Outcome: card.Outcome(*o.Was, r, o.By, o.Word)}
+		said = slices.Concat(d.said, clickup.Body{card.Asked(*q, closed.Outcome)}, o.Said)
+	}
+	switch {
+	case post || d.slot == Slot{}:
+	case closed == nil && len(o.Answers) == 0:
+		return
+	case closed != nil && r.Progress != run.Append && length(said) <= maxKept:
+		d.said = said
+		if !d.slot.Date.Equal(closed.Asked) { // This is a reminder, and an earlier card shows it too.
+			d.closed = closed
+		}
+		return
+	}
+	d.slot, d.said, d.closed = Slot{}, o.Said, closed
+}
+
+// closedQuestion returns the question that a run had, if it no longer stands as it was put.
+func closedQuestion(was *run.Run, r run.Run) *run.Wait {
+	if was == nil || was.Question() == nil {
+		return nil
+	}
+	if q := r.Question(); q != nil && q.Asked.Equal(was.Question().Asked) {
+		return nil
+	}
+	return was.Question()
 }
 
 // Save writes a run's new state and its card, and returns the run as a later
-// reader will get it. It posts if the record answers something or a person
-// should look, and otherwise edits the run's newest comment.
+// reader will get it. It posts if a person should look, or if the record answers
+// something other than a question. Otherwise it edits the run's newest comment.
 //
 // Once Save has returned nil, no docket goes back to an earlier state. After an
 // error or a crash, either state may be the one that counts.
@@ -82,10 +126,8 @@ func (l *Ledger) Save(ctx context.Context, r run.Run, o Occasion) (run.Run, erro
 		return r, err
 	}
 	last, d, now := l.runs[r.ID], l.desks[r.ID], progressOf(r)
-	if len(o.Answers) > 0 || l.Gone(last) || now.worthALook(d.was, r.Progress) {
-		d.slot, d.said = Slot{}, o.Said
-	}
-	rec := Record{Run: &r, Seen: last.Seen, Answers: slices.Concat(last.Answers, o.Answers)}
+	d.prepare(r, o, l.Gone(last) || now.worthALook(d.was, r.Progress))
+	rec := Record{Run: &r, Closed: d.closed, Seen: last.Seen, Answers: slices.Concat(last.Answers, o.Answers)}
 	rec.Answers = rec.Answers[max(0, len(last.Answers)-maxAnswers):]
 	if o.Seen != nil {
 		rec.Seen = o.Seen
@@ -94,13 +136,13 @@ func (l *Ledger) Save(ctx context.Context, r run.Run, o Occasion) (run.Run, erro
 	rec.Rank = Rank{Epoch: l.bus.term.Epoch, Seq: d.seq}
 
 	draft, err := l.writeRun(urgency(ctx, o.Answers), &d.slot, rec, d.said)
-	if err == nil {
-		d.was = now
-	}
-	l.desks[r.ID] = d
 	if err != nil {
+		// The next try may be for another state, and an edit of this one may yet land.
+		l.desks[r.ID] = desk{was: d.was, seq: d.seq}
 		return r, err
 	}
+	d.was = now
+	l.desks[r.ID] = d
 	l.wrote(d.slot, draft)
 	r, err = reread(r)
 	return asked(r, d.slot.Date), err
@@ -138,10 +180,11 @@ func (l *Ledger) Say(ctx context.Context, slot Slot, d Draft) (Slot, error) {
 	return slot, err
 }
 
-// wrote folds a record of our own, which a read may not show for a while.
+// wrote adds a record of our own, which a read may not show for a while.
 func (l *Ledger) wrote(slot Slot, d Draft) {
 	d.Record.At = l.bus.opt.Client.Now()
-	l.fold(Entry{Comment: clickup.Comment{ID: slot.Comment, Date: slot.Date}, Record: &d.Record})
+	body := slices.Concat(d.Text, clickup.Text(label))
+	l.add(Entry{Comment: clickup.Comment{ID: slot.Comment, Date: slot.Date, Body: body}, Record: &d.Record})
 	l.records[slot.Comment].unread = true
 }
 

@@ -42,7 +42,12 @@ func (b *Bus) Shows(r run.Run) bool { return card.Shows(r, b.cardStyle()) }
 // largest values of the run into attachments, and uploads those first, so that
 // no record ever names one that is not there.
 func (l *Ledger) fit(ctx context.Context, rec Record, said clickup.Body) (Draft, error) {
-	text := append(card.Render(*rec.Run, l.bus.cardStyle()), said...)
+	style := l.bus.cardStyle()
+	if rec.Run.Question() == nil { // A question has been promised all the room.
+		style.Limit -= length(said)
+	}
+	text := append(card.Render(*rec.Run, style), said...)
+	rec.Kept = len(said)
 
 	lean := *rec.Run
 	lean.Steps = slices.Clone(lean.Steps)
@@ -100,11 +105,12 @@ func (l *Ledger) fit(ctx context.Context, rec Record, said clickup.Body) (Draft,
 // headroom covers the fields that Write adds to a record.
 const headroom = 80
 
-// outline returns what a fold needs to know of a run.
+// outline returns what a ledger needs to know of a run.
 func outline(r run.Run) *run.Run {
 	return &run.Run{
 		ID: r.ID, Number: r.Number, Playbook: r.Playbook, State: r.State, Confidential: r.Confidential,
-		Event: run.Event{Type: r.Event.Type, At: r.Event.At}, Started: r.Started, Ended: r.Ended, Lock: r.Lock, Locked: r.Locked,
+		Progress: r.Progress,
+		Event:    run.Event{Type: r.Event.Type, At: r.Event.At}, Started: r.Started, Ended: r.Ended, Lock: r.Lock, Locked: r.Locked,
 	}
 }
 

@@ -55,22 +55,35 @@ func (b *Bus) Write(ctx context.Context, ticket string, slot Slot, d Draft) (Slo
 		return slot, ErrTooLong
 	}
 	if slot.Comment != "" {
-		err := b.opt.Client.Edit(ctx, slot.Comment, body)
+		err := b.edit(ctx, ticket, slot, body)
 		if err == nil {
-			b.echoes.note(ticket, slot, b.opt.Client.Now())
 			return slot, nil
 		}
 		// Whatever went wrong, the edit may yet land, and would then undo any
 		// later one. Left alone, the comment can only ever hold an older record.
 		b.opt.Log.Info("edit failed; posting a new comment", zap.String("ticket", ticket), zap.Error(err))
 	}
-	slot, err = b.post(ctx, ticket, body, d.Record)
+	err = b.send(ticket, body, func(body clickup.Body) (_ string, err error) {
+		slot, err = b.post(ctx, ticket, body, d.Record)
+		return slot.Comment, err
+	})
 	if err == nil {
 		b.echoes.note(ticket, slot, slot.Date)
 	} else if refusedAsSent(err) && b.shrink(length(body)) {
 		err = ErrTooLong
 	}
 	return slot, err
+}
+
+// edit makes one try at replacing a comment.
+func (b *Bus) edit(ctx context.Context, ticket string, slot Slot, body clickup.Body) error {
+	err := b.send(ticket, body, func(body clickup.Body) (string, error) {
+		return slot.Comment, b.opt.Client.Edit(ctx, slot.Comment, body)
+	})
+	if err == nil {
+		b.echoes.note(ticket, slot, b.opt.Client.Now())
+	}
+	return err
 }
 
 // post posts body, which holds rec. Before it repeats a post, it looks for it.

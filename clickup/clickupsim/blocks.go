@@ -86,10 +86,13 @@ func (b Blocks) String() string {
 	return strings.TrimSuffix(s.String(), "\n")
 }
 
-// Replace returns a copy in which each run has every old replaced.
+// Replace returns a copy in which each run, and the target of its link, has every old replaced.
 func (b Blocks) Replace(old, replacement string) Blocks {
 	return each(b, func(block Block) Block {
 		block.Text = strings.ReplaceAll(block.Text, old, replacement)
+		if link, ok := block.Attributes["link"].(string); ok {
+			return block.linkedTo(strings.ReplaceAll(link, old, replacement))
+		}
 		return block
 	})
 }
@@ -122,6 +125,9 @@ func (b Blocks) stored(sw Switches) Blocks {
 		if sw.FoldSpace {
 			block.Text = blanks.ReplaceAllString(block.Text, " ")
 		}
+		if link, ok := block.Attributes["link"].(string); ok {
+			block = block.linkedTo(storedLink(link, sw))
+		}
 		var last *Block
 		if len(out) > 0 {
 			last = &out[len(out)-1]
@@ -135,6 +141,22 @@ func (b Blocks) stored(sw Switches) Blocks {
 		}
 	}
 	return out
+}
+
+func storedLink(link string, sw Switches) string {
+	if sw.DropsFragments {
+		link, _, _ = strings.Cut(link, "#")
+	}
+	if runes := []rune(link); sw.MaxLink > 0 && len(runes) > sw.MaxLink {
+		return string(runes[:sw.MaxLink])
+	}
+	return link
+}
+
+func (b Block) linkedTo(link string) Block {
+	b.Attributes = maps.Clone(b.Attributes)
+	b.Attributes["link"] = link
+	return b
 }
 
 func (b Block) joins(next Block) bool {

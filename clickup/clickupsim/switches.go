@@ -39,6 +39,8 @@ type Switches struct {
 	FoldSpace          bool // runs of blanks become one, and empty lines go
 	Decompose          bool // text comes back in NFD, without variation selectors
 	CopiesComments     bool // duplicating and merging tasks copies their comments
+	MaxLink            int  // characters of a link's target, after which it is cut off; 0 means any number
+	DropsFragments     bool // a link's target loses its #fragment
 
 	// The rest.
 	OddShapes         bool          // counts as strings, fractional indexes, bare list attributes, runs of several lines
@@ -78,6 +80,8 @@ func chooseSwitches(hard func() bool) Switches {
 
 		OddShapes: hard(), FailedWritesApply: hard(), SlidingWindow: hard(), NoRetryAfter: hard(),
 		URLLifetime: when(hard(), 5*time.Minute), RepliesReopened: hard(),
+
+		MaxLink: when(hard(), 2048), DropsFragments: hard(),
 	}
 }
 

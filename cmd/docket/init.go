@@ -13,6 +13,7 @@ import (
 	"docket/clickup"
 	"docket/cmd/docket/internal/setup"
 	"docket/daemon"
+	"docket/daemon/config"
 )
 
 func initCommand() *cobra.Command {
@@ -71,6 +72,10 @@ func setUpFolder(cmd *cobra.Command, answers setup.Answers, reset, asJSON bool) 
 		return err
 	}
 	plan.Config.ClickUp.Home = home
+	// Text always works, so a probe that fails is no reason to stop.
+	if survives, _ := daemon.LinksSurvive(ctx, daemon.Options{Config: &plan.Config, Log: zap.NewNop()}); survives {
+		plan.Config.ClickUp.State = config.StateLink
+	}
 	files, err := plan.Write()
 	if err != nil {
 		return err

@@ -115,6 +115,12 @@ func (l *loader) clickUp(c *ClickUp, node *strict.Node, f *clickUpSection) {
 	set(l, &c.Overlap, f.Overlap)
 	set(l, &c.Lease, f.Lease)
 	set(l, &c.CommentLimit, f.CommentLimit)
+	if l.known(f.State.Pos) {
+		c.State = State(f.State.Value)
+		if c.State != StateText && c.State != StateLink {
+			l.Faults.Errorf(f.State.Pos, "state must be text or link; docket doctor --probe says whether link works here")
+		}
+	}
 	under := func(short string, a time.Duration, long string, b time.Duration, otherwise string) {
 		if a < b {
 			return

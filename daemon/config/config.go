@@ -77,7 +77,17 @@ type ClickUp struct {
 	Overlap      time.Duration // how far back a walk looks
 	Lease        time.Duration
 	CommentLimit int // in characters
+	State        State
 }
+
+// State is where in a comment its record stands.
+type State string
+
+// A record is a line of text, or the target of a short link.
+const (
+	StateText State = "text"
+	StateLink State = "link"
+)
 
 // Default returns the value of every key that a file may leave out.
 func Default() Config {
@@ -89,6 +99,7 @@ func Default() Config {
 			Overlap:      10 * time.Minute,
 			Lease:        150 * time.Second,
 			CommentLimit: 8000,
+			State:        StateText,
 		},
 		Playbooks:        "playbooks",
 		CommandPrefixes:  []string{"!", "/"},

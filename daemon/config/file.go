@@ -58,4 +58,5 @@ type clickUpSection struct {
 	Overlap      duration `yaml:"overlap" min:"1s"`
 	Lease        duration `yaml:"lease" min:"1s"`
 	CommentLimit number   `yaml:"commentLimit" min:"3000" max:"1000000"`
+	State        text     `yaml:"state"`
 }

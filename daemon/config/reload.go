@@ -45,6 +45,7 @@ var startKeys = []key{
 	{"clickup.overlap", func(c *Config) any { return &c.ClickUp.Overlap }},
 	{"clickup.lease", func(c *Config) any { return &c.ClickUp.Lease }},
 	{"clickup.commentLimit", func(c *Config) any { return &c.ClickUp.CommentLimit }},
+	{"clickup.state", func(c *Config) any { return &c.ClickUp.State }},
 	{"key", func(c *Config) any { return &c.Key }},
 	{"previousKeys", func(c *Config) any { return &c.PreviousKeys }},
 	{"playbooks", func(c *Config) any { return &c.Playbooks }},

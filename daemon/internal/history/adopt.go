@@ -54,7 +54,7 @@ func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error
 	}
 	for _, listed := range entry.Runs {
 		if h.runs[listed.ID] == nil {
-			take(missing(listed))
+			take(missing(listed, home.Missing))
 		}
 	}
 	for _, t := range h.runs {
@@ -68,9 +68,16 @@ func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error
 
 // judge returns a run as its newest record has it, as far as that can be trusted.
 func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Entry) (*tracked, error) {
+	trust := h.env.Home.Trust(entry, h.Ledger, s)
+	if s.Folded != nil {
+		t := missing(*trust.Listed, trust.Reason)
+		if trust.Over && !t.unwritten {
+			t.doubt, t.run.Abandoned = "", true
+		}
+		return t, nil
+	}
 	r := &host.Run{Run: *s.Run}
 	t := &tracked{run: r, rank: s.Rank, written: s.At, partial: true}
-	trust := h.env.Home.Trust(entry, h.Ledger, s)
 	if listed, _ := entry.Listing(r.ID); listed.CancelledBy != "" && r.Open() {
 		err := h.complete(ctx, t)
 		t.cancel(listed, trust.Reason)
@@ -108,19 +115,19 @@ func (t *tracked) cancel(listed home.Listing, doubt string) {
 	t.doubt, t.unwritten = "", true
 }
 
-// missing stands in for a listed run of which there is no record.
-func missing(listed home.Listing) *tracked {
+// missing stands in for a listed run of which no record holds a snapshot.
+func missing(listed home.Listing, why string) *tracked {
 	t := &tracked{run: &host.Run{Run: listed.Outline()}, rank: listed.Rank, written: listed.Written}
 	switch {
 	case !t.recorded(): // it was only granted a lock
 		t.run.Locked, t.grant, t.granted = false, listed.Lock, listed.Written
 	case listed.CancelledBy != "":
 		t.run.State = run.Running // only an open run can be cancelled
-		t.cancel(listed, home.Missing)
+		t.cancel(listed, why)
 	case listed.State.Ended():
 		t.run.Abandoned = true
 	default:
-		t.doubt = home.Missing
+		t.doubt = why
 	}
 	return t
 }

@@ -102,6 +102,7 @@ func (h *History) Save(ctx context.Context, r *host.Run, next run.Run, answers b
 			return next, err
 		}
 	}
+	cause.Was = &r.Run
 	saved, err := h.Ledger.Save(ctx, next, cause.Occasion)
 	if err != nil {
 		return saved, err

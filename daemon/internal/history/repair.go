@@ -28,7 +28,7 @@ func (h *History) Repair(ctx context.Context, rules *host.Host) error {
 			h.log.Warn("the run cannot be trusted", append(Fields(r), zap.String("reason", t.doubt))...)
 			damaged = h.Ledger.Damaged()
 		case t.unwritten:
-		case r.Open() && t.rewrites < maxRewrites && (len(damaged) > 0 || h.Ledger.Gone(s)):
+		case (r.Open() || h.Ledger.Unlinked(s)) && t.rewrites < maxRewrites && (len(damaged) > 0 || h.Ledger.Gone(s)):
 			h.log.Warn("a record was deleted or edited; writing it again", Fields(r)...)
 			t.rewrites++
 		default:

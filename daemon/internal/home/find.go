@@ -27,15 +27,19 @@ Please do not delete this ticket, and do not edit or delete docket's comments on
 
 Type !status here to see what docket is doing, !pause to hold all runs, and !resume to let them go on.`
 
-// find returns the configured home, or else the oldest ticket with the tag.
+// find returns the configured home, or else the oldest ticket with the tag, or else a
+// home that has lost it.
 func find(ctx context.Context, o Options) (home clickup.Task, found bool, err error) {
 	if o.Ticket != "" {
 		home, err = o.task(ctx, o.Ticket)
 		return home, err == nil, err
 	}
 	homes, err := tagged(ctx, o)
-	if err != nil || len(homes) == 0 {
+	if err != nil {
 		return home, false, err
+	}
+	if len(homes) == 0 {
+		return untagged(ctx, o)
 	}
 	return homes[0], true, nil
 }
@@ -116,8 +120,8 @@ func Establish(ctx context.Context, o Options) (clickup.Task, error) {
 	return home, err
 }
 
-// Reset creates an empty home and takes the tag off every other, which it leaves
-// as they are. It refuses while a docket holds the old one.
+// Reset creates an empty home and gives every other the tag of a former home in
+// place of a home's. It refuses while a docket holds the old one.
 func Reset(ctx context.Context, o Options) (clickup.Task, error) {
 	o.Settle = 0 // the old home is expected to be missing
 	old, err := tagged(ctx, o)
@@ -134,6 +138,7 @@ func Reset(ctx context.Context, o Options) (clickup.Task, error) {
 		}
 	}
 	for _, t := range old {
+		_ = o.Client.Tag(ctx, t.ID, formerTag) // It matters only if the new home is lost too.
 		if err := o.Client.Untag(ctx, t.ID, Tag); err != nil && !errors.Is(err, clickup.ErrNotFound) {
 			return clickup.Task{}, fmt.Errorf("taking the tag %s off the old home ticket %s: %w", Tag, t.ID, err)
 		}

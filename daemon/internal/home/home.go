@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -54,6 +55,10 @@ type Home struct {
 	turn     chan struct{} // holds a token while the checkpoint is being written, and guards:
 	seq      int           // of the last root or shard
 	outgrown []string      // shards that the stored root may still name
+
+	checkTag  atomic.Bool // the ticket may have lost its tag
+	retagged  time.Time   // when that was last put back,
+	retagging bool        // and whether the try may have failed
 
 	mu        sync.Mutex
 	unsaved   time.Time // when a save first began that no success has followed
@@ -108,6 +113,14 @@ func sheets(entries []statebus.Entry) []sheet {
 func (o Options) read(ctx context.Context, ticket string, since time.Time) (statebus.Page, error) {
 	return insist(ctx, o, ticket, func() (statebus.Page, error) { return o.Bus.Read(ctx, ticket, since) })
 }
+
+// again says whether a walk repeats a request that failed, after the pause for that.
+func (o Options) again(ctx context.Context) func(error) bool {
+	return retry.Background.Again(ctx, statebus.LogPassing(o.Log))
+}
+
+// Ticket returns the home ticket that the config names.
+func Ticket(ctx context.Context, o Options) (clickup.Task, error) { return o.task(ctx, o.Ticket) }
 
 // task returns the home ticket itself, likewise.
 func (o Options) task(ctx context.Context, ticket string) (clickup.Task, error) {
@@ -186,6 +199,7 @@ func Claim(ctx context.Context, o Options) (*Home, error) {
 			}
 			h.install(held.Claimed)
 		}
+		h.See(task)
 		h.addAccount(o.Account)
 		h.Bus = o.Bus.In(h.term(held.epoch))
 		return h, nil

@@ -10,11 +10,14 @@ import (
 // Missing is why a listed run with no record cannot go on.
 const Missing = "its records were deleted or edited, so docket cannot tell which steps have run"
 
+// stale is why a run whose newest record is not there cannot go on.
+const stale = "its newest record was deleted or edited, so docket cannot tell which steps have run"
+
 // Trust says whether a run may go on from its newest record. The zero value is yes.
 type Trust struct {
 	Reason string   // why not
 	Over   bool     // it has most likely ended, so nobody need be told
-	Listed *Listing // what the checkpoint knows, if that is newer than the record
+	Listed *Listing // what the checkpoint knows, if that is newer than the record or the record is folded
 }
 
 // Trust judges a run's newest record by the checkpoint and by the records around
@@ -24,7 +27,12 @@ func (c *Checkpoint) Trust(e Entry, ledger *statebus.Ledger, s statebus.Snapshot
 	doubts := ledger.Doubts(s)
 	switch {
 	case isListed && s.Compare(listed.Rank) < 0:
-		return Trust{"its newest record was deleted or edited, so docket cannot tell which steps have run", listed.State.Ended(), &listed}
+		return Trust{stale, listed.State.Ended(), &listed}
+	case s.Folded != nil: // The run has gone on from there, and the checkpoint has not heard of it.
+		listed.Rank, listed.State, listed.Written = s.Rank, s.Run.State, s.At
+		listed.ID, listed.Number = s.Run.ID, s.Run.Number
+		listed.Playbook, listed.Version = s.Run.Playbook.Name, s.Run.Playbook.Version
+		return Trust{stale, !isListed && s.At.Before(c.Horizon(e)), &listed}
 	case !isListed && !s.Run.State.Ended() && s.At.Before(c.Horizon(e)):
 		return Trust{Reason: "the checkpoint does not list it as open, so its last records must have been deleted", Over: true}
 	case len(doubts) > 0 && (!s.Run.State.Ended() || s.Run.State == run.Failed):

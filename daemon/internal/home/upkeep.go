@@ -76,6 +76,7 @@ func (h *Home) Keep(ctx context.Context, recorded func() time.Time) {
 	}
 	chores.Go(func() { repeat(pollsPerSave, func() error { return h.Save(ctx, recorded()) }) })
 	chores.Go(func() { repeat(pollsPerSave, func() error { return h.postNotices(ctx) }) })
+	chores.Go(func() { repeat(pollsPerSave, func() error { return h.restoreTag(ctx) }) })
 	chores.Go(func() { repeat(pollsPerSave, func() error { h.tidy(ctx); return nil }) })
 	if retry.Sleep(ctx, pollsPerAudit*h.opt.Poll) == nil {
 		repeat(pollsPerAudit, func() error { return h.audit(ctx) })
@@ -123,6 +124,7 @@ func (h *Home) tidy(ctx context.Context) {
 // audit writes again what somebody has deleted or spoilt, while we still know it. Saves
 // go on meanwhile, so it judges only the comments that were there when it began.
 func (h *Home) audit(ctx context.Context) error {
+	h.checkTag.Store(true) // The poll may not show a change of tags.
 	missing := map[string]bool{}
 	if err := h.eachStored(ctx, func(_ *stored, comment string) { missing[comment] = true }); err != nil {
 		return err

@@ -178,7 +178,7 @@ func (s *schedule) theirs() clickupsim.Comment  { return s.recent(false) }
 
 func (s *schedule) recent(withRecord bool) clickupsim.Comment {
 	all := slices.DeleteFunc(slices.Clone(s.Sim.Comments(s.busyTicket())), func(c clickupsim.Comment) bool {
-		return strings.Contains(c.Text, "docket:v1:") != withRecord
+		return strings.Contains(check.Unlinked(&c), "docket:v1:") != withRecord
 	})
 	return pick(s, all[max(0, len(all)-3):]...)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"docket/clickup/clickupsim"
+	"docket/daemon/config"
 	"docket/daemon/internal/simtest"
 	"docket/playbooks/run"
 )
@@ -122,6 +123,7 @@ func play(t *testing.T, seed uint64) {
 		s.World, s.switches = w, setup.Sim.Switches
 		w.Steps.Otherwise(stepsOf(seed))
 		w.Config.Chain.MaxDepth, w.Config.Chain.MaxTickets = 3, 8
+		s.chooseState(seed)
 		s.past()
 		statuses := clickupsim.Statuses("to do", "doing", "ready", "shipped:done", "closed")
 		s.private = w.Sim.AddList(clickupsim.List{Name: "Private", Statuses: statuses})
@@ -161,6 +163,18 @@ func (s *schedule) next(actions []action) {
 			a.do(s)
 			return
 		}
+	}
+}
+
+// chooseState has every other seed ask for records in links. In half of those they
+// survive, whatever was drawn.
+func (s *schedule) chooseState(seed uint64) {
+	if seed%2 == 0 {
+		s.Config.ClickUp.State = config.StateLink
+	}
+	if seed%4 == 0 {
+		s.switches.MaxLink, s.switches.DropsFragments = 0, false
+		s.Sim.SetSwitches(s.switches)
 	}
 }
 

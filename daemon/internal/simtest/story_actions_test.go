@@ -9,6 +9,7 @@ import (
 	"docket/clickup/clickupsim"
 	"docket/daemon"
 	"docket/daemon/internal/simtest"
+	"docket/daemon/internal/simtest/check"
 )
 
 var worldVerbs = map[string]verb{
@@ -138,7 +139,9 @@ func (s *story) blocks(comment, text string) clickupsim.Blocks {
 
 // cards returns the comments on a ticket that have a sentinel, oldest first.
 func (s *story) cards(ticket string) []clickupsim.Comment {
-	return slices.DeleteFunc(s.Sim.Comments(ticket), func(c clickupsim.Comment) bool { return !strings.Contains(c.Text, "docket:v") })
+	return slices.DeleteFunc(s.Sim.Comments(ticket), func(c clickupsim.Comment) bool {
+		return !strings.Contains(check.Unlinked(&c), "docket:v")
+	})
 }
 
 // start starts a daemon. A twin has the host and process id of the first one.

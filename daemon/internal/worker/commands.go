@@ -111,7 +111,8 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 	}
 	w.chain = chain
 	quote, inChat := w.quote(c), c.Chat != (run.Origin{})
-	w.history.Cause = history.Cause{Occasion: statebus.Occasion{Answers: []string{c.ID}}, InThread: inThread}
+	occasion := statebus.Occasion{Answers: []string{c.ID}, By: c.By, Word: c.Word}
+	w.history.Cause = history.Cause{Occasion: occasion, InThread: inThread}
 	if inChat {
 		w.history.Cause.Said = clickup.Body{quote}
 	}

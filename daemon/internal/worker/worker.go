@@ -173,7 +173,7 @@ func (w *Worker) try(ctx context.Context, class clickup.Class) (err error) {
 	read := func(ctx context.Context) error { return w.read(ctx, class) }
 	for _, stage := range []func(context.Context) error{
 		w.takeRows, w.takeSignals, read, w.repair, w.onCreated, w.onComments, w.onChanges, w.onFirings,
-		w.onChatCommands, w.tick, w.onComments, w.onQueries,
+		w.onChatCommands, w.tick, w.onComments, w.onQueries, w.foldCards,
 	} {
 		if w.history.Ledger.Future() {
 			return history.ErrFuture
@@ -190,6 +190,9 @@ func (w *Worker) takeRows(ctx context.Context) error {
 	for _, row := range w.todo.Rows {
 		w.lastRow = watch.Later(w.lastRow, row.Updated)
 		w.todo.Wake = w.ticket.see(row.Task) || w.todo.Wake
+		if w.isHome() {
+			w.env.Home.See(row.Task)
+		}
 	}
 	if !w.todo.Fetch {
 		return nil
@@ -221,6 +224,12 @@ func (w *Worker) takeSignals(ctx context.Context) error {
 
 func (w *Worker) repair(ctx context.Context) error { return w.history.Repair(ctx, w.host) }
 
+// foldCards folds outranked cards, with what quota is spare.
+func (w *Worker) foldCards(ctx context.Context) error {
+	w.history.Ledger.FoldCards(ctx)
+	return nil
+}
+
 // tick lets every open run look at the clock, the ticket and the gate.
 func (w *Worker) tick(ctx context.Context) error {
 	w.world.closed = w.todo.Closed
@@ -231,6 +240,9 @@ func (w *Worker) tick(ctx context.Context) error {
 	w.todo.Wake, w.todo.Closed = false, nil
 	return nil
 }
+
+// pollsPerFold is how often a ticket with cards to fold looks for spare quota.
+const pollsPerFold = 5
 
 // Progress is how far a worker has got with its ticket.
 type Progress struct {
@@ -249,6 +261,12 @@ func (w *Worker) Progress() Progress {
 	next := w.host.NextLook(w.deadline())
 	if reread, due := w.secondRead(); due {
 		next = watch.Earlier(next, reread)
+	}
+	if fold := w.history.Ledger.NextFold(); !fold.IsZero() {
+		if now := w.env.Client.Now(); !fold.After(now) { // No quota was spare.
+			fold = now.Add(pollsPerFold * w.env.Config.ClickUp.Poll)
+		}
+		next = watch.Earlier(next, fold)
 	}
 	switch {
 	case w.trouble.failures > 0:

@@ -31,14 +31,21 @@ type Sentinel struct {
 
 // Sign returns the sentinel for a payload on a ticket.
 func (k *Keys) Sign(ticket string, payload []byte) string {
+	return k.Wrap(ticket, base64.StdEncoding.EncodeToString(deflate(payload)))
+}
+
+// Wrap returns the sentinel for a payload that is packed already.
+func (k *Keys) Wrap(ticket, text string) string {
 	cur := k.all[0]
-	text := base64.StdEncoding.EncodeToString(deflate(payload))
 	return prefix + version + ":" + cur.id + ":" + text + ":" + cur.signature(ticket, text)
 }
 
 func (k key) signature(ticket, payload string) string {
 	return hex.EncodeToString(mac(k.sign, []byte("v"+version+":"+ticket+":"+payload)))
 }
+
+// Starts reports whether text starts as a sentinel does.
+func Starts(text string) bool { return start.MatchString(text) }
 
 // Find returns the last sentinel in text, whole or not. Docket writes its own
 // last, so one that a step printed is never taken for it.
@@ -70,6 +77,9 @@ func dropBlank(r rune) rune {
 // Open verifies s and returns its payload. It reports whether the signature is
 // by a previous key.
 func (k *Keys) Open(ticket string, s Sentinel) (payload []byte, previous bool, err error) {
+	if s.version == "" {
+		return nil, false, ErrAltered
+	}
 	if s.version != version {
 		return nil, false, ErrVersion
 	}

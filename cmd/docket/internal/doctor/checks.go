@@ -34,4 +34,5 @@ var probes = []check{
 	{"records", "scratch", (*exam).records},
 	{"files", "scratch", (*exam).attachments},
 	{"length", "scratch", (*exam).commentLimit},
+	{"links", "scratch", (*exam).links},
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/daemon/config"
+	"docket/internal/retry"
 	"docket/statebus"
 )
 
@@ -54,6 +56,25 @@ func (e *exam) records(ctx context.Context) {
 	}
 	if !strings.Contains(read.Body.String(), signs) {
 		e.note("accents or symbols in a comment come back changed; records allow for that")
+	}
+}
+
+// links finds out whether records can stand in the targets of links.
+func (e *exam) links(ctx context.Context) {
+	survives, err := e.survey.Bus.ProbeLink(retry.Foreground(ctx), e.scratch.Task)
+	record := fmt.Sprintf("a link with a record of %d characters", e.cfg.ClickUp.CommentLimit)
+	switch inUse := e.cfg.ClickUp.State == config.StateLink; {
+	case e.failed(err):
+	case survives && inUse:
+		e.ok("%s comes back whole, as clickup.state: link needs", record)
+	case survives:
+		e.Settings["state"] = string(config.StateLink)
+		e.note("%s comes back whole, so clickup.state: link would keep records out of sight", record)
+	case inUse:
+		e.Settings["state"] = string(config.StateText)
+		e.warn(record+" does not come back whole, so docket writes text", "set clickup.state to text")
+	default:
+		e.ok("%s does not come back whole, and clickup.state is text", record)
 	}
 }
 

@@ -187,6 +187,9 @@ func (p *Plan) yaml() []byte {
 		}
 	}
 	line(fmt.Sprintf("  home: %q", c.Home), "the ticket where docket keeps its own state")
+	if c.State == config.StateLink {
+		line("  state: link", "records are in short links, since a long one came back whole")
+	}
 	line("key: ${"+keyVariable+"}", "from .env; it signs every record")
 	out.WriteString(`playbooks: ./playbooks
 

@@ -51,6 +51,7 @@ const (
 	LooksOnly   Rule = "a wait's look is harmless, and leaves no record"
 	KeepsFiles  Rule = "a step's files are stored before its record, and reach later steps as they were"
 	InRounds    Rule = "a repeat keeps to its max, and each round has its own keys"
+	Folds       Rule = "a card is folded once it is outranked, and keeps what was asked"
 	Saved       Rule = "the checkpoint is saved, in few comments"
 )
 
@@ -109,7 +110,7 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
 		(*audit).reruns, (*audit).rounds, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
 		(*audit).files, (*audit).storedLate, (*audit).shownLogs,
-		(*audit).chains, (*audit).reopenings,
+		(*audit).chains, (*audit).reopenings, (*audit).folds,
 		(*audit).endings, (*audit).crowds)
 }
 

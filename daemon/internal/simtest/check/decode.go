@@ -12,6 +12,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"docket/clickup/clickupsim"
 )
 
 // This file follows docs/records.md, and shares no code with the product.
@@ -31,6 +33,24 @@ func hmacOf(key []byte, message string) []byte {
 }
 
 func subkey(secret, use string) []byte { return hmacOf([]byte(secret), "docket "+use) }
+
+// Unlinked returns a comment's text as it would be with its sentinel written out.
+func Unlinked(c *clickupsim.Comment) string {
+	var text strings.Builder
+	for _, block := range c.Blocks {
+		link, _ := block.Attributes["link"].(string)
+		if _, rest, found := strings.Cut(link, "#docket:v"); found {
+			block.Text = "docket:v" + rest
+		}
+		text.WriteString(block.Text)
+	}
+	return text.String()
+}
+
+// isProbe reports whether a comment is docket's test of a link, which is no record.
+func isProbe(c *clickupsim.Comment) bool {
+	return strings.HasPrefix(c.Text, "docket is testing whether a long link")
+}
 
 // cut splits a comment into its text for people and its last line.
 func cut(comment string) (text, last string) {

@@ -22,6 +22,7 @@ type History struct {
 	changes  []clickupsim.Change
 	keys     keyring
 	faults   []Violation // found while decoding
+	folded   []*Record   // the records of folded cards, which are not among Records
 	runs     []*course
 	tickets  map[string]*ticket
 	messages []*message
@@ -125,6 +126,7 @@ func (h *History) readChange(c clickupsim.Change) {
 	switch byDocket := c.Request > 0; {
 	case byDocket && c.Kind == clickupsim.Attached:
 		h.readAttachment(c)
+	case byDocket && c.Comment != nil && isProbe(c.Comment):
 	case byDocket && c.Comment != nil && c.Kind != clickupsim.CommentDeleted:
 		h.readRecord(t, c)
 	case !byDocket && c.Kind == clickupsim.Detached:
@@ -155,6 +157,10 @@ func (h *History) readRecord(t *ticket, c clickupsim.Change) {
 		h.faults = append(h.faults, Violation{Signed, c.Moment, fmt.Sprintf("comment %s on %s: %v", c.Comment.ID, t.id, err)})
 		return
 	}
+	if r.Folded != nil {
+		h.folded = append(h.folded, r)
+		return
+	}
 	h.Records, t.records, h.standing[c.Comment.ID] = append(h.Records, r), append(t.records, r), r
 	h.hearChat(r)
 	switch {
@@ -176,7 +182,7 @@ func (h *History) readRecord(t *ticket, c clickupsim.Change) {
 
 func (h *History) readPersonsComment(t *ticket, c clickupsim.Change) {
 	r, m := h.standing[c.Comment.ID], h.byID[c.Comment.ID]
-	sentinel := strings.Contains(c.Comment.Text, "docket:v")
+	sentinel := strings.Contains(Unlinked(c.Comment), "docket:v")
 	switch {
 	case r != nil:
 		t.tampered = append(t.tampered, c)

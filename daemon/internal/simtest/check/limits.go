@@ -72,7 +72,7 @@ func (h *History) verifies(r *Record) bool {
 		if c.Comment == nil || c.Comment.ID != r.Change.Comment.ID {
 			return false
 		}
-		_, sentinel := cut(c.Comment.Text)
+		_, sentinel := cut(Unlinked(c.Comment))
 		_, err := h.keys.verify(r.Ticket(), sentinel)
 		return c.Comment.Deleted || err != nil
 	})

@@ -25,6 +25,7 @@ type Payload struct {
 	Run     *Run
 	Spilled map[string]struct{ SHA256 string }
 	Seen    struct{ Playbook string }
+	Folded  *struct{ Run string }
 	Topic   string
 	Effect  string
 	Order   *struct{ Playbook, Text string }
@@ -78,6 +79,7 @@ type Run struct {
 	Number   int
 	Playbook Ref
 	State    string
+	Progress string
 	Event    struct {
 		Type string
 		At   time.Time
@@ -164,7 +166,7 @@ func (r *Run) String() string {
 
 // decode reads the record in a comment that docket has just written.
 func (h *History) decode(c clickupsim.Change) (*Record, error) {
-	text, sentinel := cut(c.Comment.Text)
+	text, sentinel := cut(Unlinked(c.Comment))
 	r := &Record{Change: c, Text: text}
 	var err error
 	if r.plain, err = h.keys.verify(c.Comment.Task, sentinel); err != nil {

@@ -39,7 +39,7 @@ func (a *audit) secrets() {
 			a.flag(NoSecrets, q.Sent, "the token went to the attachment host")
 		}
 	}
-	for _, r := range a.Records {
+	for _, r := range slices.Concat(a.Records, a.folded) {
 		search(r.Change.Moment, "a record", string(r.plain), nil)
 		if r.Run == nil || r.sealed {
 			continue

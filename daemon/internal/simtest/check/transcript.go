@@ -22,7 +22,7 @@ func (h *History) Transcript(requests []clickupsim.Request, violations []Violati
 	}
 	var lines []line
 	records := map[int]*Record{}
-	for _, r := range h.Records {
+	for _, r := range slices.Concat(h.Records, h.folded) {
 		records[r.Change.Seq] = r
 	}
 	for _, c := range h.changes {

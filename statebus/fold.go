@@ -1,0 +1,217 @@
+package statebus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"docket/clickup"
+	"docket/playbooks/run"
+	"docket/statebus/card"
+)
+
+const (
+	// foldWithin is how long one fold may keep a ticket from its other work.
+	foldWithin = 10 * time.Second
+	// maxFolds is how often the folding of one card is tried.
+	maxFolds = 5
+)
+
+// whole is a card of ours that is not folded, and all that folding it takes.
+type whole struct {
+	Snapshot              // with no more of the run than a folded card tells
+	kept     clickup.Body // the lines under the card that outlast it
+
+	due   time.Time // by then every read shows a later record; zero until one has
+	tries int
+}
+
+// noteCard remembers the card in a comment of ours until it is folded.
+func (l *Ledger) noteCard(e Entry) {
+	rec, t, known := *e.Record, l.records[e.ID], l.cards[e.ID]
+	if rec.Closed != nil {
+		l.outcomes[question{rec.runID(), rec.Closed.Asked.UnixMilli()}] = rec.Closed.Outcome
+	}
+	switch {
+	case rec.Folded != nil:
+		delete(l.cards, e.ID)
+		t.folded = cmp.Or(t.folded, l.bus.opt.Client.Now())
+	case rec.Run == nil || rec.Run.Progress == run.Append:
+	case known != nil && rec.Compare(known.Rank) <= 0:
+	case !t.folded.IsZero() && l.began.Before(t.folded.Add(l.bus.opt.Settle)):
+		// The read may be stale. After that time, a late edit has undone the fold.
+	default:
+		rec.Run = gist(*rec.Run)
+		l.cards[e.ID] = &whole{Snapshot: Snapshot{rec, e.ID, e.Date}, kept: lastLines(e.Body, rec.Kept)}
+	}
+}
+
+// question names one asking, by its run and the date of its comment.
+type question struct {
+	run   string
+	asked int64
+}
+
+// gist returns what a folded card tells of a run.
+func gist(r run.Run) *run.Run {
+	g := outline(r)
+	g.Event, g.DryRun = r.Event, r.DryRun
+	if h := r.Halt; h != nil {
+		g.Halt = &run.Halt{Step: h.Step, Reason: h.Reason, By: h.By}
+	}
+	if q := r.Question(); q != nil {
+		g.Steps = []run.Step{{Wait: new(*q)}}
+	}
+	return g
+}
+
+// lastLines returns the n lines above a comment's sentinel.
+func lastLines(body clickup.Body, n int) clickup.Body {
+	lines := slices.DeleteFunc(slices.Clone(body), func(l clickup.Line) bool { return len(l.Spans) == 0 })
+	if n <= 0 || n >= len(lines) {
+		return nil
+	}
+	return slices.Clone(lines[len(lines)-1-n : len(lines)-1])
+}
+
+// noteOutranked starts the clock of each card that a record in page outranks. It takes a
+// read, and not our own write, to know that the later record has arrived whole.
+func (l *Ledger) noteOutranked(page Page) {
+	shown := map[string]Rank{}
+	for _, e := range page.Entries {
+		if rec := e.Record; rec != nil && rec.Run != nil && rec.Compare(shown[rec.Run.ID]) > 0 {
+			shown[rec.Run.ID] = rec.Rank
+		}
+	}
+	for _, c := range l.cards {
+		if c.due.IsZero() && c.Compare(shown[c.Run.ID]) < 0 {
+			c.due = l.bus.opt.Client.Now().Add(l.bus.opt.Settle)
+		}
+	}
+}
+
+// foldable returns the cards that are to be folded when they are due, oldest first.
+//
+// Any process may fold an outranked card: whoever posted it has moved on for good, so
+// no edit that is still on its way there holds the newest record. But a restart writes
+// nothing by itself, so this process must have written the run. Once it has written any
+// run here, it also takes the others' cards that invite a reply.
+func (l *Ledger) foldable() (cards []*whole) {
+	for id, c := range l.cards {
+		newest, t := l.runs[c.Run.ID], l.records[id]
+		d, written := l.desks[c.Run.ID]
+		invites := c.Run.Halt != nil || c.Run.Question() != nil
+		switch {
+		case c.due.IsZero() || c.tries >= maxFolds:
+		case !written && (!invites || len(l.desks) == 0):
+		case id == newest.Comment || id == d.slot.Comment || l.Gone(newest) || newest.Folded != nil:
+		case t.altered || t.gone: // It holds somebody's own words by now.
+		case newest.stillAsks(c.Date): // An approval is checked against this text.
+		default:
+			cards = append(cards, c)
+		}
+	}
+	slices.SortFunc(cards, func(a, b *whole) int { return cmp.Or(a.Compare(b.Rank), a.Date.Compare(b.Date)) })
+	return cards
+}
+
+// stillAsks reports whether a card of the given date may show the run's open question.
+func (s Snapshot) stillAsks(date time.Time) bool {
+	if _, outlined := s.Spilled[wholeRun]; outlined {
+		return !s.Run.State.Ended()
+	}
+	q := s.Run.Question()
+	return q != nil && date.After(cmp.Or(q.Asked, s.Date).Add(-time.Millisecond))
+}
+
+// NextFold returns when [Ledger.FoldCards] next has something to do, or zero.
+func (l *Ledger) NextFold() (first time.Time) {
+	for _, c := range l.foldable() {
+		if first.IsZero() || c.due.Before(first) {
+			first = c.due
+		}
+	}
+	return first
+}
+
+// FoldCards cuts outranked cards down to a line or two, for as long as quota is spare.
+// Nothing depends on that: after a failure or a crash, a card may stay whole.
+func (l *Ledger) FoldCards(ctx context.Context) {
+	client := l.bus.opt.Client
+	for _, c := range l.foldable() {
+		if client.Now().Before(c.due) {
+			continue
+		}
+		if !client.Spare() {
+			return
+		}
+		err := l.fold(ctx, c)
+		if err == nil {
+			continue
+		}
+		l.bus.opt.Log.Debug("could not fold a card", zap.String("comment", c.Comment), zap.Error(err))
+		if !Passing(err) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled) {
+			c.tries = maxFolds // It is deleted, or was posted with another user's token.
+			continue
+		}
+		c.tries++
+		c.due = client.Now().Add(time.Minute << c.tries / 2)
+		return
+	}
+}
+
+// fold edits a card. It never posts, which would notify people.
+func (l *Ledger) fold(ctx context.Context, c *whole) error {
+	ctx, cancel := context.WithTimeout(clickup.WithClass(ctx, clickup.Sweep), foldWithin)
+	defer cancel()
+	r := *c.Run
+	if _, outlined := c.Spilled[wholeRun]; outlined {
+		var err error
+		if r, err = l.Load(ctx, c.Snapshot); err != nil {
+			return err
+		}
+	}
+	text := card.Folded(r, l.isFirst(c))
+	if q := r.Question(); q != nil {
+		outcome := l.outcomes[question{r.ID, cmp.Or(q.Asked, c.Date).UnixMilli()}]
+		text = append(text, card.Asked(*q, outcome))
+	}
+	rec := Record{Rank: c.Rank, Answers: c.Answers, Seen: c.Seen, Folded: &Folded{
+		Run: r.ID, Number: r.Number, Playbook: r.Playbook.Name, Version: r.Playbook.Version,
+		Confidential: r.Confidential,
+	}}
+	body, err := l.bus.encode(l.ticket, append(text, c.kept...), rec)
+	if err == nil {
+		err = l.bus.edit(ctx, l.ticket, Slot{c.Comment, c.Date}, body)
+	}
+	if err == nil {
+		delete(l.cards, c.Comment)
+		l.records[c.Comment].folded = l.bus.opt.Client.Now()
+	}
+	return err
+}
+
+// isFirst reports whether no earlier comment shows a card's run.
+func (l *Ledger) isFirst(c *whole) bool {
+	for _, t := range l.records {
+		if t.run == c.Run.ID && t.date.Before(c.Date) {
+			return false
+		}
+	}
+	return true
+}
+
+// snapshot returns the stand-in for a run of which a folded record is the newest. All
+// that is known of its state is that it has gone on from there.
+func (f *Folded) snapshot(e Entry) Snapshot {
+	s := Snapshot{*e.Record, e.ID, e.Date}
+	s.At, s.Run = e.Date, &run.Run{
+		ID: f.Run, Number: f.Number, Playbook: run.Ref{Name: f.Playbook, Version: f.Version},
+		State: run.Running, Confidential: f.Confidential, Started: e.Date,
+	}
+	return s
+}
