@@ -3,7 +3,9 @@ package playbooks
 import (
 	"context"
 
+	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/cases"
+	"docket/playbooks/internal/machine"
 )
 
 // TestOptions is what a playbook's test cases need from outside this package.
@@ -15,5 +17,12 @@ type TestResult = cases.Result
 // Test runs the playbook's test cases in their order, each on a simulated ticket
 // of its own. It ends early, and with fewer results, only if ctx does.
 func (p *Playbook) Test(ctx context.Context, o TestOptions) []TestResult {
-	return p.loaded.Tests.Run(ctx, hosted{p}, o)
+	return p.loaded.Tests.Run(ctx, p.withPlan, o)
+}
+
+// withPlan returns a copy of the playbook that runs another plan.
+func (p *Playbook) withPlan(plan machine.Plan) memory.Playbook {
+	other, loaded := *p, *p.loaded
+	other.loaded, loaded.Plan = &loaded, plan
+	return hosted{&other}
 }

@@ -94,6 +94,8 @@ func (t *trial) act(ctx context.Context, e run.Effect, m mock) run.Result {
 		}
 	case m.Real:
 		return t.execute(ctx, e)
+	case t.stepAt(e.Step).Used != nil: // Its output is a value, and no text that a script prints.
+		return m.leave(effects.MockValue(m.Output))
 	}
 	return m.leave(effects.Mock(&e, m.Output, t.stepAt(e.Step).Schema))
 }

@@ -17,6 +17,7 @@ import (
 // Suite is the cases of one playbook. The zero Suite has none.
 type Suite struct {
 	cases []Case
+	plan  *machine.Plan
 	directory
 	secrets []string
 	vars    map[string]any
@@ -25,7 +26,7 @@ type Suite struct {
 // Load reads a playbook's cases and checks them against its plan. scope is what
 // the playbook's own expressions see, and takes the faults.
 func Load(b Block, plan *machine.Plan, secrets []string, scope eval.Scope) Suite {
-	s := Suite{secrets: secrets, vars: plan.Vars}
+	s := Suite{plan: plan, secrets: secrets, vars: plan.Vars}
 	if b.node == nil {
 		return s
 	}
@@ -90,8 +91,13 @@ func (l linter) lint(c *Case) {
 	c.Given.Lint(l.Faults)
 	for name, attempts := range c.Mock {
 		for _, step := range l.find(name, attempts.pos, l.Faults) {
+			whole := l.standsIn(c.Mock, step)
 			for _, m := range attempts.list {
-				m.lint(step, l.Faults)
+				if whole {
+					m.lintStandIn(step, l.Faults)
+				} else {
+					m.lint(step, l.Faults)
+				}
 			}
 		}
 	}

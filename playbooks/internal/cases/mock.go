@@ -122,7 +122,7 @@ func (m mock) lint(s *machine.Step, faults *strict.Faults) {
 	}
 	switch checked := countOutside(s.Checks); {
 	case s.Used != nil && (checked == 0 || m.Output != nil):
-		faults.Errorf(m.Pos, "step %s runs the steps of another playbook; mock those, as in %[1]s.%s", s.ID, s.Children[0].ID)
+		faults.Errorf(m.Pos, "this case also mocks steps of the playbook that %s uses; mock either those, or %[1]s as a whole", s.ID)
 	case !acts(s) && (checked == 0 || m.Output != nil || m.Crash || m.Fail != "" && !s.Free):
 		faults.Errorf(m.Pos, "step %s does nothing outside docket, so only its run and http checks can be mocked; answer a question under then, and mock the steps of a parallel by their own ids", s.ID)
 	case m.Real && (m.Output != nil || m.Fail != ""), m.Output != nil && m.Fail != "":

@@ -75,12 +75,17 @@ func (d directory) shortName(path string) string {
 	return best
 }
 
+// patterns returns those of the steps that a path or a short name stands for.
+func (d directory) patterns(name string) []string {
+	if d.stepAt(name) != nil && !strings.Contains(name, "[]") {
+		return []string{patternOf(name)}
+	}
+	return d.short[name]
+}
+
 // find returns the steps that a name stands for, and otherwise reports what to write.
 func (d directory) find(name string, at strict.Pos, faults *strict.Faults) (found []*machine.Step) {
-	if step := d.stepAt(name); step != nil && !strings.Contains(name, "[]") {
-		return []*machine.Step{step}
-	}
-	for _, pattern := range d.short[name] {
+	for _, pattern := range d.patterns(name) {
 		found = append(found, d.steps[pattern])
 	}
 	switch id := idOf(name); {

@@ -12,6 +12,7 @@ import (
 
 	"docket/playbooks/host"
 	"docket/playbooks/host/memory"
+	"docket/playbooks/internal/machine"
 	"docket/playbooks/internal/redact"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -50,15 +51,16 @@ type Difference struct {
 	Want, Got string // both empty if What says it all
 }
 
-// Run runs the cases that match. If ctx ends, it returns the results so far.
-func (s *Suite) Run(ctx context.Context, p memory.Playbook, o Options) []Result {
+// Run runs the cases that match. If ctx ends, it returns the results so far. hosted returns
+// the playbook with the plan that a case needs.
+func (s *Suite) Run(ctx context.Context, hosted func(machine.Plan) memory.Playbook, o Options) []Result {
 	var results []Result
 	for _, c := range s.cases {
 		if o.Match != nil && !o.Match(c.Name.Value) {
 			continue
 		}
 		began := time.Now()
-		t := &trial{Suite: s, Case: c, Options: o, playbook: p, attempts: map[string]map[string]int{}}
+		t := &trial{Suite: s, Case: c, Options: o, playbook: hosted(s.planFor(c.Mock)), attempts: map[string]map[string]int{}}
 		if err := t.play(ctx); ctx.Err() != nil {
 			break
 		} else if err != nil {

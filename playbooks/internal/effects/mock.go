@@ -45,8 +45,11 @@ func Mock(e *run.Effect, output *strict.Node, schema *eval.Schema) run.Result {
 	if mock := Of(e).mock; mock != nil {
 		return mock(e, output, schema)
 	}
-	return done(eval.Encode(valueOf(output)))
+	return MockValue(output)
 }
+
+// MockValue returns the result of an effect whose output is the very value that a case gives.
+func MockValue(output *strict.Node) run.Result { return done(eval.Encode(valueOf(output))) }
 
 func done(output []byte) run.Result { return run.Result{Outcome: run.Done, Output: output} }
 
@@ -67,7 +70,7 @@ func mockScript(e *run.Effect, output *strict.Node, schema *eval.Schema) run.Res
 	if schema == nil || isText && !schema.Type().Can(eval.String) {
 		return mockText(e, output, schema)
 	}
-	return done(eval.Encode(valueOf(output)))
+	return MockValue(output)
 }
 
 func conversationOf(e *run.Effect) (c talk.Conversation) {
