@@ -32,6 +32,9 @@ type Query struct {
 	// Shared makes [Client.Walk] ask the one list in Lists itself, which also
 	// finds the tasks whose home is elsewhere.
 	Shared bool
+	// Archived selects the archived tasks in place of the others. It needs Shared, since
+	// only a list can be asked for them.
+	Archived bool
 	// Odd, if set, is told of each row that [Client.Walk] cannot read.
 	Odd func(error)
 	// Again, if set, says whether [Client.Walk] repeats a request that failed.
@@ -89,6 +92,9 @@ func tooLong(err error) bool {
 func (c *Client) ListTasks(ctx context.Context, list string, q Query) (Page, error) {
 	k := q.call("v2", "list", list, "task")
 	k.query.Set("include_timl", "true")
+	if q.Archived {
+		k.query.Set("archived", "true")
+	}
 	return c.page(ctx, k, q)
 }
 

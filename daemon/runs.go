@@ -77,7 +77,7 @@ func Runs(ctx context.Context, o Options, q RunQuery) (RunList, error) {
 }
 
 // ticketsWithRuns returns the tickets whose entries in the checkpoint are wanted, and those
-// of the watched lists that have changed since a date.
+// of the watched lists that have changed since a date, archived or not.
 func (d *daemon) ticketsWithRuns(
 	ctx context.Context, h *home.Home, since time.Time, wanted func(home.Entry) bool,
 ) ([]string, error) {
@@ -90,12 +90,18 @@ func (d *daemon) ticketsWithRuns(
 	if installed := h.Bus.Term().Installed; since.Before(installed) {
 		since = installed
 	}
-	for t, err := range d.client.Walk(ctx, clickup.Query{Since: since}) {
-		if err != nil {
-			return nil, err
-		}
-		if t.ID != h.Task.ID && len(d.scope.Of(t)) > 0 {
-			tickets[t.ID] = true
+	queries := []clickup.Query{{Since: since}}
+	for _, list := range d.scope.Watched() {
+		queries = append(queries, clickup.Query{Since: since, Lists: []string{list.ID}, Shared: true, Archived: true})
+	}
+	for _, query := range queries {
+		for t, err := range d.client.Walk(ctx, query) {
+			if err != nil {
+				return nil, err
+			}
+			if t.ID != h.Task.ID && len(d.scope.Of(t)) > 0 {
+				tickets[t.ID] = true
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(tickets)), nil

@@ -107,9 +107,10 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 				return map[bool]clickupsim.Fault{true: clickupsim.ServerError}[slices.Contains(a, r.Task)]
 			}})
 		},
-		"revoke": func(w *world, a []string) { w.sim.Revoke(a[0]) },
-		"expire": func(w *world, _ []string) { w.tenant.people["robot"].ExpireSignIns() },
-		"delete": func(w *world, a []string) { w.person("ana").Delete(a[0]) },
+		"revoke":  func(w *world, a []string) { w.sim.Revoke(a[0]) },
+		"expire":  func(w *world, _ []string) { w.tenant.people["robot"].ExpireSignIns() },
+		"archive": func(w *world, a []string) { w.person("ana").Archive(a[0], true) },
+		"delete":  func(w *world, a []string) { w.person("ana").Delete(a[0]) },
 
 		"await": func(w *world, args []string) {
 			negated := args[0] == "!"
