@@ -30,8 +30,8 @@ type Watch struct {
 	Holds bool   `json:"holds,omitempty"` // it was true at the last look
 	Fault string `json:"fault,omitempty"` // why it could not be evaluated then
 
-	// Rereads says that it reads tags, fields or the list. A change to those may leave the
-	// ticket's date alone, so a host must read the ticket now and then to learn of one.
+	// Rereads says that it, or a wait under way, reads tags, fields or the list. A change to
+	// those may leave the ticket's date alone, so a host must read the ticket now and then.
 	Rereads bool `json:"rereads,omitempty"`
 
 	// Edited is when the run last changed what it reads, and Updated the ticket's date

@@ -128,6 +128,7 @@ func (a *advance) settle() run.Run {
 		a.run.Output = a.output()
 	}
 	a.setClocks()
+	a.run.Watch.Rereads = a.rereads()
 	a.run.Steps = flatten(a.all())
 	return a.run
 }

@@ -24,15 +24,24 @@ func (a *advance) lookAtTicket() {
 	if a.plan.CancelWhen == nil || a.block() != nil || editing || outdated {
 		return
 	}
-	watch.Rereads = slices.ContainsFunc(a.plan.CancelWhen.Paths(), func(p eval.Path) bool {
-		return p[0] == "ticket" && (len(p) == 1 || slices.Contains([]string{"tags", "fields", "list"}, p[1]))
-	})
 	holds := a.cancelWhenHolds(ticket)
 	if a.run.Started.IsZero() && !changedSince(ticket, a.run.Event.At) {
 		watch.Holds = holds
 	}
 	a.turnedTrue = holds && !watch.Holds
 	watch.Holds = holds && watch.Holds
+}
+
+// rereads reports whether cancelWhen or a wait depends on a change that no poll may show.
+func (a *advance) rereads() bool {
+	silent := func(p eval.Path) bool {
+		return p[0] == "ticket" && (len(p) == 1 || slices.Contains([]string{"tags", "fields", "list"}, p[1]))
+	}
+	awaits := func(n *node) bool {
+		return n.Wait != nil && n.Wait.For == run.ForTicket && slices.ContainsFunc(n.def.Paths, silent)
+	}
+	return first(a.nodes(), awaits) != nil ||
+		a.plan.CancelWhen != nil && slices.ContainsFunc(a.plan.CancelWhen.Paths(), silent)
 }
 
 // changedSince reports whether a ticket was changed between an event and the start of its
