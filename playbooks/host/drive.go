@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"docket/playbooks/host/files"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
 )
@@ -143,6 +144,7 @@ func (h *Host) answer(ctx context.Context, r *Run, sig run.Signal) error {
 // recorder is the step machine's journal for one advance.
 type recorder struct {
 	journal Journal
+	keeper  files.Keeper
 	run     *Run
 	answers bool
 	saved   bool
@@ -150,6 +152,7 @@ type recorder struct {
 
 func (rec *recorder) Save(ctx context.Context, next run.Run) (run.Run, error) {
 	rec.saved = true
+	next.Steps = rec.keeper.WithStoppedLogs(ctx, rec.run.Steps, next.Steps)
 	return rec.journal.Save(ctx, rec.run, next, rec.answers)
 }
 
@@ -161,6 +164,9 @@ func (h *Host) advance(ctx context.Context, rec *recorder, sig run.Signal) error
 		finished = h.stop(r, func(key string) bool { return key == result.Key })
 	}
 	defer h.reconcile(r)
+	if h.env.Files != nil {
+		rec.keeper = h.env.Files()
+	}
 	scene, err := h.env.World.Scene(ctx, r, finished)
 	if err != nil {
 		return err

@@ -20,10 +20,11 @@ type Pending struct {
 	left map[string]*leavings // by the effect's key
 }
 
-// leavings is what one effect has printed and yielded. All but log and peek belong to the
-// goroutine that performs it, and then to the one that stores it.
+// leavings is what one effect has printed and yielded. The fields after peek belong to
+// the goroutine that performs it, and then to the one that stores it.
 type leavings struct {
 	run  string
+	logs run.Logs // of its playbook
 	log  archive.Log
 	peek atomic.Pointer[func(context.Context) []byte]
 
@@ -41,7 +42,7 @@ func (p *Pending) begin(e run.Effect) *leavings {
 	if p.left == nil {
 		p.left = map[string]*leavings{}
 	}
-	l := cmp.Or(p.left[e.Follows], p.left[e.Key], &leavings{run: e.Run})
+	l := cmp.Or(p.left[e.Follows], p.left[e.Key], &leavings{run: e.Run, logs: e.Logs})
 	delete(p.left, e.Follows)
 	p.left[e.Key] = l
 	l.dropFiles()

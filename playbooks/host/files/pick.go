@@ -75,7 +75,8 @@ func LogOf(r run.Run, name string) (run.Step, error) {
 			return steps[i], nil
 		}
 	}
-	const rule = "A log is kept if its step prints something and fails, or if the playbook has logs: all."
+	const rule = "A log is kept if its step prints something and fails or is stopped. " +
+		"In the playbook, logs: all keeps every log, and logs: none keeps none."
 	if name == "" {
 		return run.Step{}, run.Refusal(fmt.Sprintf("No step of run %d has a log. %s", r.Number, rule))
 	}

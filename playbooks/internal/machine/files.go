@@ -39,16 +39,21 @@ func (n *node) files() []run.FileRef { return run.FilesOf(flatten([]*node{n}), n
 // addStored adds another step's files and log to what n sees of it. An expression that
 // takes a step as a whole does not get its log, and so cannot send it anywhere unawares.
 func (n *node) addStored(facts map[string]any, other *node) {
-	names := func(key string) bool {
-		return slices.ContainsFunc(n.def.Paths, func(p eval.Path) bool { return len(p) > 2 && p[0] == "steps" && p[2] == key })
-	}
 	whole := slices.ContainsFunc(n.def.Paths, func(p eval.Path) bool { return len(p) <= 2 && p[0] == "steps" })
-	if names("files") || whole && len(other.files()) > 0 {
+	if other.Described { // A dry run does not know what it would have left.
+		return
+	}
+	if n.def.readsOfSteps("files") || whole && len(other.files()) > 0 {
 		facts["files"], _ = eval.ValueOf(FilesOf(flatten([]*node{other}), other.Path)) // Flat data always converts.
 	}
-	if names("log") {
+	if n.def.readsOfSteps("log") {
 		facts["log"] = other.Stored.Log()
 	}
+}
+
+// readsOfSteps reports whether a step's expressions name a key of steps.ID.
+func (s *Step) readsOfSteps(key string) bool {
+	return slices.ContainsFunc(s.Paths, func(p eval.Path) bool { return len(p) > 2 && p[0] == "steps" && p[2] == key })
 }
 
 // handed returns the steps that a step's input names, by the names that it has for them.

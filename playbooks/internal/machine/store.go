@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"slices"
 	"unicode/utf8"
 
 	"docket/internal/text"
@@ -104,7 +105,7 @@ func (a *advance) storesLog(n *node, t *run.Trouble) bool {
 }
 
 func (a *advance) keepTail(n *node, t *run.Trouble) {
-	if tail := a.log.tail; tail != "" {
+	if tail := a.log.tail; tail != "" && a.keepsTail(n) {
 		n.Stored.Tail = eval.Encode(text.Tail(tail, run.MaxTail))
 		n.Stored.Partial = utf8.RuneCountInString(tail) > run.MaxTail
 	}
@@ -112,6 +113,18 @@ func (a *advance) keepTail(n *node, t *run.Trouble) {
 		t.Reason += "; also, " + a.redact(a.log.remark)
 		a.log.remark = ""
 	}
+}
+
+// keepsTail reports whether the record is to hold the end of a step's log. With logs: none
+// it does only if a step may read that, by name or as part of the previous round.
+func (a *advance) keepsTail(n *node) bool {
+	return a.plan.Logs != run.NoLogs || n.loop() != nil || slices.ContainsFunc(a.plan.AllSteps(), (*Step).readsLog)
+}
+
+// readsLog reports whether a step, or one below it, reads the log of any step.
+func (s *Step) readsLog() bool {
+	return s.readsOfSteps("log") || slices.ContainsFunc(s.Children, (*Step).readsLog) ||
+		s.Used != nil && s.Used.Output != nil && s.Used.Output.readsLog()
 }
 
 // storing returns the effect of the stage store.
