@@ -15,10 +15,14 @@ import (
 type wireAttachment struct {
 	ID, Title, URL, Size, Date text
 	Deleted                    flag
+	User                       wireUser
 }
 
 func (w wireAttachment) attachment() Attachment {
-	return Attachment{ID: string(w.ID), Name: string(w.Title), URL: string(w.URL), Size: w.Size.int(), Date: w.Date.time()}
+	return Attachment{
+		ID: string(w.ID), Name: string(w.Title), URL: string(w.URL), Size: w.Size.int(), Date: w.Date.time(),
+		By: w.User.user(),
+	}
 }
 
 // String returns the name alone, so that printing an attachment shows no signed URL.

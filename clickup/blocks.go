@@ -26,6 +26,8 @@ type wireBlock struct {
 		ID text `json:"task_id"`
 	} `json:"task_mention"`
 	Table wireTable `json:"table-embed"`
+
+	Image, Attachment wireFile
 }
 
 type wireAttributes struct {

@@ -23,7 +23,10 @@ func (w wireComment) comment() Comment {
 	if len(w.Blocks) == 0 && w.Text != "" { // comment_text loses quotes, code and the place of mentions
 		body = Text(strings.TrimSuffix(string(w.Text), "\n"))
 	}
-	return Comment{ID: string(w.ID), Date: w.Date.time(), Author: w.User.user(), Body: body, Replies: int(w.Replies.int())}
+	return Comment{
+		ID: string(w.ID), Date: w.Date.time(), Author: w.User.user(), Body: body, Files: fileNames(w.Blocks),
+		Replies: int(w.Replies.int()),
+	}
 }
 
 // comments sends a call whose reply lists comments. It returns those that have

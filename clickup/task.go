@@ -22,6 +22,7 @@ type wireTask struct {
 	Closed      text `json:"date_closed"`
 	Done        text `json:"date_done"`
 	Due         text `json:"due_date"`
+	Start       text `json:"start_date"`
 
 	Status      wireStatus
 	Priority    struct{ Priority text }
@@ -33,6 +34,8 @@ type wireTask struct {
 	Assignees   []wireUser
 	Fields      []wireField `json:"custom_fields"`
 	Attachments []wireAttachment
+	Checklists  []wireChecklist
+	wireRelations
 }
 
 // withMarkdown is the parameter without which a description loses the addresses of its links.
@@ -68,7 +71,8 @@ func (w *wireTask) task() Task {
 		Assignees: each(w.Assignees, wireUser.user),
 		Fields:    each(w.Fields, wireField.field),
 		Created:   w.Created.time(), Updated: w.Updated.time(), Closed: w.Closed.time(), Done: w.Done.time(),
-		Due: w.Due.time(),
+		Due: w.Due.time(), Start: w.Start.time(),
+		Checklists: each(w.Checklists, wireChecklist.checklist), BlockedBy: w.blockers(w.ID), Links: w.links(w.ID),
 	}
 	if strings.Contains(string(w.Markdown), "](") {
 		t.Markdown = string(w.Markdown)
@@ -143,43 +147,23 @@ func (c *Client) SetStatus(ctx context.Context, id, status string) (Task, error)
 
 // Assign adds users, by id, to a task's assignees, and returns the task.
 func (c *Client) Assign(ctx context.Context, id string, users []string) (Task, error) {
-	add, err := userNumbers(users)
-	if err != nil {
+	return c.assign(ctx, id, users, nil)
+}
+
+// Unassign is the reverse of [Client.Assign].
+func (c *Client) Unassign(ctx context.Context, id string, users []string) (Task, error) {
+	return c.assign(ctx, id, nil, users)
+}
+
+func (c *Client) assign(ctx context.Context, id string, joining, leaving []string) (Task, error) {
+	add, addErr := userNumbers(joining)
+	remove, removeErr := userNumbers(leaving)
+	if err := cmp.Or(addErr, removeErr); err != nil {
 		return Task{}, err
 	}
 	k := c.onTask(http.MethodPut, id)
-	k.json = map[string]change[int64]{"assignees": {Add: add, Rem: []int64{}}}
+	k.json = map[string]change[int64]{"assignees": {Add: add, Rem: remove}}
 	return c.task(ctx, k)
-}
-
-// NewTask describes a task to create. Only Name is required.
-type NewTask struct {
-	Name        string
-	Description string // Markdown
-	Status      string
-	Parent      string // ClickUp's own id of a task in the same list
-	Tags        []string
-	Assignees   []string // user ids
-}
-
-// CreateTask creates a task in a list.
-func (c *Client) CreateTask(ctx context.Context, list string, t NewTask) (Task, error) {
-	assignees, err := userNumbers(t.Assignees)
-	if err != nil {
-		return Task{}, err
-	}
-	created, err := c.task(ctx, call{method: http.MethodPost, path: []string{"v2", "list", list, "task"}, json: struct {
-		Name        string   `json:"name"`
-		Description string   `json:"markdown_content,omitempty"`
-		Status      string   `json:"status,omitempty"`
-		Parent      string   `json:"parent,omitempty"`
-		Tags        []string `json:"tags,omitempty"`
-		Assignees   []int64  `json:"assignees,omitempty"`
-	}{t.Name, t.Description, t.Status, t.Parent, t.Tags, assignees}})
-	if err == nil && strings.Contains(t.Description, "](") {
-		created.Markdown = t.Description
-	}
-	return created, err
 }
 
 // DeleteTask moves a task to the trash.

@@ -82,10 +82,12 @@ type Task struct {
 	Assignees         []User
 	Fields            []Field
 	Attachments       []Attachment // only from [Client.Task]
+	Checklists        []Checklist
+	BlockedBy, Links  []string // the ids of the tasks that it waits on, closed or not, and is linked to
 
 	// Done is set by a status of type done or closed, Closed only by the latter.
 	Created, Updated, Closed, Done time.Time
-	Due                            time.Time // zero if it has no due date
+	Start, Due                     time.Time // zero if they are not set
 }
 
 // Field returns the first custom field that a name fits. [Fitting] finds them all.
@@ -111,6 +113,7 @@ type Attachment struct {
 	ID, Name, URL string
 	Size          int64
 	Date          time.Time
+	By            User
 }
 
 // Comment is a comment on a task, or a reply to one.
@@ -119,6 +122,7 @@ type Comment struct {
 	Date    time.Time
 	Author  User
 	Body    Body
+	Files   []string // the names of the attachments that it shows
 	Replies int
 }
 

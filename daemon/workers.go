@@ -50,7 +50,7 @@ func (d *daemon) openWorkers(
 	env.Inbox, env.Tickets = box, &ticketop.Performer{
 		Client: d.client, Lists: d.scope, People: d.people.Named, Convert: d.people.Ticket, Calendar: d.people.Calendar,
 		Notes: ticketop.SignedNotes{Bus: h.Bus}, Runs: box.Standings, Settle: cfg.ClickUp.Settle, HomeTag: home.Tag,
-		Chains: env.Chains, Dues: h,
+		Chains: env.Chains, Dues: h, Decode: h.Bus.Entry, Person: d.people.Person, Account: d.me.ID,
 		// What a step changes is looked at straight away, so that a status which is set and set again is still a move.
 		Changed: func(t clickup.Task) { box.Offer(watch.Row{Task: t, Read: d.client.Now(), Fresh: true}) },
 	}

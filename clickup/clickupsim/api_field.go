@@ -93,34 +93,58 @@ func (s *Sim) wireField(f Field, value any) wireField {
 	return w
 }
 
-func (s *Sim) changeField(x *exchange) (any, error) {
-	fields := s.listByID[x.state.List].Fields
-	i := slices.IndexFunc(fields, func(f Field) bool { return f.ID == x.params["field"] })
+func (s *Sim) getFields(x *exchange) (any, error) {
+	return object{"fields": each(x.list.Fields, func(f Field) wireField { return s.wireField(f, nil) })}, nil
+}
+
+func (l *list) fieldByID(id string) (Field, error) {
+	i := slices.IndexFunc(l.Fields, func(f Field) bool { return f.ID == id })
 	if i < 0 {
-		return nil, errField
+		return Field{}, errField
 	}
-	f := fields[i]
+	return l.Fields[i], nil
+}
+
+// fieldBody is a value that is written to a custom field. Only a new task's has an id.
+type fieldBody struct {
+	ID      string
+	Value   json.RawMessage
+	Options struct{ Time bool } `json:"value_options"`
+}
+
+func (s *Sim) changeField(x *exchange) (any, error) {
+	f, err := s.listByID[x.state.List].fieldByID(x.params["field"])
+	if err != nil {
+		return nil, err
+	}
 	if x.Op == OpClearField {
 		return object{}, s.setField(x.actor(), x.ticket, f.Name, nil)
 	}
-	var body struct {
-		Value   json.RawMessage
-		Options struct{ Time bool } `json:"value_options"`
-	}
+	var body fieldBody
 	if err := x.decode(&body); err != nil {
 		return nil, err
 	}
-	value, err := f.read(body.Value, x.state.Fields[f.Name])
+	value, err := s.written(x, f, body, x.state.Fields[f.Name])
+	if err != nil {
+		return nil, err
+	}
+	return object{}, s.setField(x.actor(), x.ticket, f.Name, value)
+}
+
+// written returns what a field holds after a write, and counts that.
+func (s *Sim) written(x *exchange, f Field, body fieldBody, old any) (any, error) {
+	value, err := f.read(body.Value, old)
 	if err != nil {
 		return nil, err
 	}
 	if date, ok := value.(time.Time); ok && !body.Options.Time {
 		value = s.byID[x.User].Day(date)
 	}
-	if s.fieldWrites++; s.switches.FieldWrites > 0 && s.fieldWrites > s.switches.FieldWrites {
+	s.fieldWrites++
+	if s.switches.FieldWrites > 0 && s.fieldWrites > s.switches.FieldWrites {
 		return nil, errFieldWrites
 	}
-	return object{}, s.setField(x.actor(), x.ticket, f.Name, value)
+	return value, nil
 }
 
 // Day returns what ClickUp keeps when the user gives a date without a time: 04:00 of

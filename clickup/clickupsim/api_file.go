@@ -2,6 +2,7 @@ package clickupsim
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"mime"
@@ -22,7 +23,7 @@ func (s *Sim) postAttachment(x *exchange) (any, error) {
 	case s.switches.StorageFull:
 		return nil, errStorage
 	}
-	a := s.attach(x.actor(), x.ticket, name, data)
+	a := s.attach(x.actor(), x.ticket, Attachment{Name: name, Data: data})
 	return object{
 		"id": a.ID, "version": "0", "date": a.Date.UnixMilli(), "title": a.Name,
 		"extension": a.extension(), "url": s.fileURL(x, a),
@@ -54,7 +55,7 @@ func (s *Sim) wireAttachment(x *exchange, task string, a Attachment) object {
 	link := s.fileURL(x, a)
 	return object{
 		"id": a.ID, "date": date(a.Date), "title": a.Name, "type": 1, "source": 1, "version": 0,
-		"extension": a.extension(), "mimetype": "application/octet-stream", "size": len(a.Data),
+		"extension": a.extension(), "mimetype": "application/octet-stream", "size": cmp.Or(a.Listed, int64(len(a.Data))),
 		"hidden": false, "deleted": false, "parent_id": task, "user": s.wireUser(a.By),
 		"url": link, "url_w_query": link + "&view=open", "url_w_host": link,
 	}

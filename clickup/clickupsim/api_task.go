@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 )
 
 func (s *Sim) getTask(x *exchange) (any, error) { return s.wireWhole(x, x.state), nil }
@@ -12,16 +13,42 @@ func (s *Sim) getTask(x *exchange) (any, error) { return s.wireWhole(x, x.state)
 type taskBody struct {
 	Name, Description, Status *string
 	Markdown                  *string `json:"markdown_content"`
-	Priority                  *int
 	Archived                  *bool
+
+	Priority   clearable `json:"priority"`
+	Due        clearable `json:"due_date"`
+	DueHasTime bool      `json:"due_date_time"`
 }
 
-// apply sets the parts that cannot be wrong, and reports whether there were any.
-func (b taskBody) apply(t *Task) bool {
-	description := cmp.Or(b.Markdown, b.Description)
-	t.Name, t.Description = *cmp.Or(b.Name, &t.Name), *cmp.Or(description, &t.Description)
-	t.Priority, t.Archived = *cmp.Or(b.Priority, &t.Priority), *cmp.Or(b.Archived, &t.Archived)
-	return b.Name != nil || description != nil || b.Priority != nil || b.Archived != nil
+// clearable is a number that can be absent, or null for 0.
+type clearable struct {
+	given bool
+	value int64
+}
+
+func (c *clearable) UnmarshalJSON(data []byte) error {
+	c.given = true
+	return json.Unmarshal(data, &c.value)
+}
+
+// apply sets the parts that cannot be wrong, and reports whether there were any. It takes a
+// blank, and not an empty text, to clear the description.
+func (b taskBody) apply(t *Task, by *User) bool {
+	description := *cmp.Or(b.Markdown, b.Description, new(""))
+	t.Name, t.Archived = *cmp.Or(b.Name, &t.Name), *cmp.Or(b.Archived, &t.Archived)
+	if description != "" {
+		t.Description = when(description != " ", description)
+	}
+	if b.Priority.given {
+		t.Priority = int(b.Priority.value)
+	}
+	if b.Due.given {
+		t.Due = when(b.Due.value != 0, time.UnixMilli(b.Due.value).UTC())
+		if !b.DueHasTime && !t.Due.IsZero() {
+			t.Due = by.Day(t.Due)
+		}
+	}
+	return b != taskBody{}
 }
 
 func (s *Sim) postTask(x *exchange) (any, error) {
@@ -30,6 +57,7 @@ func (s *Sim) postTask(x *exchange) (any, error) {
 		Parent    string
 		Tags      []string
 		Assignees []json.Number
+		Fields    []fieldBody `json:"custom_fields"`
 	}
 	if err := x.decode(&body); err != nil {
 		return nil, err
@@ -37,8 +65,18 @@ func (s *Sim) postTask(x *exchange) (any, error) {
 	task := Task{
 		List: x.list.ID, Status: *cmp.Or(body.Status, new("")), Parent: body.Parent,
 		Tags: body.Tags, Assignees: with(nil, each(body.Assignees, json.Number.String)...),
+		Fields: when(body.Fields != nil, map[string]any{}),
 	}
-	body.apply(&task)
+	body.apply(&task, s.byID[x.User])
+	for _, value := range body.Fields {
+		f, err := x.list.fieldByID(value.ID)
+		if err == nil {
+			task.Fields[f.Name], err = s.written(x, f, value, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	t, err := s.create(x.actor(), task)
 	if err != nil {
 		return nil, err
@@ -76,7 +114,7 @@ func (s *Sim) putTask(x *exchange) (any, error) {
 	if err := s.assign(x.actor(), t, add, remove); err != nil {
 		return nil, err
 	}
-	if next := *t.latest(); body.apply(&next) {
+	if next := *t.latest(); body.apply(&next, s.byID[x.User]) {
 		next.update(s.stamp(x.actor(), t))
 		s.commit(x.actor(), t, next, TaskEdited, "details")
 	}

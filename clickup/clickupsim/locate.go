@@ -23,7 +23,7 @@ func (s *Sim) locate(x *exchange) error {
 }
 
 func (s *Sim) locateTask(x *exchange) error {
-	id := x.params["task"]
+	id := cmp.Or(x.params["task"], checklistOwner(x.params["checklist"]))
 	if id == "" {
 		return nil
 	}

@@ -168,7 +168,16 @@ func (p Person) SetField(task, name string, value any) {
 
 // Attach uploads a file and returns its id.
 func (p Person) Attach(task, name string, data []byte) (id string) {
-	p.onTask(task, func(a actor, t *ticket) error { id = p.sim.attach(a, t, name, data).ID; return nil })
+	return p.AttachListed(task, name, data, 0)
+}
+
+// AttachListed attaches a file that is listed with another size than it has, so that a
+// huge one takes no memory.
+func (p Person) AttachListed(task, name string, data []byte, size int64) (id string) {
+	p.onTask(task, func(a actor, t *ticket) error {
+		id = p.sim.attach(a, t, Attachment{Name: name, Data: data, Listed: size}).ID
+		return nil
+	})
 	return id
 }
 

@@ -16,6 +16,7 @@ const (
 	OpFolder        Op = "GET /api/v2/folder/{folder}"
 	OpFolderLists   Op = "GET /api/v2/folder/{folder}/list"
 	OpList          Op = "GET /api/v2/list/{list}"
+	OpFields        Op = "GET /api/v2/list/{list}/field"
 	OpTeamTasks     Op = "GET /api/v2/team/{team}/task"
 	OpListTasks     Op = "GET /api/v2/list/{list}/task"
 	OpCreateTask    Op = "POST /api/v2/list/{list}/task"
@@ -26,6 +27,9 @@ const (
 	OpUntag         Op = "DELETE /api/v2/task/{task}/tag/{tag}"
 	OpSetField      Op = "POST /api/v2/task/{task}/field/{field}"
 	OpClearField    Op = "DELETE /api/v2/task/{task}/field/{field}"
+	OpLink          Op = "POST /api/v2/task/{task}/link/{other}"
+	OpDependency    Op = "POST /api/v2/task/{task}/dependency"
+	OpUpdateItem    Op = "PUT /api/v2/checklist/{checklist}/checklist_item/{item}"
 	OpAttach        Op = "POST /api/v2/task/{task}/attachment"
 	OpMove          Op = "PUT /api/v3/workspaces/{team}/tasks/{task}/home_list/{list}"
 	OpComments      Op = "GET /api/v2/task/{task}/comment"
@@ -48,6 +52,7 @@ var endpoints = map[Op]endpoint{
 	OpTeamTasks: (*Sim).getTeamTasks, OpListTasks: (*Sim).getListTasks,
 	OpCreateTask: (*Sim).postTask, OpTask: (*Sim).getTask, OpUpdateTask: (*Sim).putTask, OpDeleteTask: (*Sim).removeTask,
 	OpTag: (*Sim).changeTag, OpUntag: (*Sim).changeTag, OpSetField: (*Sim).changeField, OpClearField: (*Sim).changeField,
+	OpFields: (*Sim).getFields, OpLink: (*Sim).postLink, OpDependency: (*Sim).postDependency, OpUpdateItem: (*Sim).putItem,
 	OpAttach: (*Sim).postAttachment, OpMove: (*Sim).putHomeList,
 	OpComments: (*Sim).getComments, OpPost: (*Sim).postComment,
 	OpEdit: (*Sim).putComment, OpDeleteComment: (*Sim).removeComment,

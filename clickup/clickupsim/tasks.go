@@ -26,12 +26,14 @@ type Task struct {
 	// for labels and user ids, a float64 or int, a bool, or a time.Time.
 	Fields            map[string]any
 	Attachments       []Attachment
+	Checklists        []Checklist // see [Person.AddChecklist]
+	Relations         []Relation  // see [Person.Block]
 	Archived, Deleted bool
 
 	Created, Updated, Closed, Done time.Time
 
-	Due    time.Time
-	Recurs Recurrence // the API does not show it
+	Start, Due time.Time
+	Recurs     Recurrence // the API does not show it
 }
 
 // Attachment is a file on a task.
@@ -39,6 +41,7 @@ type Attachment struct {
 	ID, Name, By string
 	Date         time.Time
 	Data         []byte
+	Listed       int64 // the size that it is listed with, if not that of Data
 }
 
 // ticket is a task through time.
@@ -265,13 +268,13 @@ func (s *Sim) setField(a actor, t *ticket, name string, value any) error {
 	return nil
 }
 
-func (s *Sim) attach(a actor, t *ticket, name string, data []byte) Attachment {
-	file := Attachment{ID: s.uuid(), Name: name, By: a.user, Date: s.stamp(a, t), Data: data}
+func (s *Sim) attach(a actor, t *ticket, file Attachment) Attachment {
+	file.ID, file.By, file.Date = s.uuid(), a.user, s.stamp(a, t)
 	s.files[file.ID] = file
 	next := *t.latest()
 	next.update(when(s.switches.AttachmentsTouch, file.Date))
 	next.Attachments = append(slices.Clip(next.Attachments), file)
-	s.commit(a, t, next, Attached, name)
+	s.commit(a, t, next, Attached, file.Name)
 	return file
 }
 

@@ -117,7 +117,7 @@ type wireTask struct {
 	Assignees      []wireUser      `json:"assignees"`
 	GroupAssignees [0]object       `json:"group_assignees"`
 	Watchers       []wireUser      `json:"watchers"`
-	Checklists     [0]object       `json:"checklists"`
+	Checklists     []object        `json:"checklists"`
 	Tags           []wireTag       `json:"tags"`
 	Parent         *string         `json:"parent"`
 	TopParent      *string         `json:"top_level_parent"`
@@ -127,8 +127,8 @@ type wireTask struct {
 	Points         *int            `json:"points"`
 	TimeEstimate   *int            `json:"time_estimate"`
 	Fields         []wireField     `json:"custom_fields"`
-	Dependencies   [0]object       `json:"dependencies"`
-	LinkedTasks    [0]object       `json:"linked_tasks"`
+	Dependencies   []object        `json:"dependencies"`
+	LinkedTasks    []object        `json:"linked_tasks"`
 	Locations      []wirePlace     `json:"locations"`
 	TeamID         string          `json:"team_id"`
 	URL            string          `json:"url"`
@@ -163,7 +163,8 @@ func (s *Sim) wireRow(x *exchange, t *Task) wireTask {
 		Status:     s.wireStatus(l, Status{t.Status, t.StatusType}),
 		OrderIndex: strconv.Itoa(s.byTaskID[t.ID].number) + ".36157400000000000000000000000000",
 		Created:    date(t.Created), Updated: date(t.Updated), Closed: date(t.Closed), Done: date(t.Done),
-		DueDate:  date(t.Due),
+		DueDate: date(t.Due), StartDate: date(t.Start),
+		Checklists: s.wireChecklists(t), Dependencies: s.wireRelations(t, true), LinkedTasks: s.wireRelations(t, false),
 		Archived: t.Archived, Creator: creator,
 		Assignees: each(t.Assignees, s.wireUser), Watchers: each(with(t.Assignees, t.Creator), s.wireUser),
 		Tags:   each(t.Tags, func(name string) wireTag { return wireTag{name, "#ffffff", "#7b68ee"} }),

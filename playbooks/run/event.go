@@ -59,6 +59,12 @@ type Ticket struct {
 	Fields      map[string]JSON `json:"fields"` // by name; null when unset
 	Created     time.Time       `json:"created"`
 	Updated     time.Time       `json:"updated"`
+
+	CustomID   string      `json:"customId"` // such as OPS-12
+	Start      *time.Time  `json:"start"`
+	Due        *time.Time  `json:"due"`
+	Checklists []Checklist `json:"checklists"`
+	BlockedBy  []string    `json:"blockedBy"` // the ids of the tickets that it waits on, closed or not
 }
 
 // List is the list that a ticket lives in.

@@ -20,6 +20,23 @@ type TicketOp struct {
 	Find    *Search
 	Runs    string // a person; the output is a list of [Standing]
 	Get     bool   // the output is the [Ticket]
+
+	Details   *Details  `json:",omitempty"`
+	Unassign  []string  `json:",omitempty"` // like Assign
+	Tick      []string  `json:",omitempty"` // checklist items, by name or id
+	Link      []string  `json:",omitempty"` // ids or URLs
+	BlockedBy []string  `json:",omitempty"` // ids or URLs
+	Comments  *Thread   `json:",omitempty"` // the output is a list of [Comment]
+	Download  *Download `json:",omitempty"` // the output is a list of [Upload], and the files are yielded
+}
+
+// Details is a change to what a ticket says of itself. A nil part stays as it is, and an
+// empty one is cleared.
+type Details struct {
+	Title       *string
+	Description *string // Markdown
+	Priority    *string // urgent, high, normal or low
+	Due         *string // as [ParseDate] reads it
 }
 
 // Attachment is a file to put on a ticket, or else several that steps have stored. For
@@ -39,6 +56,10 @@ type NewTicket struct {
 	Parent      string
 	Tags        []string
 	Assign      []string
+
+	Priority string          `json:",omitempty"` // as in [Details]
+	Due      string          `json:",omitempty"` // likewise
+	Field    map[string]JSON `json:",omitempty"`
 }
 
 // Search selects tickets.
@@ -49,6 +70,11 @@ type Search struct {
 	Assignee string // with no Lists, all that docket watches are searched
 	Closed   bool   // whether closed tickets count
 	Limit    int
+
+	Parent    string          `json:",omitempty"` // with no Lists, its list is searched
+	Text      string          `json:",omitempty"` // words that must all be in the title or the description
+	DueBefore string          `json:",omitempty"` // as [ParseDate] reads it
+	Field     map[string]JSON `json:",omitempty"` // by name; null finds those without a value
 }
 
 // Standing is a run that has not succeeded yet, as one person sees it.

@@ -100,7 +100,10 @@ func (f *finder) draft(c *command) (_ catalog.Trigger, _ run.NewTicket, first er
 		id, _ := f.scope.Find(t.Trigger.List)
 		list, _ := f.scope.Known(id)
 		in := run.List{ID: id, Name: list.Name}
-		view := run.Ticket{Title: title, List: in, Tags: []string{}, Assignees: []run.Person{}}
+		view := run.Ticket{
+			Title: title, List: in, Tags: []string{}, Assignees: []run.Person{},
+			Checklists: []run.Checklist{}, BlockedBy: []string{},
+		}
 		scene := run.Scene{Now: c.at, Ticket: view, Secrets: f.cfg().Secrets, Services: f.cfg().Services, Redact: redact}
 		cause := playbooks.Cause{ID: c.id, Number: 1, Trigger: t.Trigger, Event: event, Command: c.words}
 		trial, err := t.Playbook.Start(cause, scene)

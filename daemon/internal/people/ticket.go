@@ -15,11 +15,25 @@ func (d *Directory) Ticket(t clickup.Task) run.Ticket {
 		List: run.List{ID: t.List.ID, Name: t.List.Name}, Creator: d.Person(t.Creator),
 		Tags: append([]string{}, t.Tags...), Assignees: []run.Person{}, Fields: d.fields(t.Fields),
 		Created: t.Created.UTC(), Updated: t.Updated.UTC(),
+		CustomID: t.CustomID, Start: d.Calendar.Local(t.Start), Due: d.Calendar.Local(t.Due),
+		Checklists: checklists(t.Checklists), BlockedBy: append([]string{}, t.BlockedBy...),
 	}
 	for _, u := range t.Assignees {
 		v.Assignees = append(v.Assignees, d.Person(u))
 	}
 	return v
+}
+
+func checklists(lists []clickup.Checklist) []run.Checklist {
+	all := []run.Checklist{}
+	for _, l := range lists {
+		items := []run.ChecklistItem{}
+		for _, item := range l.Items {
+			items = append(items, run.ChecklistItem{ID: item.ID, Name: item.Name, Checked: item.Checked})
+		}
+		all = append(all, run.Checklist{ID: l.ID, Name: l.Name, Items: items})
+	}
+	return all
 }
 
 // fields returns the values of fields by their names. Fields that share a name each go

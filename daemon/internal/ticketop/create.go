@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"docket/clickup"
@@ -78,7 +80,36 @@ func (c *creation) prepare(ctx context.Context) (list clickup.List, task clickup
 		}
 		task.Status = status.Name
 	}
-	return list, task, nil
+	task.Details.Calendar = c.Calendar
+	if t.Priority != "" {
+		task.Details.Priority = &t.Priority
+	}
+	if t.Due != "" {
+		task.Details.Due = &t.Due
+	}
+	task.Fields, err = c.fields(ctx, list)
+	return list, task, err
+}
+
+// fields returns the new ticket's fields with their values. They go into the request that
+// creates it, so that no trigger sees it without them.
+func (c *creation) fields(ctx context.Context, in clickup.List) (set []clickup.Field, _ error) {
+	if len(c.ticket.Field) == 0 {
+		return nil, nil
+	}
+	known, err := persist(ctx, func() ([]clickup.Field, error) { return c.Client.Fields(ctx, in.ID) })
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.ticket.Field)) {
+		field, value, err := c.field(known, name, c.ticket.Field[name])
+		if err != nil {
+			return nil, err
+		}
+		field.Value = value
+		set = append(set, field)
+	}
+	return set, nil
 }
 
 // done looks in every list, since the ticket may have been moved at once.

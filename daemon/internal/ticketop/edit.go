@@ -127,15 +127,15 @@ func (o *operation) tag(tags []string, on bool, write func(ctx context.Context, 
 // tagName returns a tag as ClickUp spells it.
 func tagName(tag string) string { return norm.NFC.String(strings.ToLower(strings.TrimSpace(tag))) }
 
-func (o *operation) assign(names []string) (action, error) {
+func (o *operation) assign(names []string, on bool, write func(context.Context, string, []string) (clickup.Task, error)) (action, error) {
 	ids, err := o.userIDs(names)
 	if len(ids) == 0 {
 		return edit{o, nil}, err
 	}
-	request := func(ctx context.Context) (clickup.Task, error) { return o.Client.Assign(ctx, o.task.ID, ids) }
+	request := func(ctx context.Context) (clickup.Task, error) { return write(ctx, o.task.ID, ids) }
 	shows := func(t clickup.Task) bool {
 		return !slices.ContainsFunc(ids, func(id string) bool {
-			return !slices.ContainsFunc(t.Assignees, func(u clickup.User) bool { return u.ID == id })
+			return slices.ContainsFunc(t.Assignees, func(u clickup.User) bool { return u.ID == id }) != on
 		})
 	}
 	return o.update(request, shows), nil
@@ -145,7 +145,11 @@ func (o *operation) assign(names []string) (action, error) {
 func (o *operation) setFields(ctx context.Context, values map[string]run.JSON) (action, error) {
 	var changes []change
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		field, value, err := o.field(ctx, name, values[name])
+		field, value, err := o.field(o.task.Fields, name, values[name])
+		if err == nil && field.Type == "users" { // The write names those to remove, so it must know who is there.
+			err = o.read(ctx, o.task.ID)
+			field, _ = o.task.Field(field.ID)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -161,13 +165,13 @@ func (o *operation) setFields(ctx context.Context, values map[string]run.JSON) (
 	return edit{o, changes}, nil
 }
 
-// field returns the ticket's field with that name, and value in the form that it takes.
-func (o *operation) field(ctx context.Context, name string, value run.JSON) (clickup.Field, run.JSON, error) {
-	field, ok := o.task.Field(name)
-	if err := clickup.Ambiguous("fields", name, clickup.Fitting(o.task.Fields, name)); err != nil {
+// field returns the one of a ticket's fields with that name, and value in the form that it takes.
+func (o *operation) field(fields []clickup.Field, name string, value run.JSON) (clickup.Field, run.JSON, error) {
+	field, ok := clickup.Task{Fields: fields}.Field(name)
+	if err := clickup.Ambiguous("fields", name, clickup.Fitting(fields, name)); err != nil {
 		return field, nil, doubt{err}
 	} else if !ok {
-		names := namesOf(o.task.Fields, func(f clickup.Field) string { return f.Name })
+		names := namesOf(fields, func(f clickup.Field) string { return f.Name })
 		return field, nil, doubtf("the ticket has no field %q; its fields are %s", name, quoted(names))
 	}
 	if field.Type == "users" {
@@ -175,11 +179,6 @@ func (o *operation) field(ctx context.Context, name string, value run.JSON) (cli
 		if value, err = o.people(value); err != nil {
 			return field, nil, fmt.Errorf("the field %q cannot be set: %w", field.Name, err)
 		}
-		// The write names those to remove, so it must know who is there.
-		if err := o.read(ctx, o.task.ID); err != nil {
-			return field, nil, err
-		}
-		field, _ = o.task.Field(field.ID)
 	}
 	field = field.In(o.Calendar)
 	if _, err := field.Holds(value); err != nil {

@@ -17,11 +17,21 @@ import (
 // and have any of the tags, oldest first. A limit keeps the first that it meets,
 // which within a list are those that have gone unchanged the longest.
 func (o *operation) find(ctx context.Context, s run.Search) ([]run.Ticket, error) {
+	if s.Parent != "" {
+		parent, err := o.another(ctx, s.Parent)
+		if err != nil {
+			return nil, err
+		}
+		s.Parent = parent.ID
+		if len(s.Lists) == 0 {
+			s.Lists = []string{parent.List.ID}
+		}
+	}
 	queries, err := o.queries(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	f := findings{tickets: map[string]run.Ticket{}, limit: s.Limit}
+	f := findings{tickets: map[string]run.Ticket{}, search: s, fields: map[string]run.JSON{}}
 	tries := policy
 	if len(s.Lists) == 0 && s.Assignee != "" { // or any one list could hold up every such search
 		tries.Within = 3 * time.Minute
@@ -33,6 +43,9 @@ func (o *operation) find(ctx context.Context, s run.Search) ([]run.Ticket, error
 	}
 	if len(f.tickets) == 0 && o.doubts == 0 && slices.ContainsFunc(queries, o.outdated(ctx)) {
 		return nil, doubtf("a status has been renamed")
+	}
+	if err := f.unknownField(); err != nil {
+		return nil, err
 	}
 	tickets := slices.AppendSeq([]run.Ticket{}, maps.Values(f.tickets))
 	slices.SortFunc(tickets, func(a, b run.Ticket) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
@@ -118,11 +131,25 @@ func (o *operation) runs(ctx context.Context, name string) ([]run.Standing, erro
 
 type findings struct {
 	tickets map[string]run.Ticket
-	limit   int // 0 for none
+	search  run.Search
 	size    int // as JSON
+
+	met    bool                // the queries have listed a ticket, wanted or not,
+	fields map[string]run.JSON // and these are the fields of all that they have listed
 }
 
-func (f *findings) full() bool { return f.limit > 0 && len(f.tickets) >= f.limit }
+func (f *findings) full() bool { return f.search.Limit > 0 && len(f.tickets) >= f.search.Limit }
+
+// unknownField refuses a search by a field that no ticket has, since that would find none for ever.
+func (f *findings) unknownField() error {
+	for _, name := range slices.Sorted(maps.Keys(f.search.Field)) {
+		if _, ok := (run.Ticket{Fields: f.fields}).Field(name); !ok && f.met {
+			known := slices.Sorted(maps.Keys(f.fields))
+			return fmt.Errorf("there is no field %q to search; the fields are %s", name, quoted(known))
+		}
+	}
+	return nil
+}
 
 func (o *operation) gather(ctx context.Context, q clickup.Query, f *findings) error {
 	if f.full() {
@@ -135,6 +162,11 @@ func (o *operation) gather(ctx context.Context, q clickup.Query, f *findings) er
 			continue
 		}
 		ticket := o.Convert(t)
+		f.met = true
+		maps.Copy(f.fields, ticket.Fields)
+		if !f.search.Admits(ticket) {
+			continue
+		}
 		if _, known := f.tickets[t.ID]; !known {
 			data, err := json.Marshal(ticket)
 			if err != nil {

@@ -44,6 +44,10 @@ func (o *operation) plan(ctx context.Context) (action, error) {
 	switch {
 	case op.Get:
 		return reading{o, func() (any, error) { return o.Convert(o.task), nil }}, nil
+	case op.Comments != nil:
+		return reading{o, func() (any, error) { return o.thread(ctx, *op.Comments) }}, nil
+	case op.Download != nil:
+		return reading{o, func() (any, error) { return o.download(ctx, *op.Download) }}, nil
 	case op.Comment != "":
 		return note{o, clickup.Markdown(op.Comment)}, nil
 	case op.Command != "":
@@ -63,7 +67,17 @@ func (o *operation) plan(ctx context.Context) (action, error) {
 	case op.Field != nil:
 		return o.setFields(ctx, op.Field)
 	case op.Assign != nil:
-		return o.assign(op.Assign)
+		return o.assign(op.Assign, true, o.Client.Assign)
+	case op.Unassign != nil:
+		return o.assign(op.Unassign, false, o.Client.Unassign)
+	case op.Details != nil:
+		return o.setDetails(*op.Details)
+	case op.Tick != nil:
+		return o.check(op.Tick)
+	case op.Link != nil:
+		return o.relate(ctx, links, op.Link)
+	case op.BlockedBy != nil:
+		return o.relate(ctx, blocks, op.BlockedBy)
 	}
 	return nil, errors.New("the ticket step has nothing to do; its value may have come out empty")
 }

@@ -20,6 +20,7 @@ import (
 
 	"docket/clickup"
 	"docket/playbooks/run"
+	"docket/statebus"
 )
 
 // Lists knows lists and their statuses.
@@ -53,6 +54,9 @@ type Performer struct {
 	Lists   Lists
 	People  func(names []string) []run.Person // expands mail addresses, ids and groups
 	Convert func(clickup.Task) run.Ticket
+	Person  func(clickup.User) run.Person
+	Decode  func(ticket string, c clickup.Comment) statebus.Entry
+	Account string // the id of docket's own user
 	Notes   Notes
 	Chains  Chains
 	Dues    Dues
@@ -87,6 +91,7 @@ type operation struct {
 	kept     bool            // the ticket is left closed
 	log      strings.Builder
 	output   any        // of a read
+	yield    run.Yield  // the files that it has downloaded
 	links    []run.Link // to the stored files that it attaches
 }
 
@@ -168,7 +173,7 @@ func (o *operation) succeeded() run.Result {
 		return o.ended(run.Errored, err)
 	}
 	r := o.ended(run.Done, nil)
-	r.Output = data
+	r.Output, r.Yield = data, o.yield
 	if op := o.effect.Ticket; op.Status+op.Close != "" || op.Create != nil {
 		closed := o.task.Status.Type == clickup.StatusClosed
 		r.Closure = run.Closure{Ticket: o.task.ID, Closed: closed && !o.kept, Kept: o.kept}

@@ -31,6 +31,14 @@ type Ticket struct {
 	Creator     string         `yaml:"creator" help:"Who created it."`
 	Assignees   []string       `yaml:"assignees" help:"All of its assignees."`
 	Fields      map[string]any `yaml:"fields" help:"Custom fields by name."`
+
+	CustomID    string       `yaml:"customId" help:"Its custom id, such as OPS-12."`
+	Start       Time         `yaml:"start" help:"Its start date."`
+	Due         Time         `yaml:"due" help:"Its due date."`
+	Checklists  []Checklist  `yaml:"checklists" help:"All of its checklists."`
+	BlockedBy   []string     `yaml:"blockedBy" help:"The ids of all the tickets that it waits on."`
+	Comments    []Comment    `yaml:"comments" help:"People's comments to add to it. They are no commands and start nothing."`
+	Attachments []Attachment `yaml:"attachments" help:"People's files to add to it."`
 }
 
 // List names a list. Either part can stand for both.
@@ -53,7 +61,8 @@ type Board struct {
 	people  directory
 	now     time.Time
 	posted  func(Post)
-	closed  map[string]bool // the tickets that a person has closed during the run
+	closed  map[string]bool            // the tickets that a person has closed during the run
+	extras  map[string]*tickets.Extras // by ticket
 }
 
 // Own returns the run's ticket.
@@ -86,12 +95,13 @@ func (b *Board) freeID() string {
 // ticket returns the ticket with an id or URL, and makes it if there is none.
 func (b *Board) ticket(name string) *run.Ticket {
 	id := path.Base(name)
-	if i := slices.IndexFunc(b.tickets, func(t *run.Ticket) bool { return name == "" || t.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(b.tickets, func(t *run.Ticket) bool { return name == "" || t.ID == id || t.CustomID == id }); i >= 0 {
 		return b.tickets[i]
 	}
 	t := &run.Ticket{
 		ID: id, URL: "https://tickets.example/" + id, Title: "Ticket " + id, Status: "to do", StatusType: "open", List: AnyList,
 		Tags: []string{}, Creator: b.people.find(""), Assignees: []run.Person{}, Fields: map[string]run.JSON{}, Created: b.now, Updated: b.now,
+		Checklists: []run.Checklist{}, BlockedBy: []string{},
 	}
 	if len(b.tickets) > 0 {
 		t.List = b.tickets[0].List
@@ -130,13 +140,21 @@ func (b *Board) apply(change Ticket) {
 	}
 	if change.Assignees != nil {
 		t.Assignees = []run.Person{}
-		_, _ = b.operate(&run.TicketOp{ID: t.ID, Assign: change.Assignees}) // Only an empty operation fails.
+		_, _ = b.operate(&run.TicketOp{ID: t.ID, Assign: change.Assignees}, 0) // Only an empty operation fails.
 	}
+	t.CustomID, t.Start, t.Due = cmp.Or(change.CustomID, t.CustomID), change.Start.or(t.Start), change.Due.or(t.Due)
+	if change.Checklists != nil {
+		t.Checklists = checklists(change.Checklists)
+	}
+	if change.BlockedBy != nil {
+		t.BlockedBy = change.BlockedBy
+	}
+	b.add(change)
 	fields := map[string]run.JSON{}
 	for name, value := range change.Fields {
 		fields[name], _ = json.Marshal(value) // it was read as JSON's types
 	}
-	_, _ = b.operate(&run.TicketOp{ID: t.ID, Field: fields})
+	_, _ = b.operate(&run.TicketOp{ID: t.ID, Field: fields}, 0)
 }
 
 // Among reports whether the name of a status, list, tag or field is one of the

@@ -48,11 +48,11 @@ func (b *Board) Perform(e run.Effect) run.Result {
 		output := eval.Encode(map[string]string{"id": t.ID, "url": t.URL, "status": t.Status, "note": run.KeptClosed})
 		return run.Result{Key: e.Key, Outcome: run.Done, Output: output, Closure: run.Closure{Ticket: t.ID, Kept: true}}
 	}
-	applied, err := b.operate(e.Ticket)
+	applied, err := b.operate(e.Ticket, e.FileLimit)
 	if err != nil {
 		return run.Result{Key: e.Key, Outcome: run.Errored, Error: err.Error()}
 	}
-	result := run.Result{Key: e.Key, Outcome: run.Done, Output: eval.Encode(applied.Output)}
+	result := run.Result{Key: e.Key, Outcome: run.Done, Output: eval.Encode(applied.Output), Yield: applied.Files}
 	if t := applied.Changed; t != nil {
 		if e.Ticket.Status+e.Ticket.Close != "" {
 			delete(b.closed, t.ID)
@@ -78,9 +78,11 @@ func (b *Board) keepsClosed(e run.Effect) bool {
 	return b.closed[t.ID] && !expected && !Among(op.Status, t.Status)
 }
 
-func (b *Board) operate(op *run.TicketOp) (tickets.Applied, error) {
+func (b *Board) operate(op *run.TicketOp, fileLimit int64) (tickets.Applied, error) {
 	add := func() *run.Ticket { return b.ticket(b.freeID()) }
-	return tickets.Apply(tickets.Board{Ticket: b.ticket, Add: add, All: b.Tickets, People: b.people.expand}, op)
+	return tickets.Apply(tickets.Board{
+		Ticket: b.ticket, Add: add, All: b.Tickets, People: b.people.expand, Extras: b.extrasOf, FileLimit: fileLimit,
+	}, op)
 }
 
 func (b *Board) post(p Post) {

@@ -102,7 +102,7 @@ func TypeFor[T any]() *Type { return reflected(reflect.TypeFor[T]()) }
 
 func reflected(t reflect.Type) *Type {
 	switch {
-	case t == reflect.TypeFor[run.JSON]():
+	case t == reflect.TypeFor[run.JSON](), t == reflect.TypeFor[*time.Time]():
 		return nil
 	case t == reflect.TypeFor[time.Time](), t.Kind() == reflect.String:
 		return Is(String)

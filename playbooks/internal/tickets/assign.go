@@ -36,3 +36,24 @@ func (*assign) tool() tool {
 	return tool{"assign_ticket", "Assigns people.", "people", "key",
 		func(a arguments) ops { return ops{{Assign: a.People}} }}
 }
+
+// unassign takes people off a ticket.
+type unassign struct{ assign }
+
+func (u *unassign) describe(env eval.Env) string { return "unassign " + u.Sketch(env) }
+
+func (u *unassign) render(r *step.Renderer) run.TicketOp {
+	return run.TicketOp{Unassign: r.Names("unassign", &u.Data)}
+}
+
+func (*unassign) apply(e *edit, op *run.TicketOp) string {
+	for _, p := range e.People(op.Unassign) {
+		e.ticket.Assignees = slices.DeleteFunc(slices.Clone(e.ticket.Assignees), func(other run.Person) bool { return other.ID == p.ID })
+	}
+	return "unassigned: " + strings.Join(op.Unassign, ", ")
+}
+
+func (*unassign) tool() tool {
+	return tool{"unassign_ticket", "Takes people off a ticket.", "people", "key",
+		func(a arguments) ops { return ops{{Unassign: a.People}} }}
+}

@@ -15,6 +15,8 @@ func Changes(op *run.TicketOp, path eval.Path) bool {
 	switch {
 	case len(path) == 0:
 		return len(keys) > 0
+	case op.Details != nil:
+		return slices.ContainsFunc(detailsOf(op.Details), func(d detail) bool { return d.key == path[0] })
 	case len(path) > 1 && path[0] == "fields":
 		return Among(path[1], slices.Collect(maps.Keys(op.Field))...)
 	}

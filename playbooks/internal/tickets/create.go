@@ -1,6 +1,8 @@
 package tickets
 
 import (
+	"cmp"
+
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -15,12 +17,18 @@ type create struct {
 	Parent      *eval.Template `yaml:"parent" help:"The ticket that it is a subtask of."`
 	Tags        *eval.Data     `yaml:"tags" help:"Its tags."`
 	Assign      *eval.Data     `yaml:"assign" help:"People to assign: groups, mail addresses or user ids."`
+	Priority    *eval.Template `yaml:"priority" help:"urgent, high, normal or low."`
+	Due         *eval.Template `yaml:"due" help:"A day such as 2027-03-31, a time, or a duration from now such as 3d."`
+	Field       *field         `yaml:"field" help:"Its custom fields, by name."`
 }
 
-func (c *create) check(l step.Lint, _ *Step, traits *step.Traits) {
+func (c *create) check(l step.Lint, s *Step, traits *step.Traits) {
 	l.Templates(c.Title, c.List, c.Description, c.Status, c.Parent)
 	l.Data(c.Tags)
 	l.Data(c.Assign)
+	priority.check(l, c.Priority)
+	dueDate.check(l, c.Due)
+	c.Field.check(l, s, traits)
 	traits.People = step.Literals(c.Assign)
 }
 
@@ -33,6 +41,7 @@ func (c *create) render(r *step.Renderer) run.TicketOp {
 		Title: r.Line("title", c.Title), List: r.Line("list", c.List), Description: description,
 		Status: r.Line("status", c.Status), Parent: ticketID(r, "parent", c.Parent),
 		Tags: r.Names("tags", c.Tags), Assign: r.Names("assign", c.Assign),
+		Priority: priority.render(r, c.Priority), Due: dueDate.render(r, c.Due), Field: c.Field.render(r).Field,
 	}}
 }
 
@@ -49,15 +58,18 @@ func (*create) apply(e *edit, op *run.TicketOp) string {
 	SetStatus(t, n.Status, "")
 	e.ticket = t
 	new(assign).apply(e, &run.TicketOp{Assign: n.Assign})
+	new(details).apply(e, &run.TicketOp{Details: &run.Details{Priority: &n.Priority, Due: &n.Due}})
+	new(field).apply(e, &run.TicketOp{Field: n.Field})
 	return "created: " + n.Title
 }
 
 func (*create) tool() tool {
 	return tool{"create_ticket", "Creates a ticket, by default in the list of this run's ticket.",
-		"title", "description list parent status labels people", func(a arguments) ops {
+		"title", "description list parent status labels people priority due", func(a arguments) ops {
 			return ops{{Create: &run.NewTicket{
 				List: a.List, Title: a.Title, Description: a.Description, Status: a.Status,
 				Parent: a.Parent, Tags: a.Labels, Assign: a.People,
+				Priority: *cmp.Or(a.Priority, new("")), Due: *cmp.Or(a.Due, new("")),
 			}}}
 		}}
 }

@@ -14,6 +14,9 @@ import (
 type field struct{ eval.Data }
 
 func (f *field) check(l step.Lint, _ *Step, _ *step.Traits) {
+	if f == nil { // It is a key of create or find, and left out.
+		return
+	}
 	switch n := f.Node(); {
 	case !l.Data(&f.Data).Can(eval.Object):
 		l.Faults.Errorf(n.Pos, "field must be a mapping, such as { Service: api }")
@@ -26,6 +29,9 @@ func (f *field) check(l step.Lint, _ *Step, _ *step.Traits) {
 func (f *field) describe(env eval.Env) string { return "set " + f.Sketch(env) }
 
 func (f *field) render(r *step.Renderer) run.TicketOp {
+	if f == nil {
+		return run.TicketOp{}
+	}
 	v, err := f.Value(r.Env)
 	r.Keep(err)
 	object, ok := v.(map[string]any)

@@ -11,19 +11,25 @@ import (
 
 // find searches for tickets.
 type find struct {
-	Lists    *eval.Data     `yaml:"list" help:"One or more lists. By default, that of the run's ticket."`
-	Status   *eval.Data     `yaml:"status" help:"One or more statuses."`
-	Tags     *eval.Data     `yaml:"tag" help:"One or more tags."`
-	Assignee *eval.Template `yaml:"assignee" help:"A person that they are assigned to. Without list, all lists are then searched."`
-	Closed   bool           `yaml:"closed" help:"Whether closed tickets count."`
-	Limit    int            `yaml:"limit" min:"1" help:"The most tickets to return."`
+	Lists     *eval.Data     `yaml:"list" help:"One or more lists. By default, that of the run's ticket."`
+	Status    *eval.Data     `yaml:"status" help:"One or more statuses."`
+	Tags      *eval.Data     `yaml:"tag" help:"One or more tags."`
+	Assignee  *eval.Template `yaml:"assignee" help:"A person that they are assigned to. Without list, all lists are then searched."`
+	Parent    *eval.Template `yaml:"parent" help:"The ticket that they are subtasks of. Without list, its list is searched."`
+	Text      *eval.Template `yaml:"text" help:"Words that must all be in the title or the description, in any case."`
+	DueBefore *eval.Template `yaml:"dueBefore" help:"A day such as 2027-03-31, a time, or a duration from now such as 3d."`
+	Field     *field         `yaml:"field" help:"The values of custom fields, by name. null finds those without one."`
+	Closed    bool           `yaml:"closed" help:"Whether closed tickets count."`
+	Limit     int            `yaml:"limit" min:"1" help:"The most tickets to return."`
 }
 
-func (f *find) check(l step.Lint, _ *Step, traits *step.Traits) {
+func (f *find) check(l step.Lint, s *Step, traits *step.Traits) {
 	l.Data(f.Lists)
 	l.Data(f.Status)
 	l.Data(f.Tags)
-	l.Template(f.Assignee)
+	l.Templates(f.Assignee, f.Parent, f.Text)
+	dueBefore.check(l, f.DueBefore)
+	f.Field.check(l, s, traits)
 	if f.Limit > run.MaxItems {
 		l.Faults.Errorf(l.Pos, "find returns at most %d tickets; lower its limit", run.MaxItems)
 	}
@@ -43,6 +49,8 @@ func (f *find) render(r *step.Renderer) run.TicketOp {
 	return run.TicketOp{Find: &run.Search{
 		Lists: filter("list", f.Lists), Statuses: filter("status", f.Status), Tags: filter("tag", f.Tags),
 		Assignee: r.Line("assignee", f.Assignee), Closed: f.Closed,
+		Parent: ticketID(r, "parent", f.Parent), Text: r.Line("text", f.Text),
+		DueBefore: dueBefore.render(r, f.DueBefore), Field: f.Field.render(r).Field,
 		Limit: cmp.Or(f.Limit, run.MaxItems+1), // One more tells that there are too many.
 	}}
 }
@@ -56,10 +64,13 @@ func (f *find) tooMany(output any) error {
 	return step.Faultf("more than %d tickets match; %s", run.MaxItems, advice)
 }
 
-func (*find) read(b Board, op *run.TicketOp) any {
+func (*find) read(b Board, op *run.TicketOp) (Applied, error) {
 	s := *op.Find
-	if len(s.Lists) == 0 && s.Assignee == "" {
-		s.Lists = []string{b.Ticket("").List.ID}
+	if s.Parent != "" {
+		s.Parent = b.Ticket(s.Parent).ID
+	}
+	if len(s.Lists) == 0 && (s.Assignee == "" || s.Parent != "") {
+		s.Lists = []string{b.Ticket(s.Parent).List.ID}
 	}
 	wanted := func(tag string) bool { return Among(tag, s.Tags...) }
 	meant := func(p run.Person) bool { return p.In([]string{s.Assignee}) }
@@ -68,12 +79,12 @@ func (*find) read(b Board, op *run.TicketOp) any {
 		tagged := len(s.Tags) == 0 || slices.ContainsFunc(t.Tags, wanted)
 		standing := Among(t.Status, s.Statuses...) || len(s.Statuses) == 0 && (s.Closed || !t.Closed)
 		assigned := s.Assignee == "" || slices.ContainsFunc(t.Assignees, meant)
-		return !listed || !tagged || !standing || !assigned
+		return !listed || !tagged || !standing || !assigned || !s.Admits(t)
 	})
 	if s.Limit > 0 && len(found) > s.Limit {
-		return found[:s.Limit]
+		found = found[:s.Limit]
 	}
-	return found
+	return Applied{Output: found}, nil
 }
 
 func (*find) tool() tool {
@@ -82,9 +93,10 @@ func (*find) tool() tool {
 		return slices.DeleteFunc([]string{name}, func(s string) bool { return s == "" })
 	}
 	return tool{"find_tickets", "Finds tickets, by default in the list of this run's ticket.",
-		"", "list status labels closed", func(a arguments) ops {
+		"", "list status labels closed text parent", func(a arguments) ops {
 			return ops{{Find: &run.Search{
 				Lists: one(a.List), Statuses: one(a.Status), Tags: a.Labels, Closed: a.Closed, Limit: most,
+				Text: a.Text, Parent: a.Parent,
 			}}}
 		}}
 }
@@ -92,7 +104,9 @@ func (*find) tool() tool {
 // get reads one ticket.
 type get struct{}
 
-func (*get) read(b Board, op *run.TicketOp) any { return *b.Ticket(op.ID) }
+func (*get) read(b Board, op *run.TicketOp) (Applied, error) {
+	return Applied{Output: *b.Ticket(op.ID)}, nil
+}
 
 func (*get) tool() tool {
 	return tool{"get_ticket", "Reads a ticket.", "", "key", func(arguments) ops { return ops{{Get: true}} }}
@@ -113,4 +127,6 @@ func (t *runs) render(r *step.Renderer) run.TicketOp {
 }
 
 // read finds none, since no other run is open in memory.
-func (*runs) read(Board, *run.TicketOp) any { return []run.Standing{} }
+func (*runs) read(Board, *run.TicketOp) (Applied, error) {
+	return Applied{Output: []run.Standing{}}, nil
+}

@@ -12,15 +12,19 @@ import (
 	"docket/playbooks/strict"
 )
 
-// operations returns those that the step has, and whether one of them must be alone.
-func (s *Step) operations() (given []operation, alone bool) {
+// operations returns those that the step has, and the row of one that must be alone.
+func (s *Step) operations() (given []operation, loner row) {
 	for _, r := range table {
-		if v := reflect.ValueOf(s).Elem().FieldByIndex(r.Index); !v.IsNil() {
-			given = append(given, v.Interface().(operation))
-			alone = alone || r.Tag.Get("alone") != ""
+		v := reflect.ValueOf(s).Elem().FieldByIndex(r.Index)
+		if v.IsZero() {
+			continue
+		}
+		given = append(given, reflect.Indirect(v).Addr().Interface().(operation))
+		if r.Tag.Get("alone") != "" {
+			loner = r
 		}
 	}
-	return given, alone
+	return given, loner
 }
 
 // Check implements [step.Kind].
@@ -31,26 +35,29 @@ func (s *Step) Check(l step.Lint) step.Traits {
 	text := eval.Is(eval.String)
 	receipt := eval.ObjectOf(map[string]*eval.Type{"id": text, "url": text})
 	traits := step.Traits{Access: step.Writes, Bookkeeping: true, Output: receipt}
-	given, alone := s.operations()
+	given, loner := s.operations()
 	for _, o := range given {
 		o.check(l, s, &traits)
 		if _, reads := o.(reader); reads {
 			traits.Access = step.Reads
 		}
 	}
-	if len(given) == 0 {
+	switch alone := loner.Tag.Get("alone"); {
+	case len(given) == 0:
 		l.Faults.Errorf(l.Pos, "this ticket step does nothing; give it %s", strict.Or(strict.Keys[Step]()[1:]))
-	} else if alone && (len(given) > 1 || s.ID != nil) {
+	case alone == "with id" && len(given) > 1:
+		l.Faults.Errorf(l.Pos, "%s reads, and needs a step of its own", loner.Tag.Get("yaml"))
+	case alone == "true" && (len(given) > 1 || s.ID != nil):
 		l.Faults.Errorf(l.Pos, "%s each need a step of their own, without id", loners())
 	}
 	return traits
 }
 
-// loners lists the keys that must be alone in their step.
+// loners lists the keys that must be alone in their step, without even an id.
 func loners() string {
 	var keys []string
 	for _, r := range table {
-		if r.Tag.Get("alone") != "" {
+		if r.Tag.Get("alone") == "true" {
 			keys = append(keys, r.Tag.Get("yaml"))
 		}
 	}

@@ -18,21 +18,29 @@ import (
 
 // Step is the ticket step. Each field after ID is a row, and has the name of the field
 // of [run.TicketOp] that it fills. Several changes in one step are made one after the
-// other, in this order, on which stored runs rely. The tag changes lists the keys of
-// [run.Ticket] that a row can change.
+// other, in this order, on which stored runs rely: a new row can go anywhere, but none may
+// pass another. The tag changes lists the keys of [run.Ticket] that a row can change.
 type Step struct {
-	ID *eval.Template `yaml:"id" help:"The id or URL of the ticket to change. By default, the run's own."`
+	ID *eval.Template `yaml:"id" help:"The id or URL of the ticket to change or read. By default, the run's own."`
 
-	Field   *field   `yaml:"field" changes:"fields" help:"Custom fields to set, by name. null clears one."`
-	Tag     *tag     `yaml:"tag" changes:"tags" help:"Tags to add."`
-	Untag   *untag   `yaml:"untag" changes:"tags" help:"Tags to remove."`
-	Assign  *assign  `yaml:"assign" changes:"assignees" help:"People to assign: groups, mail addresses or user ids."`
-	Attach  *attach  `yaml:"attach" help:"Files of earlier steps, or a name and its content, to attach readably."`
-	Comment *comment `yaml:"comment" help:"Markdown to post. Values stay text, unless written {{ markdown(x) }}."`
-	Move    *move    `yaml:"move" changes:"list status statusType closed" help:"The list to move the ticket to, by id or name."`
-	Status  *status  `yaml:"status" changes:"status statusType closed" help:"The status to set."`
-	Close   *closing `yaml:"close" changes:"status statusType closed" enum:"true,closed,done" help:"Sets the list's closed status, or with done its done status."`
-	Command *command `yaml:"command" help:"A control word to post as this playbook, in quotes: \"!release api\"."`
+	Details   details    `yaml:",inline" changes:"title description priority due"`
+	Field     *field     `yaml:"field" changes:"fields" help:"Custom fields to set, by name. null clears one."`
+	Tag       *tag       `yaml:"tag" changes:"tags" help:"Tags to add."`
+	Untag     *untag     `yaml:"untag" changes:"tags" help:"Tags to remove."`
+	Unassign  *unassign  `yaml:"unassign" changes:"assignees" help:"People to take off the ticket, before any are assigned."`
+	Assign    *assign    `yaml:"assign" changes:"assignees" help:"People to assign: groups, mail addresses or user ids."`
+	Tick      *tick      `yaml:"check" changes:"checklists" help:"Checklist items to tick off, by name or id."`
+	Link      *link      `yaml:"link" help:"Tickets to link it to."`
+	BlockedBy *blockedBy `yaml:"blockedBy" changes:"blockedBy" help:"Tickets that it is to wait on."`
+	Attach    *attach    `yaml:"attach" help:"Files of earlier steps, or a name and its content, to attach readably."`
+	Comment   *comment   `yaml:"comment" help:"Markdown to post. Values stay text, unless written {{ markdown(x) }}."`
+	Move      *move      `yaml:"move" changes:"list status statusType closed" help:"The list to move the ticket to, by id or name."`
+	Status    *status    `yaml:"status" changes:"status statusType closed" help:"The status to set."`
+	Close     *closing   `yaml:"close" changes:"status statusType closed" enum:"true,closed,done" help:"Sets the list's closed status, or with done its done status."`
+	Command   *command   `yaml:"command" help:"A control word to post as this playbook, in quotes: \"!release api\"."`
+
+	Comments *thread   `yaml:"comments" alone:"with id" help:"Reads people's comments and replies. The output is a list, oldest first. {} takes all."`
+	Download *download `yaml:"download" alone:"with id" help:"Names or patterns, such as \"*.csv\". People's attachments that match become the step's files."`
 
 	Create *create `yaml:"create" alone:"true" help:"Creates a ticket. The output is its id and url."`
 	Find   *find   `yaml:"find" alone:"true" help:"Finds tickets. The output is a list of them."`
@@ -59,7 +67,7 @@ type (
 	}
 	reader interface {
 		// read returns the operation's output from the tickets in memory.
-		read(b Board, op *run.TicketOp) any
+		read(b Board, op *run.TicketOp) (Applied, error)
 	}
 	offered interface{ tool() tool }
 )
@@ -81,7 +89,11 @@ type row struct {
 
 var table = func() (rows []row) {
 	for _, f := range reflect.VisibleFields(reflect.TypeFor[Step]())[1:] {
-		rows = append(rows, row{f, reflect.New(f.Type.Elem()).Interface()})
+		t := f.Type
+		if t.Kind() == reflect.Pointer { // Otherwise it is inline, and has several keys.
+			t = t.Elem()
+		}
+		rows = append(rows, row{f, reflect.New(t).Interface()})
 	}
 	return rows
 }()
@@ -121,6 +133,16 @@ type Board struct {
 	Add    func() *run.Ticket
 	All    func() []run.Ticket
 	People func(names []string) []run.Person // expands mail addresses, ids and groups
+	Extras func(idOrURL string) *Extras
+
+	FileLimit int64 // as in [run.Effect]
+}
+
+// Extras is what people have put on a ticket in memory, and only an operation can read.
+type Extras struct {
+	Comments []run.Comment
+	Uploads  []run.Upload
+	Content  map[string][]byte // of each upload, by its id
 }
 
 // edit is a change in memory that is being made.
@@ -135,18 +157,19 @@ type Applied struct {
 	Output  any
 	Changed *run.Ticket // nil after a read
 	Change  string      // in words
+	Files   run.Yield
 }
 
 // Apply performs an operation on tickets in memory.
 func Apply(b Board, op *run.TicketOp) (Applied, error) {
 	switch o := rowOf(op).zero.(type) {
 	case reader:
-		return Applied{Output: o.read(b, op)}, nil
+		return o.read(b, op)
 	case changer:
 		e := &edit{b, b.Ticket(op.ID), map[string]any{}}
 		change := o.apply(e, op)
 		e.output["id"], e.output["url"] = e.ticket.ID, e.ticket.URL
-		return Applied{e.output, e.ticket, change}, nil
+		return Applied{Output: e.output, Changed: e.ticket, Change: change}, nil
 	}
 	return Applied{}, errors.New("the ticket step has nothing to do; its value may have come out empty")
 }

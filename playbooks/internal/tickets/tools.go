@@ -30,13 +30,19 @@ type ops = []run.TicketOp
 type arguments struct {
 	Key         string              `reaches:"true" help:"The ticket's id. Leave it out for the ticket of this run."`
 	List        string              `reaches:"true" help:"A list's id or name."`
-	Parent      string              `reaches:"true" help:"The id of the ticket that the new one is a subtask of."`
+	Parent      string              `reaches:"true" help:"The id of the ticket that the new or wanted ones are subtasks of."`
+	Tickets     []string            `reaches:"true" help:"The ids of other tickets."`
 	Comment     string              `help:"Markdown."`
 	Status      string              `help:"The name of a status."`
 	Title       string              `help:"One line."`
 	Description string              `help:"Markdown."`
 	Name        string              `help:"The file's name."`
 	Content     string              `help:"The file's text."`
+	Text        string              `help:"Words that must all be in the title or the description."`
+	Priority    *string             `help:"urgent, high, normal, low or none."`
+	Due         *string             `help:"A day such as 2027-03-31, a time such as 2027-03-31T17:00, or none."`
+	Last        int                 `help:"How many of the newest to take. By default, 50."`
+	Items       []string            `help:"The names or ids of checklist items."`
 	Labels      []string            `help:"Tags."`
 	People      []string            `help:"Mail addresses, user ids or groups."`
 	Fields      map[string]run.JSON `help:"Values by the name of their custom field. null clears one."`
@@ -52,6 +58,7 @@ func argument(name string) (_ reflect.StructTag, schema string) {
 	return f.Tag, map[reflect.Kind]string{
 		reflect.String: `"type":"string"`, reflect.Slice: `"type":"array","items":{"type":"string"}`,
 		reflect.Map: `"type":"object"`, reflect.Bool: `"type":"boolean"`,
+		reflect.Pointer: `"type":"string"`, reflect.Int: `"type":"integer"`,
 	}[f.Type.Kind()]
 }
 
@@ -144,7 +151,7 @@ func (t tool) read(args run.JSON) (a arguments, _ error) {
 			return a, fmt.Errorf("%s must be {%s}", key, schema)
 		}
 	}
-	return a, t.complete(slices.Collect(maps.Keys(object)))
+	return a, cmp.Or(t.complete(slices.Collect(maps.Keys(object))), priority.settle(a.Priority), dueDay.settle(a.Due))
 }
 
 // CheckKeys returns what is wrong with a call that has these arguments, whatever their values.
