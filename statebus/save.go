@@ -25,6 +25,8 @@ type Occasion struct {
 	// command that the ticket does not show by itself.
 	Said clickup.Body
 
+	Post bool // the record is posted, even where an edit would do
+
 	Was  *run.Run   // the run as it was last saved, if it was
 	By   run.Person // who has typed the command that the record answers,
 	Word string     // and its control word
@@ -126,7 +128,7 @@ func (l *Ledger) Save(ctx context.Context, r run.Run, o Occasion) (run.Run, erro
 		return r, err
 	}
 	last, d, now := l.runs[r.ID], l.desks[r.ID], progressOf(r)
-	d.prepare(r, o, l.Gone(last) || now.worthALook(d.was, r.Progress))
+	d.prepare(r, o, o.Post || l.Gone(last) || now.worthALook(d.was, r.Progress))
 	rec := Record{Run: &r, Closed: d.closed, Seen: last.Seen, Answers: slices.Concat(last.Answers, o.Answers)}
 	rec.Answers = rec.Answers[max(0, len(last.Answers)-maxAnswers):]
 	if o.Seen != nil {

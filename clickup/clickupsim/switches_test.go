@@ -117,6 +117,8 @@ var switchEffects = map[string]struct {
 		w.ben.Merge(w.task, twin)
 		return len(w.Comments(twin))
 	}, 0, 2},
+	"MaxLink":        {func(w *world) any { return len(w.linked("https://a.example/" + strings.Repeat("x", 3000))) }, 3018, 2048},
+	"DropsFragments": {func(w *world) any { return w.linked("https://a.example/#x") }, "https://a.example/#x", "https://a.example/"},
 
 	"OddShapes": {func(w *world) any {
 		w.ben.CommentRich(w.task, clickupsim.Mention(w.ana), clickupsim.Typed(" look"))
@@ -161,6 +163,12 @@ var switchEffects = map[string]struct {
 		set := func() int { return w.send("POST /task/TASK/field/cost", `{"value":1}`).status }
 		return []int{set(), set()}
 	}, []int{200, 200}, []int{200, 400}},
+}
+
+// linked posts a link, and returns the target that is stored.
+func (w *world) linked(target string) string {
+	w.send("POST /task/TASK/comment", fmt.Sprintf(`{"comment":[{"text":"a","attributes":{"link":%q}}]}`, target))
+	return fmt.Sprint(w.Comments(w.task)[0].Blocks[0].Attributes["link"])
 }
 
 func TestEachSwitchHasItsEffect(t *testing.T) {

@@ -33,6 +33,7 @@ const (
   overlap: 1h
   lease: 5m
   commentLimit: 4000
+  state: link
 key: ${file:keys/current}
 previousKeys: [old-` + testKey + `]
 playbooks: ../books
@@ -95,7 +96,7 @@ func TestEveryKeyHoweverSaved(t *testing.T) {
 		ClickUp: ClickUp{
 			Token: "pk_from_environment", URL: "http://127.0.0.1:8080", Workspace: "9001", Home: "86abc1234",
 			Lists: []string{"901", "902"}, Folders: []string{"77"},
-			Poll: 50 * time.Millisecond, Overlap: time.Hour, Lease: 5 * time.Minute, CommentLimit: 4000,
+			Poll: 50 * time.Millisecond, Overlap: time.Hour, Lease: 5 * time.Minute, CommentLimit: 4000, State: config.StateLink,
 		},
 		Key: testKey, PreviousKeys: []string{"old-" + testKey}, Playbooks: "books",
 		Groups:          map[string][]string{"Prüfer": {"ana@example.com", "4711", "playbook:nightly"}},
@@ -187,6 +188,7 @@ func TestFaults(t *testing.T) {
 		{minimal + "  poll: 1h", "6:9", "poll (1h) must be under overlap (10m)"},
 		{minimal + "  overlap: 20s", "6:12", "settle (25s) must be under overlap (20s)"},
 		{minimal + "  settle: 3m", "6:11", "must be under lease"},
+		{minimal + "  state: hidden", "6:10", "must be text or link"},
 		{minimal + "  commentLimit: 100", "6:17", "at least 3000"},
 		{minimal + "groups: {Members: 1}", "6:10", "built in"},
 		{minimal + "groups: {4711: 1}", "6:10", "one person"},

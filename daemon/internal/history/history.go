@@ -102,7 +102,9 @@ func (h *History) Save(ctx context.Context, r *host.Run, next run.Run, answers b
 			return next, err
 		}
 	}
-	cause.Was = &r.Run
+	// After a crash, places are granted once the changed tickets are read. Neither an edit nor
+	// a word in a thread or a chat need change this one.
+	cause.Was, cause.Post = &r.Run, next.Concurrency > 0 && (cause.InThread || cause.Said != nil)
 	saved, err := h.Ledger.Save(ctx, next, cause.Occasion)
 	if err != nil {
 		return saved, err

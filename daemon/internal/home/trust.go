@@ -10,8 +10,11 @@ import (
 // Missing is why a listed run with no record cannot go on.
 const Missing = "its records were deleted or edited, so docket cannot tell which steps have run"
 
-// stale is why a run whose newest record is not there cannot go on.
-const stale = "its newest record was deleted or edited, so docket cannot tell which steps have run"
+// Why a run that has a record cannot go on from it.
+const (
+	stale      = "its newest record was deleted or edited, so docket cannot tell which steps have run"
+	unverified = "a later record on this ticket may have been its newest, and does not verify: "
+)
 
 // Trust says whether a run may go on from its newest record. The zero value is yes.
 type Trust struct {
@@ -32,11 +35,15 @@ func (c *Checkpoint) Trust(e Entry, ledger *statebus.Ledger, s statebus.Snapshot
 		listed.Rank, listed.State, listed.Written = s.Rank, s.Run.State, s.At
 		listed.ID, listed.Number = s.Run.ID, s.Run.Number
 		listed.Playbook, listed.Version = s.Run.Playbook.Name, s.Run.Playbook.Version
-		return Trust{stale, !isListed && s.At.Before(c.Horizon(e)), &listed}
+		trust := Trust{stale, !isListed && s.At.Before(c.Horizon(e)), &listed}
+		if len(doubts) > 0 {
+			trust.Reason = unverified + doubts[0].Err.Error()
+		}
+		return trust
 	case !isListed && !s.Run.State.Ended() && s.At.Before(c.Horizon(e)):
 		return Trust{Reason: "the checkpoint does not list it as open, so its last records must have been deleted", Over: true}
 	case len(doubts) > 0 && (!s.Run.State.Ended() || s.Run.State == run.Failed):
-		return Trust{Reason: "a later record on this ticket may have been its newest, and does not verify: " + doubts[0].Err.Error(), Over: s.Run.State.Ended()}
+		return Trust{Reason: unverified + doubts[0].Err.Error(), Over: s.Run.State.Ended()}
 	}
 	return Trust{}
 }
