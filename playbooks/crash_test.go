@@ -293,6 +293,8 @@ func (w *world) perform(e run.Effect) (run.Signal, error) {
 		return nil, fmt.Errorf("%s acted twice in one attempt", e.Step)
 	case odds < 4:
 		r.Outcome = run.Errored
+	case odds < 9 && e.Git != nil && e.Git.Op == run.Push:
+		r.Output = []byte(`{"aside": "conflict"}`)
 	default:
 		w.happened[e.Key] = true
 	}

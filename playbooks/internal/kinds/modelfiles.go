@@ -7,16 +7,16 @@ import (
 	"docket/playbooks/run"
 )
 
-// The most that a model is shown of files. Every provider takes images within these.
+// The most that a model is shown of files, all of which are in memory then. A provider can
+// take less.
 const (
 	maxShownText   = run.MaxOutput
-	maxImageBytes  = 5_000_000 * 3 / 4 // 5 MB in base64
-	maxShownImages = 20
+	maxShownImages = 40 << 20
 )
 
 // shownFiles returns the files of a model's input, without their content.
 func shownFiles(refs []run.FileRef) (files []talk.File, _ error) {
-	var textBytes, images int64
+	var textBytes, imageBytes int64
 	for _, ref := range refs {
 		refuse := func(reason string) error {
 			return &step.Failure{Reason: reason, Detail: "the file is " + ref.Name, Final: true}
@@ -28,15 +28,13 @@ func shownFiles(refs []run.FileRef) (files []talk.File, _ error) {
 		case run.TextFile:
 			textBytes += ref.Size
 		default:
-			images++
+			imageBytes += ref.Size
 		}
 		switch {
 		case textBytes > maxShownText:
 			return nil, refuse("a model can be given " + text.Size(maxShownText) + " of text files; have a script pick what it needs")
-		case images > maxShownImages:
-			return nil, step.Faultf("a model can be given %d images; have a script pick what it needs", maxShownImages)
-		case ref.Size > maxImageBytes:
-			return nil, refuse("an image for a model can have " + text.Size(maxImageBytes) + "; have a script scale it down")
+		case imageBytes > maxShownImages:
+			return nil, refuse("a model can be given " + text.Size(maxShownImages) + " of images; have a script pick some, or scale them down")
 		}
 		files = append(files, talk.File{StepFile: ref.StepFile})
 	}

@@ -190,27 +190,6 @@ func TestPushAfterCrash(t *testing.T) {
 	p.expectRemote("rev-list --count docket/run-1", "2")
 }
 
-func TestPushKeepsOthersCommits(t *testing.T) {
-	const onBranch = "git pull -q origin docket/run-1; git commit -q --allow-empty --no-edit %s; git push -qf origin HEAD:docket/run-1"
-	for name, meddle := range map[string]func(*project){
-		"added":       func(p *project) { p.person(strings.Replace(onBranch, "%s", "-m mine", 1)) },
-		"amended":     func(p *project) { p.person(strings.Replace(onBranch, "%s", "--amend", 1)) },
-		"another run": func(p *project) { p.runID = "run-2" },
-	} {
-		t.Run(name, func(t *testing.T) {
-			p := newProject(t)
-			p.script("a", "", "echo two > file", "")
-			p.commit(p.git(run.Push, "a"))
-			meddle(p)
-			tip := p.person("git -C ../remote.git rev-parse docket/run-1")
-
-			p.script("b", "", "echo three > file", "")
-			expect(t, p.git(run.Push, "b"), run.Errored, "will not overwrite")
-			p.expectRemote("rev-parse docket/run-1", tip)
-		})
-	}
-}
-
 func TestPushRefused(t *testing.T) {
 	p := newProject(t)
 	p.person("git -C ../remote.git branch docket/run-1/below trunk")

@@ -184,7 +184,7 @@ func Unpack(ctx context.Context, data []byte, v Visit) ([]byte, error) {
 	}
 	result := perform(ctx, e)
 	r := receipt{Outcome: result.Outcome, Output: result.Output, Error: result.Error, Log: result.Log, Used: result.Used}
-	if p.Workspace != nil && !s.ReadOnly {
+	if (r.Outcome == run.Done || r.Outcome == run.Errored) && p.Workspace != nil && !s.ReadOnly {
 		snap, err := c.Export(ctx, place, *s.Workspace, false)
 		if r.Outcome == run.Done {
 			r.enclose(ctx, snap, err, v.Limit)

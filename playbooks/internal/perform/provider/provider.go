@@ -74,6 +74,15 @@ func New(transport http.RoundTripper) *Client {
 
 // Ask returns the model's next reply.
 func (c *Client) Ask(ctx context.Context, p run.Provider, r Request) (Reply, error) {
+	if err := limitsByType[p.Type].check(r.images()); err != nil {
+		return Reply{}, err
+	}
+	reply, err := c.negotiate(ctx, p, r)
+	return reply, blameImages(err, r.images())
+}
+
+// negotiate asks in ever plainer styles, until the provider takes one.
+func (c *Client) negotiate(ctx context.Context, p run.Provider, r Request) (Reply, error) {
 	s := firstStyle(p, r)
 	var refusal, sentOn error
 	for {
