@@ -62,7 +62,7 @@ func TestCommitter(t *testing.T) {
 		GIT_COMMITTER_EMAIL=bot@example.com GIT_COMMITTER_DATE='@2000000000 +0000' git commit -q --amend --no-edit
 		git push -qf origin HEAD:docket/run-1`)
 	p.script("d", "", "echo four > file", "")
-	expect(t, p.git(run.Push, "d"), run.Errored, "will not overwrite")
+	expect(t, p.git(run.Push, "d"), run.Done, `{"paths":["file"],"aside":"docket/run-1-conflict-d"}`)
 }
 
 func TestCommitHoldsOnlyWhatTheStepChanged(t *testing.T) {
