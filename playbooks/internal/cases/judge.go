@@ -161,11 +161,11 @@ func (t *trial) env() eval.Env {
 		}
 	}
 	for _, s := range r.Steps {
-		if t.own[idOf(s.Path)] != patternOf(s.Path) { // It belongs to a used playbook.
+		if t.own[machine.IDOf(s.Path)] != patternOf(s.Path) { // It belongs to a used playbook.
 			continue
 		}
 		step := map[string]any{"status": s.Status, "files": machine.FilesOf(r.Steps, s.Path), "log": s.Stored.Log()}
-		if steps[idOf(s.Path)] = step; len(s.Output) > 0 {
+		if steps[machine.IDOf(s.Path)] = step; len(s.Output) > 0 {
 			step["output"] = s.Output
 		}
 	}

@@ -68,7 +68,7 @@ func (s *Suite) scope(scope eval.Scope) eval.Scope {
 	for id, pattern := range s.own {
 		step := s.steps[pattern]
 		if parent, _, repeated := strings.Cut(pattern, "[]"); repeated {
-			steps.Absent[id] = "step " + id + " runs once for each item; read it in steps." + idOf(parent) + ".output"
+			steps.Absent[id] = "step " + id + " runs once for each item; read it in steps." + machine.IDOf(parent) + ".output"
 		} else {
 			steps.Fields[id] = machine.StepType(status, step.Output)
 		}

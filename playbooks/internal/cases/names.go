@@ -25,7 +25,7 @@ func newDirectory(steps []*machine.Step) directory {
 	d := directory{steps: map[string]*machine.Step{}, own: map[string]string{}, short: map[string][]string{}}
 	d.add(steps, "", "")
 	for _, pattern := range slices.Sorted(maps.Keys(d.steps)) {
-		if id := idOf(pattern); d.own[id] == "" {
+		if id := machine.IDOf(pattern); d.own[id] == "" {
 			d.short[id] = append(d.short[id], pattern)
 		}
 	}
@@ -52,9 +52,6 @@ func (d directory) add(steps []*machine.Step, prefix, caller string) {
 var itemIndex = regexp.MustCompile(`\[\d+\]`)
 
 func patternOf(path string) string { return itemIndex.ReplaceAllString(path, "[]") }
-
-// idOf returns the id of the step with a path.
-func idOf(path string) string { return path[strings.LastIndex(path, ".")+1:] }
 
 // stepAt returns the step that has a path in a run.
 func (d directory) stepAt(path string) *machine.Step { return d.steps[patternOf(path)] }
@@ -88,7 +85,7 @@ func (d directory) find(name string, at strict.Pos, faults *strict.Faults) (foun
 	for _, pattern := range d.patterns(name) {
 		found = append(found, d.steps[pattern])
 	}
-	switch id := idOf(name); {
+	switch id := machine.IDOf(name); {
 	case found != nil:
 	case d.short[id] == nil:
 		faults.Errorf(at, "there is no step %s%s", id, strict.Suggest(id, slices.Sorted(maps.Keys(d.short))))

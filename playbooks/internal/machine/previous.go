@@ -56,7 +56,7 @@ func (n *node) ofRound(name string) (any, bool) {
 		if files := FilesOf(steps, p.Path); len(files) > 0 || namesFiles {
 			facts["files"], _ = eval.ValueOf(files) // Flat data always converts.
 		}
-		previous[idIn(p.Path)] = facts
+		previous[IDOf(p.Path)] = facts
 	}
 	return previous, true
 }

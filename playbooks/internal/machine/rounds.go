@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
@@ -152,6 +151,3 @@ func (a *advance) nextRound(n *node) {
 func (s *Step) HasRounds() bool {
 	return s.Loop != nil || slices.ContainsFunc(s.Children, (*Step).HasRounds)
 }
-
-// idIn returns the id of the step with a path.
-func idIn(path string) string { return path[strings.LastIndex(path, ".")+1:] }

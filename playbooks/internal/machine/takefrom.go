@@ -20,7 +20,8 @@ var indexInPath = regexp.MustCompile(`\[\d+\]`)
 
 func withoutIndexes(path string) string { return indexInPath.ReplaceAllString(path, "") }
 
-func idOf(path string) string { return path[strings.LastIndex(path, ".")+1:] }
+// IDOf returns the id of the step with a path.
+func IDOf(path string) string { return path[strings.LastIndex(path, ".")+1:] }
 
 // scope names the used playbook and the items that a step's id is unique within.
 func (n *node) scope() string {
@@ -101,7 +102,7 @@ func (t *takeover) resolve(typed string) (string, error) {
 	why := fmt.Sprintf("%s %s has no step %q.", t.plan.Ref.Name, t.plan.Ref.Version, text.Head(typed, 70))
 	var names []string
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		names = append(names, path, idOf(path))
+		names = append(names, path, IDOf(path))
 	}
 	if near, ok := strict.Nearest(from, names); ok {
 		return "", &Conflict{Why: why + " Did you mean " + near + "?", From: near, To: "start there"}

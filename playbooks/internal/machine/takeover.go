@@ -71,7 +71,7 @@ func (d Draft) takeOver(old *advance, from string) (_ run.Run, err error) {
 	t.main = grow(t.plan.Steps, nil, 0)
 	t.ids = map[string]bool{}
 	for path := range pathsOf(t.plan.Steps, "") {
-		t.ids[idOf(path)] = true
+		t.ids[IDOf(path)] = true
 	}
 	for n := range walk(old.main) {
 		t.was[n.identity()] = n
