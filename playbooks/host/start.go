@@ -111,7 +111,7 @@ func (h *Host) start(ctx context.Context, p Playbook, c Cause) error {
 	if err := h.replace(ctx, c); err != nil {
 		return err
 	}
-	queued.NoRerun, queued.NoRevise = h.shadowed(Rerun), h.shadowed(Revise)
+	queued.NoRerun, queued.NoRevise, queued.NoLog = h.shadowed(Rerun), h.shadowed(Revise), h.shadowed("log")
 	r := &Run{Run: queued, Book: p}
 	if err := h.answer(ctx, r, run.Wake{}); err != nil {
 		return err

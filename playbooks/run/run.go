@@ -78,6 +78,7 @@ type Run struct {
 	Newer   string `json:"newer,omitempty"`   // the other version that was on offer at its last !retry
 
 	NoRevise bool `json:"noRevise,omitempty"` // a playbook has that word, so no approval takes it
+	NoLog    bool `json:"noLog,omitempty"`    // a playbook has that word, so it is not advised
 
 	DryRun       bool     `json:"dryRun,omitempty"`
 	Confidential bool     `json:"confidential,omitempty"` // outputs are neither shown nor readable

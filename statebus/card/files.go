@@ -29,7 +29,7 @@ func (c *card) offerLog(p *page) {
 	stored := func(s run.Step) bool {
 		return s.Path == c.Halt.Step && s.Stored.Partial && s.Stored.LogIn != run.Archive{}
 	}
-	if !c.Confidential && !c.Unheard && c.share > 0 && slices.ContainsFunc(c.Steps, stored) {
+	if !c.Confidential && !c.Unheard && !c.NoLog && c.share > 0 && slices.ContainsFunc(c.Steps, stored) {
 		p.line().text("For the whole log, type " + c.Prefix + "log " + c.Halt.Step + ".")
 	}
 }
