@@ -42,6 +42,7 @@ func (p *Playbook) Start(c Cause, s run.Scene) (run.Run, error) {
 	if err != nil {
 		return run.Run{}, p.refuse(draft, err, "")
 	}
+	r.NoCard = t.NoCard
 	r.Again = new(p.again(t, command, r, draft.Env()))
 	return r, nil
 }

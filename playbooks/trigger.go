@@ -40,6 +40,7 @@ func (p *Playbook) trigger(index int) Trigger {
 		To: d.To, From: d.From, ToList: d.ToList, FromList: d.FromList, Fields: d.Fields, Tag: d.Tag,
 		In: strict.Values(d.In), List: d.List, Ticket: d.Ticket, Schedule: d.Schedule.Value, Timezone: d.Timezone.Value,
 	}
+	t.Bare, t.NoCard = d.Bare, d.Card != nil && !*d.Card
 	if d.Type.Typed() {
 		t.Usage = d.Params().Usage(p.loaded.Input.Type(), d.Fixed())
 	}

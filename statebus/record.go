@@ -40,6 +40,7 @@ type Record struct {
 
 	Topic  string          `json:"topic,omitempty"`  // names a notice that is given only once
 	Effect string          `json:"effect,omitempty"` // the key of the step that posted the comment
+	Copy   *Copy           `json:"copy,omitempty"`
 	Order  *Order          `json:"order,omitempty"`
 	Chain  run.Chain       `json:"chain,omitzero"` // the runs that have led to Order
 	Home   json.RawMessage `json:"home,omitempty"` // belongs to the home ticket's keeper

@@ -30,7 +30,12 @@ type Command struct {
 }
 
 // Typed returns the control word as its author typed it.
-func (c Command) Typed() string { return c.Prefix + text.Head(c.Word, 40) }
+func (c Command) Typed() string {
+	if c.Plain.Text != "" {
+		return "Your answer"
+	}
+	return c.Prefix + text.Head(c.Word, 40)
+}
 
 // Event returns the command as an event for triggers of a type.
 func (c Command) Event(kind run.EventType) Event {

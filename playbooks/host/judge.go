@@ -33,7 +33,7 @@ func People(allow []string) string {
 	if len(allow) == 0 {
 		return "members of the workspace"
 	}
-	return strict.Or(allow)
+	return strict.Or(run.Labels(allow, []run.Person{{ID: run.ChatGroup, Name: "people in the chat"}}))
 }
 
 func started(r *run.Run, who run.Person) bool { return who.ID != "" && who.ID == r.Event.By.ID }
@@ -42,7 +42,7 @@ func started(r *run.Run, who run.Person) bool { return who.ID != "" && who.ID ==
 func steerers(r *run.Run, s run.Steer) error {
 	// Anyone can create a ticket, and that gives a guest no say over its run.
 	vetted := s.By.Role == run.Member || typeOf(r.Event.Type).vets
-	if started(r, s.By) && vetted || s.By.In(slices.Concat(r.Allow, run.IDs(r.EscalateTo))) {
+	if started(r, s.By) && vetted || r.Seat(s.By).In(slices.Concat(r.Allow, run.IDs(r.EscalateTo))) {
 		return nil
 	}
 	who, starter := slices.Clone(r.Allow), r.Event.By
@@ -59,7 +59,7 @@ func steerers(r *run.Run, s run.Steer) error {
 
 // asked lets in those to whom the open question is put.
 func asked(r *run.Run, s run.Steer) error {
-	if q := r.Question(); !q.Admits(s.By, s.At) {
+	if q := r.Question(); !q.Admits(r.Seat(s.By), s.At) {
 		return refuse("Only %s may %s here.", People(run.Labels(q.Audience(), q.People)), s.Command.Word)
 	}
 	return nil

@@ -40,7 +40,7 @@ func TriggerTypes() []TriggerType {
 			noticed: true, match: matchFiring,
 		},
 		{
-			Type: run.OnChat, Keys: []string{"word", "args", "allow", "in", "list", "title", "ticket"},
+			Type: run.OnChat, Keys: []string{"word", "args", "allow", "in", "bare", "card", "list", "title", "ticket"},
 			vets: true, match: matchChat,
 		},
 	}
@@ -68,6 +68,9 @@ type Trigger struct {
 	Usage string   // command, chat: its arguments, as in "<service: api|web> [note=…]"
 	Allow []string // command, commented, chat
 	In    []string // chat: the chats that it listens in; none means all
+
+	Bare   bool // chat: its word needs no prefix
+	NoCard bool // chat: the chat sees only the playbook's own words and its questions
 
 	To, From         []Column // moved
 	ToList, FromList []string

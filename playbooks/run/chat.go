@@ -20,6 +20,8 @@ type ChatOp struct {
 	Plain   bool     // Text is not Markdown
 	Mention []string // mail addresses, ids or groups
 
+	Mentions []Mention `json:",omitempty"` // those in Text
+
 	Read  []string // names of chats, or [AllChats]
 	Since time.Duration
 	For   string // the person whose chats they are

@@ -25,7 +25,9 @@ type Person struct {
 	Email  string   `json:"email,omitempty"`
 	Role   Role     `json:"role,omitempty"`
 	Groups []string `json:"groups,omitempty"`
-	Via    string   `json:"via,omitempty" expr:"-"` // the agent that spoke under their account, if one did
+
+	Chat string `json:"-" expr:"-"`             // the chat in which they are speaking, if any; see [ChatGroup]
+	Via  string `json:"via,omitempty" expr:"-"` // the agent that spoke under their account, if one did
 }
 
 // String returns what to call the person on a ticket.
@@ -53,6 +55,9 @@ func (p Person) In(allow []string) bool {
 func (p Person) is(name string) bool {
 	if role, ok := Everyone(name); ok {
 		return p.Role == role
+	}
+	if name == ChatGroup && p.Chat != "" {
+		return true
 	}
 	return p.fits(name) || name != "" && (name == p.ID || strings.EqualFold(name, p.Email) || slices.Contains(p.Groups, name))
 }

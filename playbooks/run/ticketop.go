@@ -6,6 +6,8 @@ package run
 type TicketOp struct {
 	ID string // an id or URL; empty means the run's own ticket
 
+	Mentions []Mention `json:",omitempty"` // those in Comment, which they only go with
+
 	Comment string // Markdown
 	Command string // a control word, posted as the playbook
 	Status  string

@@ -50,7 +50,7 @@ func (b *board) update(ticket string, r run.Run) {
 	switch origin := r.Event.Chat; {
 	case carded:
 	case origin.Name == b.chat.name:
-		c = home.Card{Run: r.ID, Chat: b.chat.name, Origin: origin.Message, Thread: origin.Thread}
+		c = home.Card{Run: r.ID, Chat: b.chat.name, Origin: origin.Message, Thread: origin.Thread, Hidden: r.NoCard}
 	case slices.Contains(r.Announce, b.chat.name):
 		c = home.Card{Run: r.ID, Chat: b.chat.name}
 	default:

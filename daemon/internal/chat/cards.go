@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/clickup"
 	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/watch"
 	"docket/playbooks/run"
@@ -47,7 +48,9 @@ func (w cardWriter) write(ctx context.Context, v *view) (err error) {
 	if why := occasion(v.run); why != "" {
 		call = w.chat.refs.of("call", w.chat.in.ID(), v.run.ID, why)
 	}
-	if c.Message == "" {
+	if c.Hidden {
+		err = w.ask(ctx, v, call)
+	} else if c.Message == "" {
 		err = w.open(ctx, v, call)
 	}
 	if err == nil && c.Message != "" {
@@ -91,7 +94,7 @@ func (w cardWriter) open(ctx context.Context, v *view, call account.Ref) error {
 	err = w.save(ctx, time.Time{})
 	if err == nil && !found && call != "" {
 		p.Footer.Refs = append(p.Footer.Refs, call)
-		p.Body, err = w.calling(ctx, v.run, p.Link)
+		p.Body, err = w.calling(ctx, v, v.run)
 	}
 	fresh := false
 	if err == nil && !found {
@@ -141,7 +144,7 @@ func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err er
 	p.Since = w.chat.clock.localOfTicket(watch.Later(v.run.Event.At, w.horizon))
 	brief, silent := v.run, func(s run.Step) bool { return s.Wait == nil || !s.Wait.Asks() }
 	brief.Steps = slices.DeleteFunc(slices.Clone(brief.Steps), silent)
-	if p.Body, err = w.calling(ctx, brief, p.Link); err != nil {
+	if p.Body, err = w.calling(ctx, v, brief); err != nil {
 		return err
 	}
 	sent, _, err := w.chat.account.Send(ctx, p)
@@ -156,18 +159,51 @@ func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err er
 }
 
 // calling returns a card that notifies those whom it names.
-func (w cardWriter) calling(ctx context.Context, r run.Run, link string) (_ teams.Body, err error) {
-	body, users := card.Render(r, w.style), map[string]teams.User{}
+func (w cardWriter) calling(ctx context.Context, v *view, r run.Run) (teams.Body, error) {
+	named := w.style.Mention
+	if q := r.Question(); q != nil {
+		w.style.Mention = withVisitors(named, q.People)
+	}
+	if v.card.Hidden {
+		return calling(ctx, w.chat.account, w.chat.in, card.Question(r, w.style), named)
+	}
+	body, err := calling(ctx, w.chat.account, w.chat.in, card.Render(r, w.style), named)
+	return append(body, ticketLine(w.chat.links.to(v.ticket))), err
+}
+
+// calling returns a comment as a message that notifies those whom it mentions.
+func calling(
+	ctx context.Context, as *account.Account, in teams.Conversation, body clickup.Body, named func([]string) []run.Person,
+) (_ teams.Body, err error) {
+	users := map[string]teams.User{}
 	for _, line := range body {
 		for _, span := range line.Spans {
-			for _, p := range w.style.Mention([]string{span.Mention}) {
-				if users[p.ID], err = w.chat.account.Member(ctx, w.chat.in, p.Email); err != nil {
+			for _, p := range named([]string{span.Mention}) {
+				if users[p.ID], err = as.Member(ctx, in, p.Email); err != nil {
+					return nil, err
+				}
+			}
+			if id, visitor := strings.CutPrefix(span.Mention, visitorPrefix); visitor {
+				if users[span.Mention], err = as.MemberByID(ctx, in, id); err != nil {
 					return nil, err
 				}
 			}
 		}
 	}
-	return append(chatText(body, users), ticketLine(link)), nil
+	return chatText(body, users), nil
+}
+
+// visitorPrefix begins the id of somebody who is in Teams, and not in ClickUp.
+const visitorPrefix = "teams:"
+
+// withVisitors is named, but also takes the id of a visitor. Known has their names.
+func withVisitors(named func([]string) []run.Person, known []run.Person) func([]string) []run.Person {
+	return func(names []string) []run.Person {
+		visitors := slices.DeleteFunc(slices.Clone(known), func(p run.Person) bool {
+			return !strings.HasPrefix(p.ID, visitorPrefix) || !slices.Contains(names, p.ID)
+		})
+		return append(named(names), visitors[:min(len(visitors), 1)]...)
+	}
 }
 
 // conclude tells an agent how the run of its task has ended, unless a step has replied.

@@ -85,7 +85,7 @@ type Service struct {
 // enters in the checkpoint since when each chat is listened to.
 func New(o Options) *Service {
 	cfg, chats := o.Config.Teams, map[string]*conversation{}
-	// People talk in a chat, so a bare word is never a command.
+	// People talk in a chat, so a bare word is a command only where its trigger says so.
 	prefixes := slices.DeleteFunc(slices.Clone(o.Config.CommandPrefixes), func(p string) bool { return p == "" })
 	if len(prefixes) == 0 {
 		prefixes = []string{"!"}
@@ -146,7 +146,7 @@ func (s *Service) newListener(o Options, b *board, at home.Cursor, prefixes []st
 		router: router{chat, p, b, waiting, o.People, o.Config},
 		sender: &sender{
 			chat: chat, cursor: cur, queues: waiting, finder: find, people: o.People, workers: o.Workers,
-			seen: b.seen, trouble: s.trouble, maxAge: o.Config.CommandMaxAge,
+			cards: b.cards, seen: b.seen, trouble: s.trouble, maxAge: o.Config.CommandMaxAge,
 		},
 		deadlines: &deadlines{wake: o.Workers.Wake, added: make(chan struct{}, 1), awaited: map[string]time.Time{}},
 		left:      at, heard: map[string]time.Time{}, failures: map[string]int{},

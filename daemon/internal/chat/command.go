@@ -40,17 +40,33 @@ type command struct {
 	chain    run.Chain         // what has led to that
 	named    bool              // it begins with this docket's name on the bus
 
+	remark  bool // it is no command, but stands in a run's thread; its words are those of an answer
+	plain   host.Plain
+	follows string // the message that a remark replies to, if that is a command still under way
+
 	by     run.Person
 	ticket string              // the id, once it is known
 	told   *worker.ChatCommand // set once its route is saved; the worker may write it after a try is given up
 	answer worker.Answer
 }
 
-func (c *command) typed() string { return c.words.Prefix + text.Head(c.words.Word, 40) }
+func (c *command) typed() string {
+	if c.remark {
+		return "reply"
+	}
+	return c.words.Prefix + text.Head(c.words.Word, 40)
+}
+
+func (c *command) bare() bool { return len(c.triggers) > 0 && c.words.Prefix == "" }
+
+// silent reports whether the chat is to hear nothing of the command while all goes well.
+func (c *command) silent() bool {
+	return c.remark || slices.ContainsFunc(c.triggers, func(t catalog.Trigger) bool { return t.Trigger.NoCard })
+}
 
 // forHost returns the command as a ticket's host takes it.
 func (c *command) forHost() host.Command {
-	h := host.Command{Command: c.words, ID: c.id, By: c.by, At: c.at, Chat: c.origin}
+	h := host.Command{Command: c.words, ID: c.id, By: c.by, At: c.at, Chat: c.origin, Plain: c.plain}
 	for _, t := range c.triggers {
 		h.Offers = append(h.Offers, t.Offer())
 	}
@@ -118,9 +134,14 @@ func (p parser) read(ctx context.Context, m teams.Message, inherited bool) (_ *c
 		c.body, c.named = rest, true
 	}
 	foreign := posted && !c.named || c.named && to != chat.bus.Config.Name || c.agent.Re != ""
-	// An earlier term may have heard an edited message as it was, and then nothing is owed.
-	if !foreign && m.From.ID != "" && !m.Deleted && !m.Forwarded && (!m.Edited || !c.old) {
-		p.parse(c, c.body)
+	if foreign || m.From.ID == "" || m.Deleted || m.Forwarded {
+		return c, nil
+	}
+	p.parse(c, c.body)
+	if c.words.Word == "" && !c.named {
+		p.remarkOf(c)
+	} else if m.Edited && c.old { // An earlier term may have heard it as it was, and then nothing is owed.
+		c.words, c.word, c.triggers = run.Command{}, host.Word{}, nil
 	}
 	return c, nil
 }
@@ -133,13 +154,18 @@ func (p parser) parse(c *command, body teams.Body) {
 		words, ok = syntax.Parse(account.TicketText(prepend("!"+p.chat.bus.Config.Name+" ", body)), []string{"!"})
 		words.Prefix, words.Line = p.prefixes[0], "@"+strings.TrimPrefix(words.Line, "!")
 	}
-	if !ok {
+	prefixed := ok
+	if !prefixed {
+		words, ok = syntax.Parse(account.TicketText(body), []string{""})
+	}
+	triggers := slices.DeleteFunc(p.triggers(), func(t catalog.Trigger) bool {
+		return t.Trigger.Word != words.Word || !prefixed && !t.Trigger.Bare ||
+			c.at.Add(time.Second).Before(p.settings().Triggers[t.Key])
+	})
+	if !ok || !prefixed && len(triggers) == 0 {
 		return
 	}
-	c.words, c.word = words, host.Word{}
-	c.triggers = slices.DeleteFunc(p.triggers(), func(t catalog.Trigger) bool {
-		return t.Trigger.Word != words.Word || c.at.Add(time.Second).Before(p.settings().Triggers[t.Key])
-	})
+	c.words, c.word, c.triggers = words, host.Word{}, triggers
 	if !p.starts(c) {
 		c.word, _ = host.LookUp(words.Word)
 	}
@@ -164,6 +190,9 @@ func (p parser) offers(who *run.Person) []string {
 	lines := []string{}
 	for _, t := range p.triggers() {
 		line := p.prefixes[0] + t.Trigger.Word + " " + t.Trigger.Usage
+		if t.Trigger.Bare {
+			line = strings.TrimPrefix(line, p.prefixes[0])
+		}
 		if p.chat.bus != nil && t.Trigger.Word == p.chat.bus.Config.Name {
 			line = "@" + t.Trigger.Word + " " + t.Trigger.Usage
 		}

@@ -111,7 +111,7 @@ func (chat *conversation) answer(ctx context.Context, c *command, outcome error)
 		m := bus.Message{From: chat.bus.Config.Name, To: task.From, Hop: task.Hop, Re: task.ID}
 		m.Failed = c.answer.Refused
 		p = chat.bus.Wrap(m, p)
-	} else if line, _, _ := strings.Cut(c.words.Line, "\n"); line != "" {
+	} else if line, _, _ := strings.Cut(c.words.Line, "\n"); line != "" && !c.remark {
 		quote := teams.Span{Text: text.Head(chat.account.Redact(line), 80), Code: true}
 		p.Body = append(teams.Body{{Spans: []teams.Span{{Text: "↩ " + c.by.String() + ": "}, quote}}}, p.Body...)
 	}

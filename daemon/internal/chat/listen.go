@@ -141,7 +141,7 @@ func (l *listener) hear(ctx context.Context, m teams.Message, inherited bool) er
 	if l.exhausted(c.id, err) {
 		delete(l.failures, c.id)
 		l.trouble.report(ctx, l.chat.name, err)
-		if done, err := l.chat.answered(ctx, c); !done && err == nil {
+		if done, err := l.chat.answered(ctx, c); !done && err == nil && (!c.remark || c.ticket != "") {
 			_ = l.chat.answer(ctx, c, c.unfinished("Teams keeps failing on it")) // it has had its tries
 		}
 	} else if err != nil {
@@ -165,7 +165,7 @@ func (l *listener) handle(ctx context.Context, c *command) (started bool, _ erro
 			return true, nil
 		}
 	}
-	if c.inherited && errors.Is(err, errNotOurs) { // its author may have been told to wait
+	if c.inherited && !c.remark && errors.Is(err, errNotOurs) { // its author may have been told to wait
 		err = c.unfinished("it was edited or deleted, or its playbook is gone")
 	}
 	return false, l.chat.answer(ctx, c, err)

@@ -14,6 +14,7 @@ import (
 
 	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/chat/bus"
+	"docket/daemon/internal/people"
 	"docket/internal/retry"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -145,7 +146,17 @@ func noSuchChat(name string, chats map[string]*conversation) error {
 // Whoever is not in the chat is only named.
 func (p *poster) body(ctx context.Context, in teams.Conversation, op *run.ChatOp) (teams.Body, error) {
 	body := teams.Text(op.Text)
-	if !op.Plain {
+	if len(op.Mentions) > 0 {
+		var err error
+		var known []run.Person
+		for _, m := range op.Mentions {
+			known = append(known, m.Who)
+		}
+		text := people.Markdown(op.Text, op.Mentions, withVisitors(p.named, known))
+		if body, err = calling(ctx, p.account, in, text, p.named); err != nil {
+			return nil, err
+		}
+	} else if !op.Plain {
 		body = markdown(op.Text)
 	}
 	var people []run.Person

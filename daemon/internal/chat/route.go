@@ -42,6 +42,14 @@ func (r router) route(ctx context.Context, c *command) (string, error) {
 	if c.words.Word == "" {
 		return "", errNotOurs
 	}
+	if c.bare() {
+		if err := r.demote(ctx, c); err != nil {
+			return "", err
+		}
+	}
+	if c.remark {
+		return r.routeRemark(ctx, c)
+	}
 	if err := r.identify(ctx, c); err != nil {
 		return "", err
 	}
@@ -55,6 +63,9 @@ func (r router) route(ctx context.Context, c *command) (string, error) {
 	}
 	// In a run's thread, a link after a word that steers is part of what is said.
 	link, rest := r.chat.links.cut(c.body)
+	if c.bare() && list != "" { // It is ordinary talk, in which a link is no address.
+		link, near = "", ""
+	}
 	if link != "" && own == "" && (near == "" || !c.word.Steers()) {
 		near, foreign = link, false
 		r.parser.parse(c, rest)
@@ -91,7 +102,8 @@ func (r router) identify(ctx context.Context, c *command) error {
 		return nil
 	}
 	author, err := r.chat.account.Author(ctx, r.chat.in, c.message)
-	c.by = run.Person{ID: "teams:" + author.ID, Name: author.Name, Email: author.Email, Role: run.Unknown}
+	c.by = run.Person{ID: visitorPrefix + author.ID, Name: author.Name, Email: author.Email, Role: run.Unknown}
+	c.by.Chat = r.chat.name
 	return err
 }
 
@@ -141,10 +153,7 @@ func (r router) unknown(c *command) error {
 // thread returns the ticket of the run in whose thread a message stands, or whose
 // post it quotes. Foreign says that it replies to another docket.
 func (r router) thread(ctx context.Context, m teams.Message) (ticket string, foreign bool, err error) {
-	parent := m.Root
-	if len(m.Quotes) > 0 && !r.chat.in.Threaded() {
-		parent = m.Quotes[0]
-	}
+	parent := r.chat.parentOf(m)
 	if parent == "" {
 		return "", false, nil
 	}
@@ -167,6 +176,10 @@ func (r router) thread(ctx context.Context, m teams.Message) (ticket string, for
 	if _, posted := account.FooterOf(quoted); !posted {
 		link, _ := r.chat.links.cut(quoted.Body)
 		return link, false, nil
+	}
+	// The posts of a run without a card name no ticket.
+	if l, _, err := r.runOf(ctx, quoted); l.card.Hidden || err != nil {
+		return l.ticket, false, err
 	}
 	// A post's own ticket is in its last lines, after any that its text mentions.
 	link, _ := r.chat.links.cut(quoted.Body[max(len(quoted.Body)-2, 0):])

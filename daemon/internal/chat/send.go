@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/worker"
 	"docket/internal/retry"
 	"docket/playbooks/run"
@@ -32,6 +33,7 @@ type sender struct {
 	finder  *finder
 	people  directory
 	workers Workers
+	cards   func() []listedCard
 	seen    func(context.Context, *command) ([]time.Time, error) // the questions that it can answer
 	trouble reporter
 	maxAge  time.Duration
@@ -43,11 +45,13 @@ type sender struct {
 // returns when that is done or is taking long. A crash leaves the route open for the next term.
 func (s *sender) start(ctx context.Context, c *command, name string) error {
 	ticket := idOf(name)
-	if s.finder.knows(ticket) {
+	if c.ticket == "" && s.finder.knows(ticket) {
 		c.ticket = ticket
 	}
 	queue := ticket
-	if name == "" {
+	if c.follows != "" {
+		queue = "thread " + c.follows
+	} else if name == "" {
 		queue = "list " + c.triggers[0].Trigger.List
 	}
 	turn, ahead := s.queues.join(ctx, c, queue)
@@ -91,7 +95,7 @@ func (s *sender) await(ctx context.Context, turn *queued, ticket string, limit t
 	trying, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	acknowledging.Go(func() {
-		if c.agent.From == "" && retry.Sleep(trying, promptly) == nil {
+		if c.agent.From == "" && !c.silent() && retry.Sleep(trying, promptly) == nil {
 			s.trouble.persist(trying, s.chat.name, func() error { return s.chat.acknowledge(ctx, c, ticket) })
 		}
 	})
@@ -124,13 +128,15 @@ func (s *sender) deliver(ctx context.Context, turn *queued, ticket string) error
 	if err == nil {
 		err = c.recognise(ctx, s.people)
 	}
-	if err == nil && c.ticket == "" {
+	if err == nil && c.ticket == "" && c.remark {
+		err = s.follow(ctx, c)
+	} else if err == nil && c.ticket == "" {
 		c.ticket, err = s.finder.find(ctx, c, ticket)
 	}
 	if err == nil && c.told == nil {
 		s.queues.move(turn, c.ticket)
 		if err = s.cursor.commit(ctx, c); err == nil {
-			c.told = &worker.ChatCommand{Command: c.forHost(), Chain: c.chain}
+			c.told = &worker.ChatCommand{Command: c.forHost(), Chain: c.chain, Words: account.TicketText(c.body)}
 		}
 	}
 	if err == nil {

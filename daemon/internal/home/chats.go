@@ -37,6 +37,7 @@ type Card struct {
 	Origin  string `json:"origin,omitempty"`  // the message that started the run, if that was here
 	Thread  string `json:"thread,omitempty"`  // in a channel
 	Message string `json:"message,omitempty"` // the card, once it is posted
+	Hidden  bool   `json:"hidden,omitempty"`  // it never is, and the chat sees only the run's questions
 
 	Shown  string `json:"shown,omitempty"`  // a hash of what it shows
 	Owed   bool   `json:"owed,omitempty"`   // the run may have moved on since

@@ -112,10 +112,15 @@ func (d *Directory) Visitor(ctx context.Context, v run.Person, date time.Time) (
 		}
 		m, known = find()
 	}
-	if v.Role = run.Unknown; known {
-		return d.Person(m.User), nil
+	p := d.Person(m.User)
+	if v.Role = run.Unknown; !known {
+		p = d.grouped(v)
 	}
-	return d.grouped(v), nil
+	p.Chat = v.Chat
+	if _, taken := d.groups()[run.ChatGroup]; taken {
+		p.Chat = ""
+	}
+	return p, nil
 }
 
 // Person returns what is known of a user now.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"docket/clickup"
+	"docket/daemon/internal/people"
 	"docket/playbooks/run"
 )
 
@@ -49,7 +50,7 @@ func (o *operation) plan(ctx context.Context) (action, error) {
 	case op.Download != nil:
 		return reading{o, func() (any, error) { return o.download(ctx, *op.Download) }}, nil
 	case op.Comment != "":
-		return note{o, clickup.Markdown(op.Comment)}, nil
+		return note{o, people.Markdown(op.Comment, op.Mentions, o.People)}, nil
 	case op.Command != "":
 		return note{o, clickup.Text(op.Command)}, nil
 	case op.Attach != nil:

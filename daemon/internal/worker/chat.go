@@ -27,8 +27,9 @@ type Chats interface {
 // ChatCommand is a command from a chat that is meant for a ticket.
 type ChatCommand struct {
 	Command host.Command
-	Chain   run.Chain // what has led to it, if an agent has said it
-	Answer  Answer    // set by the worker
+	Chain   run.Chain    // what has led to it, if an agent has said it
+	Words   clickup.Body // the whole message
+	Answer  Answer       // set by the worker
 }
 
 func (w *Worker) onChatCommands(ctx context.Context) error {
@@ -39,6 +40,12 @@ func (w *Worker) onChatCommands(ctx context.Context) error {
 		}
 		if err := w.prepare(ctx); err != nil {
 			return err
+		}
+		if m.Command.Plain.Text != "" {
+			if err := w.onRemark(ctx, m); err != nil {
+				return err
+			}
+			continue
 		}
 		if !w.history.Ledger.Answered(m.Command.ID) { // or else the answer of an earlier try stands
 			var err error
@@ -57,6 +64,9 @@ func (w *Worker) onChatCommands(ctx context.Context) error {
 func (w *Worker) outcome(id string) clickup.Body {
 	for _, r := range w.host.Runs() {
 		if s, _ := w.history.Ledger.Run(r.ID); slices.Contains(s.Answers, id) {
+			if r.NoCard {
+				return nil
+			}
 			return clickup.Text(card.Headline(r.Run))
 		}
 	}

@@ -113,7 +113,7 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 	quote, inChat := w.quote(c), c.Chat != (run.Origin{})
 	occasion := statebus.Occasion{Answers: []string{c.ID}, By: c.By, Word: c.Word}
 	w.history.Cause = history.Cause{Occasion: occasion, InThread: inThread}
-	if inChat {
+	if inChat && c.Plain.Text == "" { // Or else its copy stands above.
 		w.history.Cause.Said = clickup.Body{quote}
 	}
 
@@ -169,6 +169,9 @@ func (w *Worker) quote(c host.Command) clickup.Line {
 	if c.Chat != (run.Origin{}) {
 		chat := clickup.Span{Text: "Teams (" + c.Chat.Name + ")", Link: c.Chat.URL}
 		spans = append(spans, clickup.Span{Text: " in "}, chat)
+	}
+	if c.Plain.Text != "" {
+		return clickup.Line{Spans: spans}
 	}
 	line, _, _ := strings.Cut(c.Line, "\n")
 	typed := clickup.Span{Text: text.Head(w.env.Redact(line), 80), Code: true}

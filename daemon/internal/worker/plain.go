@@ -37,3 +37,19 @@ func (w *Worker) onPlain(ctx context.Context, m statebus.Message) (taken bool, e
 	_, err = w.answer(ctx, c, m.Chain, m.Reply)
 	return true, err
 }
+
+// onRemark copies what somebody has written in a run's thread in a chat, and then gives it to
+// the run that awaits it as an answer, if one does. The chat hears only of a refusal.
+func (w *Worker) onRemark(ctx context.Context, m *ChatCommand) (err error) {
+	c, ledger := m.Command, w.history.Ledger
+	about, awaited := w.host.Run(c.Plain.Run), w.host.Awaits(c)
+	if awaited || about == nil || about.Event.Chat.Name == c.Chat.Name {
+		secret := func(r *host.Run) bool { return r.Confidential && (about == nil || r == about) }
+		said := statebus.Copy{ID: c.ID, By: c.By, At: c.At}
+		err = ledger.Copy(ctx, said, c.Chat, m.Words, slices.ContainsFunc(w.host.Runs(), secret))
+	}
+	if err == nil && awaited && !ledger.Answered(c.ID) {
+		m.Answer, err = w.answer(ctx, c, m.Chain, false)
+	}
+	return err
+}

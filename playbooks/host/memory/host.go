@@ -125,7 +125,7 @@ func (h *Host) Say(ctx context.Context, by, text string) (bool, error) {
 }
 
 func (h *Host) speaker(by, word string) run.Person {
-	who := h.people.find(by)
+	who := h.people.inChat(h.people.find(by), h.Run().Event.Chat)
 	if w, _ := host.LookUp(word); by == "" && w.Accepts(h.Run()) && !w.May(h.Run(), who) {
 		return h.people.approver(h.Run())
 	}

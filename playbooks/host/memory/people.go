@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,6 +52,14 @@ func (d directory) find(name string) run.Person {
 		}
 	}
 	p.Groups = slices.Compact(slices.Sorted(slices.Values(groups)))
+	return p
+}
+
+// inChat returns a person as they speak in the chat of a message, if there is one.
+func (d directory) inChat(p run.Person, at run.Origin) run.Person {
+	if _, taken := d.groups[run.ChatGroup]; !taken && at.Message != "" && p.IsHuman() {
+		p.Chat = cmp.Or(at.Name, run.ChatGroup)
+	}
 	return p
 }
 

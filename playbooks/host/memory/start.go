@@ -88,6 +88,12 @@ func (h *Host) cause() (host.Event, run.Command) {
 		}
 	}
 	typed, isCommand := h.options.Parse(e.Text)
+	if e.Type == run.OnChat && !isCommand {
+		words, _ := h.options.Parse("!" + e.Text)
+		if slices.ContainsFunc(h.playbook.Triggers(), func(t host.Trigger) bool { return t.Bare && t.Word == words.Word }) {
+			typed, typed.Prefix = words, ""
+		}
+	}
 	if e.Type == run.OnCommand && !isCommand && g.Comment != "" {
 		e.Type = run.OnCommented
 	}
@@ -102,6 +108,7 @@ func (h *Host) cause() (host.Event, run.Command) {
 				e.Chat.Name = cmp.Or(e.Chat.Name, t.In[0])
 			}
 		}
+		e.By = h.people.inChat(e.By, e.Chat)
 	}
 	return host.Event{Event: e, Word: typed.Word}, typed
 }

@@ -18,6 +18,8 @@ import (
 type Env struct {
 	Now    time.Time                     // what now() returns
 	Lookup func(name string) (any, bool) // finds input, ticket and the like
+
+	mentions *mentions // see [Template.Comment]
 }
 
 // With returns e with one more name.
@@ -160,7 +162,7 @@ func (e *Expr) errorf(format string, args ...any) error {
 
 // Value evaluates the expression.
 func (e *Expr) Value(env Env) (any, error) {
-	m := &meter{left: maxWork, now: env.Now}
+	m := &meter{left: maxWork, now: env.Now, mentions: env.mentions}
 	vars := map[string]any{meterName: m}
 	for _, path := range e.paths {
 		if _, ok := vars[path[0]]; ok {

@@ -30,8 +30,9 @@ var errWork = errors.New("it is too much work for an expression; do this in a ru
 
 // meter counts the work of one evaluation.
 type meter struct {
-	left int
-	now  time.Time
+	left     int
+	now      time.Time
+	mentions *mentions
 }
 
 func (m *meter) spend(units int) error {
@@ -72,6 +73,7 @@ func (m *meter) walk(v any, times, depth int) error {
 var functions = map[string]func(args ...any) (any, error){
 	"exists":   total(func(a []any) any { return a[0] != nil }),
 	"markdown": total(func(a []any) any { return a[0] }), // see Template.Markdown
+	"mention":  mention,
 	"plain": total(func(a []any) any {
 		return escapeMarkdown(strings.Join(strings.Fields(plain.Text(Text(a[0]))), " "), "", "")
 	}),

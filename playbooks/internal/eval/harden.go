@@ -236,7 +236,10 @@ func (h *hardener) call(n *ast.CallNode) {
 		known := slices.Concat(builtin.Names, slices.Sorted(maps.Keys(functions)))
 		known = slices.DeleteFunc(known, func(name string) bool { return name[0] == '$' })
 		h.fail(n.Callee, "unknown function %s%s", name, strict.Suggest(name, known))
+	case name == "mention" && len(n.Arguments) == 2 && n.Arguments[0].String() == meterName: // likewise
 	case len(n.Arguments) != 1:
 		h.fail(n.Callee, "%s takes one argument", name)
+	case name == "mention":
+		n.Arguments = []ast.Node{theMeter(), weighed(n.Arguments[0], 1)}
 	}
 }

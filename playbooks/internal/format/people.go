@@ -15,6 +15,9 @@ var onePerson = regexp.MustCompile(`^(\d+|[^@\s,;:<>]+@[^@\s,;:<>?\[{]+|(playboo
 // people checks that each name stands for someone.
 func (b *builder) people(names []strict.At[string]) {
 	for _, name := range names {
+		if b.meansChat(name.Value) {
+			continue
+		}
 		b.named.Groups = append(b.named.Groups, name.Value)
 		_, everyone := run.Everyone(name.Value)
 		switch {
@@ -33,4 +36,11 @@ func (b *builder) people(names []strict.At[string]) {
 				name.Value, strict.Suggest(name.Value, known))
 		}
 	}
+}
+
+// meansChat reports whether a name stands for whoever is in the run's chat. A group of that
+// name in config comes first.
+func (b *builder) meansChat(name string) bool {
+	defined := b.names != nil && slices.Contains(b.names.Groups, name)
+	return name == run.ChatGroup && !defined && b.trigger(run.OnChat) != nil
 }

@@ -25,7 +25,7 @@ type TriggerKeys struct {
 
 	Word  strict.At[string]   `yaml:"word" help:"command, chat: the word after the !. By default, the playbook's name."`
 	Args  []strict.At[string] `yaml:"args" help:"command, chat: the names of its positional arguments. A last one that ends in ... takes the rest of the line."`
-	Allow []strict.At[string] `yaml:"allow" help:"command, commented, chat: who may start it. By default, any member."`
+	Allow []strict.At[string] `yaml:"allow" help:"command, commented, chat: who may start it. By default, any member. The name chat stands for whoever is in the chat."`
 
 	To       []host.Column `yaml:"to" help:"moved: the statuses that the ticket arrives in."`
 	From     []host.Column `yaml:"from" help:"moved: the statuses that it leaves."`
@@ -43,7 +43,9 @@ type TriggerKeys struct {
 	Title    *eval.Template    `yaml:"title" help:"cron, chat: that ticket's title. It sees event."`
 	Ticket   string            `yaml:"ticket" help:"cron, chat: the ticket that every firing runs on, in place of a new one."`
 
-	In []strict.At[string] `yaml:"in" help:"chat: the chats that it listens in. By default, all under teams.chats."`
+	In   []strict.At[string] `yaml:"in" help:"chat: the chats that it listens in. By default, all under teams.chats."`
+	Bare bool                `yaml:"bare" help:"chat: its word needs no prefix."`
+	Card *bool               `yaml:"card" help:"chat: with false, the chat sees only the playbook's own words and its questions."`
 }
 
 // keysOf returns the keys that a type of trigger may have.

@@ -136,7 +136,7 @@ func (c *Chat) operation(env eval.Env) (*run.ChatOp, error) {
 	if op.Plain = onBus && order.MatchString(c.Text.Lead()); op.Plain {
 		op.Text = r.Text("text", c.Text, c.Text.Command)
 	} else {
-		op.Text = r.Text("text", c.Text, c.Text.Markdown)
+		op.Text, op.Mentions = r.Comment("text", c.Text)
 	}
 	return op, r.Err
 }

@@ -32,6 +32,15 @@ func (r *Renderer) Text(key string, t *eval.Template, render func(eval.Env) (str
 	return text
 }
 
+// Comment renders Markdown, with the mentions in it.
+func (r *Renderer) Comment(key string, t *eval.Template) (markdown string, mentions []run.Mention) {
+	markdown = r.Text(key, t, func(env eval.Env) (text string, err error) {
+		text, mentions, err = t.Comment(env)
+		return text, err
+	})
+	return markdown, mentions
+}
+
 // Line renders one line of text.
 func (r *Renderer) Line(key string, t *eval.Template) string { return r.Text(key, t, t.Line) }
 

@@ -14,7 +14,8 @@ type comment struct{ line }
 func (c *comment) describe(env eval.Env) string { return "comment: " + c.Sketch(env) }
 
 func (c *comment) render(r *step.Renderer) run.TicketOp {
-	return run.TicketOp{Comment: r.Text("comment", &c.Template, c.Markdown)}
+	text, mentions := r.Comment("comment", &c.Template)
+	return run.TicketOp{Comment: text, Mentions: mentions}
 }
 
 // apply has no words of its own, since a comment is shown as it is.

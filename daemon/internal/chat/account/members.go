@@ -99,6 +99,11 @@ func (a *Account) Member(ctx context.Context, in teams.Conversation, mail string
 	return a.member(ctx, in, distrust, func(u teams.User) bool { return mail != "" && strings.EqualFold(u.Email, mail) })
 }
 
+// MemberByID returns the member with an id, or the zero User.
+func (a *Account) MemberByID(ctx context.Context, in teams.Conversation, id string) (teams.User, error) {
+	return a.member(ctx, in, distrust, func(u teams.User) bool { return u.ID == id })
+}
+
 func (a *Account) member(ctx context.Context, in teams.Conversation, doubt time.Duration,
 	is func(teams.User) bool) (teams.User, error) {
 	for _, age := range []time.Duration{trust, doubt} {

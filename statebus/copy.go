@@ -1,0 +1,40 @@
+package statebus
+
+import (
+	"context"
+	"time"
+
+	"docket/clickup"
+	"docket/internal/text"
+	"docket/playbooks/run"
+)
+
+// Copy says that a comment repeats what somebody has written in a chat. Its first line
+// says who and where, and the rest is their words.
+type Copy struct {
+	ID string     `json:"id"` // of the message; after a lost reply, two comments may have it
+	By run.Person `json:"by"`
+	At time.Time  `json:"at"`
+
+	// Secret holds the words in the comment's place, for a confidential run. The record is
+	// then encrypted.
+	Secret string `json:"secret,omitempty"`
+}
+
+// Copy puts a message from a chat on the ticket, unless it is there. The ledger must have
+// read the whole ticket. After a crash or an error, it can be called again.
+func (l *Ledger) Copy(ctx context.Context, c Copy, from run.Origin, words clickup.Body, confidential bool) error {
+	key := "copy of " + c.ID
+	if l.Answered(key) {
+		return nil
+	}
+	head := []clickup.Span{{Text: "💬 " + c.By.String() + " in "}, {Text: "Teams (" + from.Name + ")", Link: from.URL}, {Text: ":"}}
+	if confidential {
+		c.Secret = text.Bytes.Head(l.bus.redact(words).Words(), l.bus.Limit()/3)
+		words = clickup.Text("The run is confidential, so the words are not shown here.")
+	}
+	// As an effect's comment, it is posted again only when the first would show by then.
+	record := Record{Answers: []string{key}, Effect: key, Copy: &c}
+	_, err := l.Say(ctx, Slot{}, Draft{Text: append(clickup.Body{{Spans: head}}, words...), Record: record})
+	return err
+}
