@@ -2,6 +2,8 @@ package statebus
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"docket/clickup"
@@ -29,12 +31,38 @@ func (l *Ledger) Copy(ctx context.Context, c Copy, from run.Origin, words clicku
 		return nil
 	}
 	head := []clickup.Span{{Text: "💬 " + c.By.String() + " in "}, {Text: "Teams (" + from.Name + ")", Link: from.URL}, {Text: ":"}}
+	words = slices.Clone(words)
+	for i := range words {
+		words[i].Spans = slices.Clone(words[i].Spans)
+		for j := range words[i].Spans {
+			words[i].Spans[j].Mention = "" // The chat's ids mean nothing here.
+		}
+	}
 	if confidential {
-		c.Secret = text.Bytes.Head(l.bus.redact(words).Words(), l.bus.Limit()/3)
+		c.Secret = text.Bytes.Head(l.bus.redact(words).Markdown(), l.bus.Limit()/3)
 		words = clickup.Text("The run is confidential, so the words are not shown here.")
 	}
 	// As an effect's comment, it is posted again only when the first would show by then.
 	record := Record{Answers: []string{key}, Effect: key, Copy: &c}
 	_, err := l.Say(ctx, Slot{}, Draft{Text: append(clickup.Body{{Spans: head}}, words...), Record: record})
 	return err
+}
+
+// Copied returns what a comment repeats, as Markdown. It is not ok if the comment is no copy,
+// or somebody has edited it. Only a confidential reader gets a confidential run's words.
+func (e Entry) Copied(confidential bool) (_ Copy, markdown string, ok bool) {
+	if e.Record == nil || e.Record.Copy == nil || e.Altered {
+		return Copy{}, "", false
+	}
+	c, lines := *e.Record.Copy, slices.Clone(e.Body)
+	if c.Secret != "" {
+		return c, c.Secret, confidential
+	}
+	for len(lines) > 0 && strings.TrimSpace(lines[len(lines)-1].String()) == "" {
+		lines = lines[:len(lines)-1]
+	}
+	if len(lines) < 3 { // who has said it, their words, and the record
+		return Copy{}, "", false
+	}
+	return c, lines[1 : len(lines)-1].Markdown(), true
 }
