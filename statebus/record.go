@@ -61,7 +61,8 @@ func (r Record) runID() string {
 }
 
 func (r Record) confidential() bool {
-	return r.Run != nil && r.Run.Confidential || r.Folded != nil && r.Folded.Confidential
+	return r.Run != nil && r.Run.Confidential || r.Folded != nil && r.Folded.Confidential ||
+		r.Copy != nil && r.Copy.Secret != ""
 }
 
 // Closed says what has become of a question, for the earlier cards that show it.

@@ -27,6 +27,8 @@ var ErrLongThread = Refusal(fmt.Sprintf("this would read more than the ticket's 
 type Thread struct {
 	Since time.Time // written then or later
 	Last  int       // at most so many, the newest; 0 is all
+
+	Confidential bool `json:",omitempty"` // its run is, and so may read what was said in the thread of one
 }
 
 // Select returns the wanted comments, oldest first.

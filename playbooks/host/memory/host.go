@@ -112,16 +112,17 @@ func (h *Host) Steer(ctx context.Context, by string, c run.Command) error {
 }
 
 // Say is a comment that is no command, from a person or from somebody who may answer. It
-// reports whether a run has taken it for an answer.
-func (h *Host) Say(ctx context.Context, by, text string) (bool, error) {
+// stays on the ticket, and answers a plain question.
+func (h *Host) Say(ctx context.Context, by, text string) error {
 	h.now = h.now.Add(time.Millisecond)
 	words, _ := h.options.Parse("!" + host.AnswerWord + " " + text)
 	c := h.command(words, h.speaker(by, host.AnswerWord))
 	c.Plain.Text = strings.TrimSpace(text)
+	h.write("", c.By, Comment{Text: c.Plain.Text})
 	if !h.rules.Awaits(c) {
-		return false, nil
+		return nil
 	}
-	return true, h.handle(ctx, c)
+	return h.handle(ctx, c)
 }
 
 func (h *Host) speaker(by, word string) run.Person {

@@ -152,8 +152,7 @@ func (t *trial) comment(ctx context.Context, turn turn) error {
 	words, q := host.Vocabulary([]host.Playbook{t.playbook}), new(t.host.Run()).Question()
 	switch {
 	case !isCommand && (turn.By.Set() || q != nil && q.Plain):
-		_, err := t.host.Say(ctx, turn.By.Value, turn.Comment)
-		return t.settle(ctx, err)
+		return t.settle(ctx, t.host.Say(ctx, turn.By.Value, turn.Comment))
 	case !isCommand || !slices.Contains(words, command.Word):
 		return fmt.Errorf("%q on line %d does not steer a run; write one of !%s", turn.Comment, turn.Pos.Line, strings.Join(words, ", !"))
 	}

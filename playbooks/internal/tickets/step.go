@@ -95,6 +95,9 @@ func (s *Step) Next(c *step.Call) (step.Move, error) {
 	for i := m.Done; i < len(given); i++ {
 		if op := given[i].render(r); move.Do == nil && !idle(op) {
 			op.ID = ticketID(r, "id", s.ID)
+			if op.Comments != nil {
+				op.Comments.Confidential = c.Class.Above(run.Internal)
+			}
 			move = Move(op)
 			if i > 0 {
 				move.Memo = memo{i, m.Output}
