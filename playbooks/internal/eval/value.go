@@ -14,6 +14,7 @@ package eval
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -88,6 +89,8 @@ func convert(v any, depth int) (any, error) {
 			return nil, nil
 		}
 		return Decode(v)
+	case *time.Time:
+		return convert(*cmp.Or(v, new(time.Time)), depth)
 	case time.Time:
 		if v.IsZero() {
 			return nil, nil
