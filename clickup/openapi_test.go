@@ -33,6 +33,8 @@ var knownDifferences = []string{
 	`PUT /v2/comment/{comment_id}: missing properties 'comment_text', 'assignee', 'resolved'`,
 	// The upload's schema has no type, so no body can be checked against it.
 	`POST /v2/task/{task_id}/attachment: request body has an error: failed to decode request body: unsupported schema of request body`,
+	// The spec has no way to clear these, and null is what integrators send.
+	`PUT /v2/task/{task_id}: got null, want integer`,
 	// The spec names these without brackets, and its examples have them.
 	`GET /v2/list/{list_id}/task: undeclared parameter statuses[]`,
 	`GET /v2/list/{list_id}/task: undeclared parameter tags[]`,
@@ -65,12 +67,25 @@ func everyRequest(f *fixture) map[string]func() error {
 		"Task":        func() error { return errors.Join(failure(c.Task(ctx, id)), failure(c.Task(ctx, custom))) },
 		"SetStatus":   func() error { return failure(c.SetStatus(ctx, custom, "shipped")) },
 		"Assign":      func() error { return failure(c.Assign(ctx, custom, []string{f.ben.ID})) },
-		"Tag":         func() error { return c.Tag(ctx, custom, "a b") },
-		"Untag":       func() error { return c.Untag(ctx, custom, "a b") },
-		"DeleteTask":  func() error { return c.DeleteTask(ctx, f.ticket()) },
-		"Move":        func() error { return c.Move(ctx, must(c.Task(ctx, f.ticket())), other) },
-		"Attach":      func() error { return failure(c.Attach(ctx, custom, "a.txt", []byte("a"))) },
-		"Download":    func() error { return failure(c.Download(ctx, must(c.Attach(ctx, id, "a.txt", []byte("a"))), 1)) },
+		"Unassign":    func() error { return failure(c.Unassign(ctx, custom, []string{f.ben.ID})) },
+		"Fields":      func() error { return failure(c.Fields(ctx, f.list)) },
+		"Link":        func() error { return c.Link(ctx, id, f.ticket()) },
+		"Block":       func() error { return c.Block(ctx, id, f.ticket()) },
+		"Check": func() error {
+			f.ben.AddChecklist(id, "List", "Item")
+			return c.Check(ctx, must(c.Task(ctx, id)).Items()[0])
+		},
+		"SetDetails": func() error {
+			set := clickup.Details{Name: new("a"), Description: new("b"), Priority: new("low"), Due: new("2027-03-31")}
+			cleared := clickup.Details{Description: new(""), Priority: new(""), Due: new("")}
+			return errors.Join(failure(c.SetDetails(ctx, custom, set)), failure(c.SetDetails(ctx, id, cleared)))
+		},
+		"Tag":        func() error { return c.Tag(ctx, custom, "a b") },
+		"Untag":      func() error { return c.Untag(ctx, custom, "a b") },
+		"DeleteTask": func() error { return c.DeleteTask(ctx, f.ticket()) },
+		"Move":       func() error { return c.Move(ctx, must(c.Task(ctx, f.ticket())), other) },
+		"Attach":     func() error { return failure(c.Attach(ctx, custom, "a.txt", []byte("a"))) },
+		"Download":   func() error { return failure(c.Download(ctx, must(c.Attach(ctx, id, "a.txt", []byte("a"))), 1)) },
 		"Upload": func() error {
 			return failure(c.Upload(ctx, custom, "a.txt", io.NewSectionReader(strings.NewReader("a"), 0, 1)))
 		},
@@ -91,8 +106,11 @@ func everyRequest(f *fixture) map[string]func() error {
 			return err
 		},
 		"CreateTask": func() error {
+			service := must(c.Fields(ctx, f.list))[0]
+			service.Value = json.RawMessage(`"api"`)
 			return failure(c.CreateTask(ctx, f.list, clickup.NewTask{
 				Name: "a", Description: "b", Status: "to do", Parent: id, Tags: []string{"c"}, Assignees: []string{f.ben.ID},
+				Details: clickup.Details{Priority: new("low"), Due: new("2027-03-31T17:00")}, Fields: []clickup.Field{service},
 			}))
 		},
 		"SetField": func() (err error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strconv"
 	"time"
 
 	"docket/clickup/clickupsim"
@@ -23,6 +24,13 @@ func (w *world) arrange(a []string) {
 		w.sim.RenameField(a[1], a[2], a[3])
 	case "option-name":
 		w.sim.RenameOption(a[1], a[2], a[3], a[4])
+	case "blocker":
+		w.person("ana").Block(a[1], a[2])
+	case "checklist":
+		w.person("ana").AddChecklist(a[1], a[2], a[3:]...)
+	case "attachment":
+		listed, _ := strconv.ParseInt(append(a, "")[4], 10, 64)
+		w.person("ana").AttachListed(a[1], a[2], []byte(a[3]), listed)
 	case "account":
 		user := w.sim.AddUser(clickupsim.User{Name: "Remote", Token: "pk_9_REMOTESTOKEN", Timezone: a[1]})
 		w.ts.Setenv("CLICKUP_TOKEN", user.Token)

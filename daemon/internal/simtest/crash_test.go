@@ -30,6 +30,12 @@ var errands = []errand{
 	{"backup", func(*simtest.World, string) {}, nil, "closed", 1},
 	{"intake", func(w *simtest.World, id string) { w.Ana.Comment(id, "!intake") }, nil, "ready", 1},
 	{"tidy", func(w *simtest.World, id string) { w.Ana.Comment(id, "!tidy") }, []string{"both.lint"}, "shipped", 1},
+	{"groom", func(w *simtest.World, id string) {
+		w.Ana.Attach(id, "rows.csv", []byte("id,name"))
+		w.Ana.AddChecklist(id, "Before", "Tests")
+		w.Ana.Assign(id, w.Ben.ID)
+		w.Ana.Comment(id, "!groom")
+	}, nil, "to do", 1},
 }
 
 // TestCrashAtEveryRequest kills docket in place of each request that it makes, from

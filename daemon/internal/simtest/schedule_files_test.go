@@ -8,6 +8,11 @@ import (
 )
 
 var fileActions = []action{
+	{1, func(s *schedule) {
+		ticket, who := s.ticket(), s.anyone()
+		who.Attach(ticket, "rows.csv", []byte(noise(s.Rand, 100)))
+		who.AddChecklist(ticket, "Before", "Tests")
+	}},
 	{2, func(s *schedule) {
 		s.say(s.anyone(), s.busyTicket(), pick(s, "!log", "!log", "!log plan", "!log 1 test"))
 	}},

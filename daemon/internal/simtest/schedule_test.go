@@ -41,6 +41,7 @@ var repertoire = []struct {
 	{"preview", []string{"!preview", "!preview"}},
 	{"infra", []string{"!infra", "!infra", "!infra --dry-run"}},
 	{"polish", []string{"!polish", "!polish", "!polish", "!polish --dry-run"}},
+	{"groom", []string{"!groom", "!groom", "!groom --dry-run"}},
 	{"order", []string{`!order "two words" count=3`, "!order bolts", "!run order nuts count=5"}},
 }
 

@@ -52,7 +52,8 @@ func (e edit) do(ctx context.Context) error {
 			e.task = t
 		}
 	}
-	if e.effect.Watched && !e.shown() && retry.Sleep(ctx, e.Settle) == nil {
+	needed := e.effect.Watched || e.effect.Ticket.BlockedBy != nil // A wait for the blockers may come next.
+	if needed && !e.shown() && retry.Sleep(ctx, e.Settle) == nil {
 		_ = e.read(ctx, e.task.ID) // The change is made, whether or not it can be seen.
 	}
 	if e.shown() {

@@ -43,6 +43,18 @@ var alike = []run.TicketOp{
 	{Find: &run.Search{Lists: []string{"Releases", "Inbox"}, Tags: []string{"Old"}}},
 	{Find: &run.Search{Lists: []string{"Releases", "Inbox"}, Limit: 1}},
 	{Find: &run.Search{Assignee: "ben@example.com"}},
+	{Details: &run.Details{Title: new("New"), Description: new("Why"), Priority: new("urgent"), Due: new("2027-03-31T17:00")}},
+	{ID: "OTHER", Unassign: []string{"releasers"}},
+	{Tick: []string{"review"}},
+	{Link: []string{"OTHER"}},
+	{BlockedBy: []string{"OTHER"}},
+	{Create: &run.NewTicket{Title: "Next", Priority: "low", Due: "2027-03-31T17:00", Field: map[string]run.JSON{"Service": []byte(`"api"`)}}},
+	{Find: &run.Search{Lists: []string{"Releases", "Inbox"}, Text: "IT ship"}},
+	{Find: &run.Search{Field: map[string]run.JSON{"cost": []byte(`1`), "Service": []byte(`null`)}}},
+	{Find: &run.Search{Parent: "OTHER"}},
+	{Find: &run.Search{DueBefore: "2027-03-31"}},
+	{Comments: &run.Thread{}},
+	{Download: &run.Download{Names: []string{"*"}}},
 	{Runs: "ben@example.com"},
 	{Get: true},
 	{ID: "OTHER", Get: true},
@@ -114,7 +126,8 @@ func (w *world) twin() (other clickup.Task, _ *memory.Host, posts *[]string) {
 		Groups: map[string][]string{"releasers": {w.ana.Email, w.ben.Email}},
 		Ticket: memory.Ticket{
 			ID: w.own.ID, Title: w.own.Name, List: memory.List{Name: "Releases"}, Tags: w.own.Tags,
-			Fields: map[string]any{"Service": nil, "Cost": 1, "Owners": convert(w.own).Fields["Owners"]},
+			Checklists: []memory.Checklist{{Name: "Before", Items: []memory.Item{{Name: "Tests"}, {Name: "Review"}}}},
+			Fields:     map[string]any{"Service": nil, "Cost": 1, "Owners": convert(w.own).Fields["Owners"]},
 		},
 		Tickets: []memory.Ticket{
 			{ID: id, Title: "Other", List: memory.List{Name: "Inbox"}, Assignees: []string{w.ben.Email}},
@@ -150,6 +163,10 @@ func (w *world) shared(data []byte, tickets []run.Ticket) (v any) {
 		case map[string]any:
 			if email, isPerson := v["email"]; isPerson {
 				return email
+			} else if items, isChecklist := v["items"]; isChecklist {
+				return strip(items)
+			} else if checked, isItem := v["checked"]; isItem {
+				return checked
 			} else if name, isList := v["name"]; isList {
 				return name
 			}
@@ -178,6 +195,14 @@ func convert(t clickup.Task) run.Ticket {
 		Status: t.Status.Name, StatusType: string(t.Status.Type), Closed: t.Status.Type == clickup.StatusClosed,
 		List: run.List{ID: t.List.ID, Name: t.List.Name}, Priority: t.Priority, Created: t.Created,
 		Tags: append([]string{}, t.Tags...), Assignees: []run.Person{}, Fields: map[string]run.JSON{},
+		Due: clickup.Calendar{}.Local(t.Due), BlockedBy: append([]string{}, t.BlockedBy...), Checklists: []run.Checklist{},
+	}
+	for _, l := range t.Checklists {
+		var items []run.ChecklistItem
+		for _, item := range l.Items {
+			items = append(items, run.ChecklistItem{Checked: item.Checked})
+		}
+		v.Checklists = append(v.Checklists, run.Checklist{Items: items})
 	}
 	for _, u := range t.Assignees {
 		v.Assignees = append(v.Assignees, run.Person{Email: u.Email})

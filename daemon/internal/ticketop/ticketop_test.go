@@ -53,6 +53,7 @@ func simulate(t *testing.T, o clickupsim.Options, test func(*world)) {
 			List: w.releases, Name: "Ship it", Tags: []string{"old"},
 			Fields: map[string]any{"Cost": 1, "Owners": []string{w.ana.ID}},
 		})
+		w.ben.AddChecklist(id, "Before", "Tests", "Review")
 		time.Sleep(time.Minute)
 
 		client := w.client(clickupsim.Link{Label: "docket"})
@@ -69,7 +70,8 @@ func simulate(t *testing.T, o clickupsim.Options, test func(*world)) {
 		w.lists.reloads = 0
 		w.performer = &ticketop.Performer{
 			Client: client, Lists: w.lists, People: w.people, Notes: notes{w}, Settle: settle,
-			Convert: convert, Chains: unchained{}, Dues: dues{},
+			Convert: convert, Chains: unchained{}, Dues: dues{}, Decode: decode, Account: w.ana.ID,
+			Person:  func(u clickup.User) run.Person { return run.Person{ID: u.ID, Email: u.Email} },
 			Runs:    func(context.Context, run.Person, string) ([]run.Standing, error) { return []run.Standing{}, nil },
 			Changed: func(t clickup.Task) { w.changed = append(w.changed, t) },
 		}
@@ -111,6 +113,19 @@ func (w *world) succeed(op run.TicketOp) string {
 
 func (w *world) ticket() clickupsim.Task {
 	t, _ := w.sim.Task(w.own.ID)
+	return t
+}
+
+// prepare adds the ticket 86b, if an operation names it.
+func (w *world) prepare(op run.TicketOp) {
+	if slices.Contains(slices.Concat(op.Link, op.BlockedBy, []string{op.ID}), "86b") {
+		w.ben.Create(clickupsim.Task{ID: "86b", List: w.inbox, Name: "Other", Assignees: []string{w.ben.ID}})
+		time.Sleep(time.Minute)
+	}
+}
+
+func (w *world) other() clickupsim.Task {
+	t, _ := w.sim.Task("86b")
 	return t
 }
 
@@ -170,6 +185,25 @@ var operations = []struct {
 	got      func(*world) any
 	want     any
 }{
+	{
+		"details", run.TicketOp{Details: &run.Details{
+			Title: new("Shipped"), Description: new("See **the** [notes](https://example.com)"), Priority: new("high"), Due: new("2027-03-31"),
+		}}, 1,
+		func(w *world) any {
+			t := w.ticket()
+			return []any{t.Name, t.Description, t.Priority, t.Due.Format(time.DateOnly)}
+		}, []any{"Shipped", "See **the** [notes](https://example.com)", 2, "2027-03-31"},
+	},
+	{
+		"check", run.TicketOp{Tick: []string{"tests"}}, 2,
+		func(w *world) any {
+			items := w.ticket().Checklists[0].Items
+			return []bool{items[0].Resolved, items[1].Resolved}
+		}, []bool{true, false},
+	},
+	{"unassign", run.TicketOp{ID: "86b", Unassign: []string{"releasers"}}, 2, func(w *world) any { return w.other().Assignees }, []string{}},
+	{"link", run.TicketOp{Link: []string{"86b"}}, 4, func(w *world) any { return len(w.other().Relations) }, 1},
+	{"blockedBy", run.TicketOp{BlockedBy: []string{"86b"}}, 4, func(w *world) any { return w.ticket().Relations[0].To }, "86b"},
 	{"status", run.TicketOp{Status: "in pru\u0308fung"}, 2, func(w *world) any { return w.ticket().Status }, "In Prüfung"},
 	{"close", run.TicketOp{Close: "closed"}, 2, func(w *world) any { return w.ticket().Status }, "complete"},
 	{"done", run.TicketOp{Close: "done"}, 2, func(w *world) any { return w.ticket().Status }, "shipped"},
@@ -202,6 +236,7 @@ func TestEachOperationAndItsProbe(t *testing.T) {
 	for _, c := range operations {
 		t.Run(c.name, func(t *testing.T) {
 			simulate(t, clickupsim.Options{Switches: clickupsim.Unfriendliest()}, func(w *world) {
+				w.prepare(c.op)
 				p, e := w.performer.On(w.own), w.effect(c.op)
 				w.equal("probe before", p.Probe(w.Context(), e), run.Result{Key: e.Key, Outcome: run.NotDone})
 
@@ -223,6 +258,7 @@ func TestEachOperationHappensOnceUnderFaults(t *testing.T) {
 			for seed := range uint64(40) {
 				r := rand.New(rand.NewPCG(seed, 0))
 				simulate(t, clickupsim.Options{Seed: seed, Switches: clickupsim.DrawSwitches(r)}, func(w *world) {
+					w.prepare(c.op)
 					faults := clickupsim.DrawFaults(r, settle)
 					faults.LostReply, faults.LateWrite, faults.ServerError = 0.2, 0.2, 0.2
 					w.sim.SetFaults(faults)
@@ -244,6 +280,7 @@ func TestEachOperationHappensOnceAcrossACrash(t *testing.T) {
 			for n := 1; n <= c.requests; n++ {
 				for _, link := range []clickupsim.Link{{CutBefore: n}, {CutAfter: n}} {
 					simulate(t, clickupsim.Options{Switches: clickupsim.Unfriendliest()}, func(w *world) {
+						w.prepare(c.op)
 						ctx, crash := context.WithCancel(w.Context())
 						defer crash()
 						link.Label, link.OnCut = "doomed", crash

@@ -132,8 +132,10 @@ func (w *Wait) watch(c *step.Call) (step.Move, error) {
 func (w *Wait) await(c *step.Call) (step.Move, error) {
 	wait := run.Wait{For: run.ForClosed, Question: "waiting for tickets to be closed"}
 	var awaited []string
-	if closed, ok := c.Signal.(run.Closed); ok {
+	if c.Wait != nil {
 		wait = *c.Wait
+	}
+	if closed, ok := c.Signal.(run.Closed); ok {
 		for _, id := range wait.Tickets {
 			if slices.Contains(closed.Tickets, id) {
 				awaited = append(awaited, id)
@@ -146,7 +148,7 @@ func (w *Wait) await(c *step.Call) (step.Move, error) {
 			}
 		}
 		wait.Tickets = slices.DeleteFunc(slices.Clone(wait.Tickets), func(id string) bool { return slices.Contains(closed.Tickets, id) })
-	} else {
+	} else if c.Wait == nil {
 		r := step.Renderer{Env: c.Env}
 		tickets := r.Names("closed", w.Closed)
 		if r.Err != nil {
@@ -156,10 +158,17 @@ func (w *Wait) await(c *step.Call) (step.Move, error) {
 		}
 		wait.Tickets = slices.Compact(slices.Sorted(slices.Values(tickets)))
 	}
+	move := step.Move{Wait: &wait, Awaited: awaited}
+	if w.followsBlockers() {
+		var err error
+		if move.Memo, err = w.followBlockers(c, &wait); err != nil {
+			return step.Move{}, err
+		}
+	}
 	if len(wait.Tickets) == 0 {
 		return step.Move{Output: waited.Output, Awaited: awaited}, nil
 	}
-	return step.Move{Wait: &wait, Awaited: awaited}, nil
+	return move, nil
 }
 
 // awaitedClosing returns the run's own ticket, if that is closed and a condition asks for its status.

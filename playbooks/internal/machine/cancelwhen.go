@@ -35,10 +35,11 @@ func (a *advance) lookAtTicket() {
 // rereads reports whether cancelWhen or a wait depends on a change that no poll may show.
 func (a *advance) rereads() bool {
 	silent := func(p eval.Path) bool {
-		return p[0] == "ticket" && (len(p) == 1 || slices.Contains([]string{"tags", "fields", "list"}, p[1]))
+		return p[0] == "ticket" && (len(p) == 1 || slices.Contains([]string{"tags", "fields", "list", "checklists", "blockedBy"}, p[1]))
 	}
 	awaits := func(n *node) bool {
-		return n.Wait != nil && n.Wait.For == run.ForTicket && slices.ContainsFunc(n.def.Paths, silent)
+		return n.Wait != nil && (n.Wait.For == run.ForTicket || n.Wait.For == run.ForClosed) &&
+			slices.ContainsFunc(n.def.Paths, silent)
 	}
 	return first(a.nodes(), awaits) != nil ||
 		a.plan.CancelWhen != nil && slices.ContainsFunc(a.plan.CancelWhen.Paths(), silent)

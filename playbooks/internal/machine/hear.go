@@ -36,6 +36,7 @@ func (a *advance) hear(sig run.Signal) error {
 		a.takeOver()
 	case run.Wake:
 		a.tell(run.ForTicket, sig)
+		a.tell(run.ForClosed, sig) // Its blockers may have changed.
 		a.passTime()
 	case run.Closed:
 		a.tell(run.ForClosed, sig)

@@ -164,7 +164,21 @@ func (a *audit) shows(state change, op string, arg any) bool {
 		return state.Request > 0 && state.Kind == clickupsim.Attached && !a.upkeep(state)
 	case op == "assign":
 		return len(t.Assignees) > 0
+	case op == "link" || op == "blockedBy":
+		return slices.ContainsFunc(t.Relations, func(r clickupsim.Relation) bool { return r.Waits == (op == "blockedBy") })
+	case op == "check": // The playbooks under test tick off all that they see.
+		return len(t.Checklists) == 0 || t.Checklists[0].Items[0].Resolved || state.Request == 0
+	case op == "unassign":
+		return len(t.Assignees) == 0 || state.Kind == clickupsim.Assigned
 	case strings.Contains(text, "{{"):
+	case op == "title":
+		return t.Name == text
+	case op == "description":
+		return t.Description == text
+	case op == "priority":
+		return t.Priority == 1+slices.Index([]string{"urgent", "high", "normal", "low"}, text)
+	case op == "due":
+		return strings.HasPrefix(text, t.Due.Format(time.DateOnly))
 	case op == "status":
 		return strings.EqualFold(t.Status, text)
 	case op == "close":
