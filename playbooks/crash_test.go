@@ -123,6 +123,7 @@ func (w *world) send(sig run.Signal) error {
 	if _, refused := errors.AsType[run.Refusal](err); err != nil && !refused && !crashed {
 		return err
 	}
+	w.forgetRounds(was)
 	if err := errors.Join(w.rewind(was), w.start(effects)); err != nil {
 		return err
 	}
@@ -166,6 +167,23 @@ func (w *world) rewind(was run.Run) error {
 	}
 	maps.DeleteFunc(w.finished, func(path string, _ bool) bool { return strings.Contains(path, "_late") })
 	return nil
+}
+
+// forgetRounds lets the steps of a repeat run anew in each round, though never with an old key.
+func (w *world) forgetRounds(was run.Run) {
+	for _, old := range was.Steps {
+		if i := slices.IndexFunc(w.run.Steps, func(s run.Step) bool { return s.Path == old.Path }); i < 0 ||
+			w.run.Steps[i].Rounds.Number <= max(old.Rounds.Number, 1) {
+			continue
+		}
+		below := func(path string) bool { return strings.HasPrefix(path, old.Path+".") }
+		maps.DeleteFunc(w.finished, func(path string, _ bool) bool { return below(path) })
+		for key, attempt := range w.steps {
+			if below(attempt) {
+				w.steps[key] = "an earlier round"
+			}
+		}
+	}
 }
 
 func (w *world) start(effects []run.Effect) error {
@@ -265,6 +283,8 @@ func (w *world) next() (run.Signal, error) {
 		return w.steer("resume"), nil
 	case playbooks.Accepts(r, "reject") && odds%40 == 0:
 		return w.steer("reject"), nil
+	case playbooks.Accepts(r, "revise") && odds%3 == 0:
+		return w.steer("revise"), nil
 	case playbooks.Accepts(r, "approve") && odds%8 > 0:
 		return w.steer("approve"), nil
 	case playbooks.Accepts(r, "answer"):

@@ -60,6 +60,10 @@ func (g *generator) kind(depth int) (name, kind string) {
 		most := when(g.workspace, "max: 1, ")
 		return "fork", "parallel: { " + g.maybe(2, "forEach: [a, b], ") + most + when(most == "", g.maybe(2, "max: 1, ")) + "steps: " + g.steps(2, depth+1) + " }"
 	}
+	if depth < g.depth && g.IntN(6) == 0 {
+		until := g.pick("true", "round == 2", "round == 3")
+		return "loop", "repeat: { max: 2, until: " + until + ", steps: " + g.steps(2, depth+1) + " }"
+	}
 	if depth < g.depth && g.IntN(8) == 0 {
 		steps := g.steps(2, depth+1)
 		g.used += fmt.Sprintf("\n# uses part%d\noutput: '{{ input }}'\nsteps: %s\n", g.ids, steps)

@@ -34,6 +34,16 @@ func (s Scope) Without(name, why string) Scope {
 	return s
 }
 
+// Trusting returns a scope in which the keys of a name have no caveats.
+func (s Scope) Trusting(name string) Scope {
+	if t, _ := s.names.Field(name); t != nil {
+		trusted := *t
+		trusted.Caveats = nil
+		return s.With(name, &trusted)
+	}
+	return s
+}
+
 func (s *Scope) fork() {
 	names := &Type{Fields: map[string]*Type{}, Absent: map[string]string{}}
 	if s.names != nil {
@@ -62,9 +72,15 @@ func (s Scope) Expr(e *Expr) *Type {
 		s.Read(path, e.Pos())
 	}
 	s.guarded = strings.Contains(e.source, "exists(") || strings.Contains(e.source, ".status")
+	if asksForRound.MatchString(e.source) {
+		s = s.Trusting("previous")
+	}
 	in := inference{Scope: s, expr: e, links: linksOf(e.tree)}
 	return in.of(e.tree)
 }
+
+// asksForRound matches an expression that can tell the first round of a repeat from the others.
+var asksForRound = regexp.MustCompile(`\bround\b|\bprevious *[!=]=|[!=]= *previous\b`)
 
 // Condition checks an expression that must be true or false.
 func (s Scope) Condition(e *Expr) {

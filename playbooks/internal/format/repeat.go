@@ -1,6 +1,8 @@
 package format
 
 import (
+	"strings"
+
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/machine"
@@ -15,6 +17,8 @@ type repeat struct {
 const onlyInRounds = "only the steps of a repeat, and its until, see round and previous; " +
 	"put this step in one, or read a step of the last round as steps.ID"
 
+const fromRoundBefore = "; read it from the round before as previous?."
+
 // mostRounds bounds the rounds of repeats inside each other, taken together.
 const mostRounds = run.MaxRounds * run.MaxRounds
 
@@ -26,9 +30,16 @@ func (b *builder) rounds(s *machine.Step, d *stepDecl, inside place) {
 		b.faults.Errorf(d.Repeat.Max.Pos, "with the repeats around it, this could make more than %d rounds; lower max", mostRounds)
 	}
 	previous := &eval.Type{Kinds: eval.Object | eval.Null, Fields: map[string]*eval.Type{}}
+	previous.Caveats = map[string]string{}
 	declareRound(previous, d.children())
 	inside.scope = inside.scope.With("round", eval.Is(eval.Number)).With("previous", previous)
+	for id := range previous.Fields {
+		b.unseen[id] += fromRoundBefore + id
+	}
 	s.Children = b.sequence(d.children(), inside)
+	for id := range previous.Fields {
+		b.unseen[id], _, _ = strings.Cut(b.unseen[id], fromRoundBefore)
+	}
 	b.lint(s, inside).Condition(d.Repeat.Until)
 	if d.Repeat.Until == nil && s.Loop.Max > 1 && !s.HoldsApproval() && !b.unusable {
 		b.faults.Warnf(d.Repeat.Max.Pos, "with no until and no approval to revise, there is never a second round; "+
@@ -42,6 +53,7 @@ func declareRound(previous *eval.Type, decls []stepDecl) {
 	status := eval.OneOf(run.StepSucceeded, run.StepFailed, run.StepSkipped, run.StepCancelled)
 	for _, d := range decls {
 		previous.Fields[d.ID.Value] = machine.StepType(status, nil)
+		previous.Caveats[d.ID.Value] = "previous is null in the first round, and reading it then fails; write previous?." + d.ID.Value
 		previous.Open = previous.Open || d.Use != nil // It may have an approval.
 		declareRound(previous, d.children())
 	}

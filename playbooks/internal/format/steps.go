@@ -112,6 +112,9 @@ func (b *builder) lint(s *machine.Step, at place) step.Lint {
 		}
 	}
 	scope := at.scope.With("steps", steps)
+	if s.When != nil || at.guarded { // That may keep it out of the first round.
+		scope = scope.Trusting("previous")
+	}
 	scope.Read = func(path eval.Path, pos strict.Pos) {
 		s.Paths = append(s.Paths, path)
 		switch {

@@ -84,11 +84,12 @@ func (a *advance) endRound(n *node) {
 	for i := range max(len(r.Earlier)-quotedRounds, 0) {
 		r.Earlier[i].Words = ""
 	}
+	revised := r.Revision != nil
 	r.Previous, r.Revision = n.leftBehind(), nil
 	if r.Number < r.Max {
 		a.nextRound(n)
 	} else {
-		a.exhaust(n, past)
+		a.exhaust(n, past, revised)
 	}
 }
 
@@ -107,9 +108,9 @@ func (a *advance) shortfall(n *node) string {
 }
 
 // exhaust hands a repeat that has had its rounds to a person. The last one stays as it ended.
-func (a *advance) exhaust(n *node, last run.PastRound) {
+func (a *advance) exhaust(n *node, last run.PastRound, revised bool) {
 	why := "was " + last.Why
-	if last.Words == "" {
+	if !revised {
 		why = "has ended, and " + n.def.Loop.Until.String() + " is still false"
 	}
 	f := step.Failure{
