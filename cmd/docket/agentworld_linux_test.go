@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"regexp"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -46,6 +48,9 @@ type (
 	sender func(kind string, event fields)
 )
 
+// inputFolder finds $DOCKET_IN in a prompt. A scripted call names it as @IN@.
+var inputFolder = regexp.MustCompile(`DOCKET_IN is the folder (\S+)\. `)
+
 func (p *puppet) streaming(play func(id string, reply []string, send sender)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		request, _ := io.ReadAll(r.Body)
@@ -55,6 +60,9 @@ func (p *puppet) streaming(play func(id string, reply []string, send sender)) ht
 		case "fails":
 			http.Error(w, `{"type":"error","error":{"type":"invalid_request_error","message":"no such model"}}`, http.StatusBadRequest)
 		default:
+			if folder := inputFolder.FindSubmatch(request); folder != nil && reply[0] == "calls" {
+				reply = []string{reply[0], reply[1], strings.ReplaceAll(reply[2], "@IN@", string(folder[1]))}
+			}
 			w.Header().Set("Content-Type", "text/event-stream")
 			play(fmt.Sprint(len(p.heard())), reply, func(kind string, event fields) {
 				event["type"] = kind

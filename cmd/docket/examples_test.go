@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path"
 	"slices"
+	"strings"
 	"testing"
 
 	"docket/cmd/docket/internal/suite"
@@ -39,7 +40,9 @@ func TestExamples(t *testing.T) {
 		t.Fatal("docket did not print JSON")
 	}
 	for _, warning := range checked.Faults {
-		if path.Ext(warning.File) == ".md" { // the config's variables are not set
+		// To set an agent to work by a drag is the point of that example, whose text tells of the risk.
+		meant := path.Dir(warning.File) == "ticket-to-pull-request" && strings.HasPrefix(warning.Message, "anyone who can drag")
+		if path.Ext(warning.File) == ".md" && !meant { // the config's variables are not set
 			t.Errorf("%s: %s", warning.File, warning.Message)
 		}
 	}

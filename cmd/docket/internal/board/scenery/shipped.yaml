@@ -79,6 +79,9 @@ tours:
   - playbook: weekly-dependency-check
     hints:
       - { text: "It needs a repository and a coding agent, and the board reaches neither. Read it here, or run its cases with docket test" }
+  - playbook: ticket-to-pull-request
+    hints:
+      - { text: "It needs a repository and a coding agent too. Read it here, or run its cases with docket test" }
   - playbook: plan-and-apply
     hints:
       - { text: "It needs OpenTofu and a place for its state. Read it here, or run its cases with docket test" }
