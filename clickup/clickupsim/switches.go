@@ -12,7 +12,7 @@ type Switches struct {
 	SilentReplies    bool // a threaded reply does not
 	SilentMoves      bool // a move or addition to another list does not
 	SilentTags       bool // a tag does not
-	SilentFields     bool // a custom field does not
+	SilentFields     bool // a custom field, a link, a dependency or a ticked item does not
 	EditsTouch       bool // editing a comment does
 	AttachmentsTouch bool // an attachment does
 	ReactionsTouch   bool // a reaction does

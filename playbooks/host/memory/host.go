@@ -108,7 +108,9 @@ func (h *Host) Take() []run.Effect {
 // error for one that is turned down is a [run.Refusal].
 func (h *Host) Steer(ctx context.Context, by string, c run.Command) error {
 	h.now = h.now.Add(time.Millisecond) // a word counts only after what it replies to
-	return h.handle(ctx, h.command(c, h.speaker(by, c.Word)))
+	who := h.speaker(by, c.Word)
+	h.write("", who, Comment{Text: strings.TrimSpace(c.Line + "\n" + c.Note)})
+	return h.handle(ctx, h.command(c, who))
 }
 
 // Say is a comment that is no command, from a person or from somebody who may answer. It
@@ -118,6 +120,7 @@ func (h *Host) Say(ctx context.Context, by, text string) error {
 	words, _ := h.options.Parse("!" + host.AnswerWord + " " + text)
 	c := h.command(words, h.speaker(by, host.AnswerWord))
 	c.Plain.Text = strings.TrimSpace(text)
+	h.write("", c.By, Comment{Text: c.Plain.Text})
 	h.write("", c.By, Comment{Text: c.Plain.Text})
 	if !h.rules.Awaits(c) {
 		return nil

@@ -19,6 +19,9 @@ import (
 func (h *Host) Start(ctx context.Context) error {
 	e, typed := h.cause()
 	h.happen(&e)
+	if e.Text != "" && e.Type != run.OnChat {
+		h.write("", e.By, Comment{Text: e.Text})
+	}
 	p := firstRun{Playbook: h.playbook, given: h.given, id: fmt.Sprintf("local%x", h.now.UnixNano())}
 	if e.Type == run.OnCommand && typed.Word == "" { // it is run by its name, whatever the ticket's list
 		p.byName, typed = true, run.Command{Prefix: "!", Word: "run", Line: cmp.Or(e.Text, "!run "+p.Ref().Name)}
