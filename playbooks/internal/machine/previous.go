@@ -74,22 +74,3 @@ func (n *node) previousFiles() (refs []run.FileRef) {
 func (n *node) readsPrevious() bool {
 	return slices.Contains(n.def.From, "previous") && !slices.Contains(n.def.Reads, "previous") && n.loop() != nil
 }
-
-// pushedBefore reports whether n is a repeat whose earlier rounds have pushed to the run's branch.
-func (n *node) pushedBefore() bool { return n.loops() && n.Basis.Commit != "" }
-
-// takeRounds lets a repeat go on in the round where it was in the old run. It reports whether
-// that round is over, so that none of its steps is to be taken over or run again.
-func (t *takeover) takeRounds(n, was *node) (over bool) {
-	n.Rounds, n.Basis.Commit = was.Rounds, was.Basis.Commit
-	t.taken = append(t.taken, was)
-	if over = was.Rounds.Over && !t.holdsFrom(n); over {
-		t.taken = slices.AppendSeq(t.taken, walk(was.lanes...)) // What they have pushed stays.
-	} else if was.Rounds.Over || t.holdsFrom(n) {
-		n.Rounds.Over, n.Rounds.Revision = false, nil
-		n.Rounds.Earlier = slices.DeleteFunc(slices.Clone(n.Rounds.Earlier), func(p run.PastRound) bool {
-			return p.Number == n.Rounds.Number
-		})
-	}
-	return over
-}

@@ -18,6 +18,7 @@ func (t *takeover) group(n, was *node, ahead bool) (err error) {
 		keepsInput = t.takeInput(n, was)
 	case n.loops() && was.loops():
 		if over := t.takeRounds(n, was); over {
+			t.mayGoOn(n)
 			return nil
 		}
 	}
@@ -30,6 +31,7 @@ func (t *takeover) group(n, was *node, ahead bool) (err error) {
 	if n.uses() && (!keepsInput || first(walk(n.lanes...), (*node).begun) == nil) {
 		n.Memo = nil
 	}
+	t.mayGoOn(n)
 	return t.checkItems(n)
 }
 

@@ -170,7 +170,10 @@ func (t *takeover) judge(n, was *node) (change, unless string) {
 
 // knows reports whether all that n reads of other steps is settled.
 func (t *takeover) knows(n *node) bool {
-	open := func(id string) bool { other := t.find(n, id); return other == nil || !other.firm() }
+	open := func(id string) bool {
+		other := t.find(n, id)
+		return other == nil || !other.firm() || other.mayChange(n)
+	}
 	handed := n.caller() == nil || n.caller().Memo != nil || n.def.reads("input") == nil
 	return handed && n.def.reads("index") == nil && !slices.ContainsFunc(n.def.Reads, open)
 }
@@ -233,7 +236,7 @@ func (t *takeover) takeWorkspace() error {
 	pushers := every(walk(t.old.all()), func(n *node) bool {
 		return n.pushedBefore() || t.old.commits(n) && (n.Basis.Commit != "" || n.Status == run.StepSucceeded)
 	})
-	slices.SortStableFunc(pushers, func(x, y *node) int { return x.Started.Compare(y.Started) })
+	slices.SortStableFunc(pushers, func(x, y *node) int { return x.since().Compare(y.since()) })
 	to.Commit, to.Foreign = from.Commit, from.Foreign
 	for _, n := range slices.Backward(pushers) {
 		if slices.Contains(t.taken, n) {
