@@ -34,7 +34,8 @@ var knownDifferences = []string{
 	// The upload's schema has no type, so no body can be checked against it.
 	`POST /v2/task/{task_id}/attachment: request body has an error: failed to decode request body: unsupported schema of request body`,
 	// The spec has no way to clear these, and null is what integrators send.
-	`PUT /v2/task/{task_id}: got null, want integer`,
+	`PUT /v2/task/{task_id}: error at "/due_date": at '/due_date': got null, want integer`,
+	`PUT /v2/task/{task_id}: error at "/priority": at '/priority': got null, want integer`,
 	// The spec names these without brackets, and its examples have them.
 	`GET /v2/list/{list_id}/task: undeclared parameter statuses[]`,
 	`GET /v2/list/{list_id}/task: undeclared parameter tags[]`,

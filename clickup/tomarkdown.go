@@ -68,8 +68,8 @@ type wireFile struct{ Title, Name text }
 // fileNames returns the names of the files among a comment's blocks.
 func fileNames(blocks []wireBlock) (names []string) {
 	for _, b := range blocks {
-		name := cmp.Or(b.Image.Title, b.Image.Name, b.Attachment.Title, b.Attachment.Name, b.Text)
-		if (b.Type == "image" || b.Type == "attachment") && name != "" {
+		name := cmp.Or(b.Image.Title, b.Image.Name, b.Attachment.Title, b.Attachment.Name)
+		if name != "" {
 			names = append(names, string(name))
 		}
 	}

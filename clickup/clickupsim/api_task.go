@@ -48,7 +48,7 @@ func (b taskBody) apply(t *Task, by *User) bool {
 			t.Due = by.Day(t.Due)
 		}
 	}
-	return b != taskBody{}
+	return b.Name != nil || description != "" || b.Archived != nil || b.Priority.given || b.Due.given
 }
 
 func (s *Sim) postTask(x *exchange) (any, error) {

@@ -80,7 +80,8 @@ func (o *operation) topComments(ctx context.Context, want run.Thread) (top []cli
 // is docket's only if docket's account wrote it; anybody else has just quoted one.
 func (o *operation) appendSpoken(all []run.Comment, c clickup.Comment, replyTo string) []run.Comment {
 	e := o.Decode(o.task.ID, c)
-	if said, text, ok := e.Copied(o.effect.Ticket.Comments.Confidential); ok {
+	asked := o.effect.Ticket.Comments // A download reads comments too.
+	if said, text, ok := e.Copied(asked != nil && asked.Confidential); ok {
 		// After a lost reply a message may stand there twice, and is one comment all the same.
 		all = slices.DeleteFunc(all, func(other run.Comment) bool { return other.ID == said.ID })
 		return append(all, run.Comment{ID: said.ID, By: said.By, At: said.At, Text: text, Files: []string{}})
