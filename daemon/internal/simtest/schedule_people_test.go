@@ -100,6 +100,8 @@ func (s *schedule) respond() {
 			word = "revise shorter, please"
 		case step.Wait.For == "approval":
 			word = "approve"
+		case step.Wait.For == "answer" && strings.Contains(r.Text, "Reply with") && !s.chance(4):
+			s.say(pick(s, s.releaser(), s.anyone()), r.Ticket(), pick(s, "the login", "ask @Ben, or [Ana](#user_mention#"+s.Ana.ID+")"))
 		case step.Wait.For == "answer":
 			word = "answer " + pick(s, "small", "large")
 		case step.Wait.For == "ticket":

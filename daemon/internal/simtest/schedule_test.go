@@ -42,6 +42,7 @@ var repertoire = []struct {
 	{"infra", []string{"!infra", "!infra", "!infra --dry-run"}},
 	{"polish", []string{"!polish", "!polish", "!polish", "!polish --dry-run"}},
 	{"groom", []string{"!groom", "!groom", "!groom --dry-run"}},
+	{"clarify", []string{"!clarify", "!clarify", "!clarify --dry-run"}},
 	{"order", []string{`!order "two words" count=3`, "!order bolts", "!run order nuts count=5"}},
 }
 

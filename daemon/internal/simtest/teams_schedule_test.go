@@ -13,6 +13,7 @@ import (
 
 	"docket/clickup/clickupsim"
 	"docket/daemon/internal/simtest"
+	"docket/daemon/internal/simtest/check"
 	"docket/teams/teamssim"
 )
 
@@ -25,14 +26,17 @@ type chatter struct {
 	*schedule
 	teams *simtest.Tenant
 	owed  []simtest.Said // the commands that must be answered
+
+	calls   []simtest.Said            // for help, which have no prefix
+	replies map[string][]simtest.Said // to those, by their cause
 }
 
 func playInTeams(t *testing.T, seed uint64) {
-	s := &schedule{Rand: rand.New(rand.NewPCG(seed, 2)), sources: playbooks(t, "ship"), commands: []string{"!ship api"}}
+	s := &schedule{Rand: rand.New(rand.NewPCG(seed, 2)), sources: playbooks(t, "ship", "helpdesk"), commands: []string{"!ship api"}}
 	setup := simtest.Setup{Playbooks: s.sources, Verbose: *showReads, Sim: clickupsim.Options{Seed: seed, Switches: clickupsim.DrawSwitches(s.Rand)}}
 	simtest.Run(t, setup, func(w *simtest.World) {
 		s.World = w
-		c := &chatter{schedule: s, teams: w.UseTeams(teamssim.Options{Seed: seed, Switches: teamssim.DrawSwitches(s.Rand)})}
+		c := &chatter{schedule: s, replies: map[string][]simtest.Said{}, teams: w.UseTeams(teamssim.Options{Seed: seed, Switches: teamssim.DrawSwitches(s.Rand)})}
 		w.Config.Groups["releasers"] = append(w.Config.Groups["releasers"], w.Olga.Email) // or docket's own posts would only be refused
 		w.Steps.Otherwise(stepsOf(seed))
 		s.tickets = []string{w.Ticket("One"), w.Ticket("Two")}
@@ -96,6 +100,15 @@ func (c *chatter) actions() []action {
 			c.teams.Once(pick(c.schedule, teamssim.OpPost, teamssim.OpEdit), pick(c.schedule, teamssim.LostReply, teamssim.LateWrite))
 		}},
 		{4, func(*schedule) { c.crashAtWrite() }},
+		{5, func(*schedule) {
+			c.calls = append(c.calls, who().Say(where(), fmt.Sprint("hilfe Nummer ", len(c.calls))))
+		}},
+		{10, func(*schedule) {
+			if call := pick(c.schedule, c.calls...); call.ID != "" {
+				reply := who().Reply(call.In, call.ID, fmt.Sprint("seit Tag ", c.IntN(1000)))
+				c.replies[call.Cause()] = append(c.replies[call.Cause()], reply)
+			}
+		}},
 		{3, func(*schedule) { c.breakTicket(where(), word) }},
 	}
 }
@@ -156,6 +169,7 @@ var declined = regexp.MustCompile(`too late|docket has stopped trying|commands b
 // missing returns the commands that have no answer in their chat, the triggers that
 // have no run or refusal, and the runs whose card is out of date.
 func (c *chatter) missing() (faults []string) {
+	faults = c.uncopied()
 	for _, s := range c.owed {
 		answers := answersTo(c.teams, s)
 		if len(answers) == 0 || strings.Contains(answers[0].Text(), "waiting for ClickUp") {
@@ -176,6 +190,29 @@ func (c *chatter) missing() (faults []string) {
 		for _, last := range c.Runs(r.Ticket()) {
 			if head, _, _ := strings.Cut(last.Text, "\n"); last.Run.ID == r.Run.ID && !strings.HasPrefix(answers[0].Text(), head) {
 				faults = append(faults, fmt.Sprintf("the card %s does not say %s", answers[0].ID, head))
+			}
+		}
+	}
+	return faults
+}
+
+// uncopied returns the replies in the thread of a run that is still open, of which neither its
+// ticket nor their author has heard.
+func (c *chatter) uncopied() (faults []string) {
+	for call, replies := range c.replies {
+		r := c.History().Answer(call)
+		if r == nil || r.Run == nil || c.deleted(r.Ticket()) {
+			continue
+		}
+		open := slices.ContainsFunc(c.Runs(r.Ticket()), func(last *check.Record) bool {
+			return last.Run.ID == r.Run.ID && !last.Run.Ended()
+		})
+		for _, s := range replies {
+			declines := slices.ContainsFunc(c.teams.Posts(s.In), func(m teamssim.Message) bool {
+				return m.ID > s.ID && declined.MatchString(m.Text()) && !strings.HasPrefix(m.Text(), "↩")
+			})
+			if open && !c.History().Copied(s.Cause()) && !declines {
+				faults = append(faults, fmt.Sprintf("%s (%s) was never copied", s.ID, s.Text))
 			}
 		}
 	}

@@ -38,7 +38,7 @@ func TestTeamsTalksWithoutACard(t *testing.T) {
 func TestTeamsKeepsRepliesForARunThatStartsLate(t *testing.T) {
 	inTeams(t, func(o office) {
 		o.Serve()
-		o.breakDown("500", o.List)
+		o.breakDown("always 500", o.List)
 		call := o.teams.Zoe.Say(o.ops, "hilfe Drucker")
 		o.teams.Zoe.Reply(o.ops, call.ID, "im Flur")
 		o.Sleep(3 * time.Minute)

@@ -11,9 +11,9 @@ const ShownVariable = "APPROVED"
 
 // question is one asking of an approval.
 type question struct {
-	text     string
-	asked    *Record
-	approved map[string]bool // by author
+	path, text string
+	asked      *Record
+	approved   map[string]bool // by author
 }
 
 // approvals checks every approval step that a run got past.
@@ -37,7 +37,7 @@ func (a *audit) approvals() {
 				switch {
 				case sameRound(t.from, t.to, s.Path) && t.from.Run.Step(s.Path).Status == s.Status && s.Wait == nil:
 				case s.Wait.asks() && (q == nil || s.Wait.Asked.IsZero() || s.Wait.Question != q.text):
-					open[s.Path] = &question{s.Wait.Question, t.to, map[string]bool{}}
+					open[s.Path] = &question{s.Path, s.Wait.Question, t.to, map[string]bool{}}
 				case s.Described || s.Status == "skipped" && (spec.When != nil && q == nil || t.to.Run.sentBack(s.Path)):
 				case s.Status == "succeeded" || s.Status == "skipped":
 					if q == nil || len(q.approved) < max(spec.Approval.Count, 1) {
@@ -60,7 +60,7 @@ func (a *audit) count(c *course, q *question, spec *step, t transition) {
 		shown := slices.ContainsFunc(c.records, func(r *Record) bool {
 			return r.Rank == q.asked.Rank && m.posted.Comment.Date.After(r.Change.Comment.Date) && a.shown(c, &question{text: q.text, asked: r}, m, t.to)
 		})
-		if m.says("approve") && a.allowed(m.author(), spec.Approval.By) && !starter && shown {
+		if m.says("approve") && a.admits(spec.Approval.Audience, q.asked, q.path, m) && !starter && shown {
 			q.approved[m.author()] = true
 		}
 	}

@@ -110,6 +110,7 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
 		(*audit).reruns, (*audit).rounds, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
 		(*audit).files, (*audit).storedLate, (*audit).shownLogs,
+		(*audit).questions, (*audit).copies, (*audit).mentions,
 		(*audit).chains, (*audit).reopenings, (*audit).folds,
 		(*audit).endings, (*audit).crowds)
 }

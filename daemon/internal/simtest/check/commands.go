@@ -40,7 +40,7 @@ func (a *audit) firstAnswer(m *message, r *Record) {
 		a.flag(NothingOld, at, "%s is from before the first start, and was answered", m)
 	case m.copied():
 		a.flag(ActsOnce, at, "%s came with a duplicated ticket, and was answered there too", m)
-	case !m.isCommand():
+	case !m.isCommand() && !a.awaited(m, r) && !a.bare(m):
 		a.flag(ActsOnce, at, "%s is no command, and was answered", m)
 	case r.Ticket() != m.posted.Task.ID:
 		a.flag(ActsOnce, at, "%s was answered on another ticket", m)

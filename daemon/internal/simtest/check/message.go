@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,8 +54,9 @@ func (m *message) said(test func(word, arg string) bool) bool {
 	})
 }
 
+// says reports whether the message has one of some words. One that has none may be an answer.
 func (m *message) says(words ...string) bool {
-	return m.said(func(word, _ string) bool { return slices.Contains(words, word) })
+	return m.said(func(word, _ string) bool { return slices.Contains(words, cmp.Or(word, "answer")) })
 }
 
 func (m *message) isCommand() bool {

@@ -25,6 +25,7 @@ type playbook struct {
 
 type trigger struct {
 	Type, Word, Schedule, Title string
+	Bare                        bool
 	Allow                       names
 	To, From, When              any
 	Lists                       names
@@ -44,12 +45,13 @@ type step struct {
 	Parallel        *struct{ Steps []step }
 	Repeat          *loop
 	Approval        *approval
+	Ask             *inquiry
 	Wait            *wait
 	Use             *use
 }
 
 type approval struct {
-	By         names
+	Audience   audience `yaml:",inline"`
 	Attach     any
 	Count      int
 	NotStarter bool `yaml:"notStarter"`

@@ -29,8 +29,12 @@ type Payload struct {
 	Topic   string
 	Effect  string
 	Order   *struct{ Playbook, Text string }
-	Home    *Home
-	Sealed  []byte
+	Copy    *struct {
+		ID, Secret string
+		By         struct{ ID string }
+	}
+	Home   *Home
+	Sealed []byte
 }
 
 // Home is the payload of a record on the home ticket.
@@ -130,13 +134,18 @@ type Wait struct {
 	Tickets              []string
 	Files                []File
 	Asked, Until, Remind time.Time
+	Escalation           struct {
+		At   time.Time
+		Told bool
+	}
 }
 
 func (w *Wait) asks() bool { return w != nil && (w.For == "approval" || w.For == "answer") }
 
 // due reports whether a deadline of the wait has come by t.
 func (w *Wait) due(t time.Time) bool {
-	return w != nil && (!w.Until.IsZero() && !w.Until.After(t) || !w.Remind.IsZero() && !w.Remind.After(t))
+	come := func(at time.Time) bool { return !at.IsZero() && !at.After(t) }
+	return w != nil && (come(w.Until) || come(w.Remind) || come(w.Escalation.At) && !w.Escalation.Told)
 }
 
 // Ended reports whether the run is over.

@@ -96,7 +96,7 @@ func (a *audit) roundLeft(t transition, s Step) {
 		return
 	}
 	if !slices.ContainsFunc(t.commands, func(m *message) bool {
-		return m.says("approve", "revise") && a.allowed(m.author(), spec.Approval.By) && m.posted.Comment.Date.After(was.Wait.Asked)
+		return m.says("approve", "revise") && a.allowed(m.author(), spec.Approval.Audience.By) && m.posted.Comment.Date.After(was.Wait.Asked)
 	}) {
 		a.flag(Approved, t.to.Change.Moment, "%s left the round of %s, and nobody who may had answered", t.to.Run, s.Path)
 	}

@@ -14,7 +14,7 @@ import (
 func (a *audit) ticketEffects() {
 	posted := map[string]*Record{}
 	for _, r := range a.Records {
-		if r.Effect == "" {
+		if r.Effect == "" || r.Copy != nil {
 			continue
 		}
 		c := a.actor(a.request(r.Change), func(_ *course, s Step, _ *step) bool { return s.Effect == r.Effect })

@@ -65,14 +65,27 @@ func (a *audit) commanded(c *course, p *playbook) {
 	if !slices.ContainsFunc(r.Answers, func(id string) bool {
 		m := a.byID[id]
 		return m != nil && slices.ContainsFunc(commands, func(t trigger) bool {
-			return a.allowed(m.author(), t.Allow) && m.said(func(word, arg string) bool {
-				return word == "rerun" && r.Run.Rerun != nil ||
+			return a.names(t.Allow, r, m) && m.said(func(word, arg string) bool {
+				return t.takesBare(m) || word == "rerun" && r.Run.Rerun != nil ||
 					t.Type != "" && word == cmp.Or(t.Word, p.Name) || word == "run" && strings.EqualFold(arg, p.Name)
 			})
 		})
 	}) {
 		a.flag(ActsOnce, r.Change.Moment, "%s answers no command that could start it", r.Run)
 	}
+}
+
+// takesBare reports whether a message in a chat begins with the trigger's word, which needs no prefix.
+func (t trigger) takesBare(m *message) bool {
+	word, _ := parse("!" + m.text)
+	return t.Bare && m.inChat && word == t.Word
+}
+
+// bare reports whether any playbook's trigger takes a message without a prefix.
+func (a *audit) bare(m *message) bool {
+	return slices.ContainsFunc(a.offers, func(p *playbook) bool {
+		return slices.ContainsFunc(p.Triggers, func(t trigger) bool { return t.takesBare(m) })
+	})
 }
 
 // events counts the changes, up to a run's first record, that could have caused it.
