@@ -23,7 +23,7 @@ func TestTeamsTalksWithoutACard(t *testing.T) {
 				o.teams.Zoe.Say(in, "etwas anderes")
 				o.teams.Ana.Reply(in, call.ID, "hilfe kommt, @Ben")
 				o.teams.Zoe.Reply(in, question.ID, "seit *gestern*")
-				told := o.teams.AwaitPost(in, "notiert: Zoe – zu früh / Ana – hilfe kommt, @Ben / Zoe – seit \\*gestern\\*")
+				told := o.teams.AwaitPost(in, "notiert: Zoe – zu früh / Ana – hilfe kommt, @Ben / Zoe – seit *gestern*")
 				o.want("those told", len(told.Mentions), 1)
 				o.Finish()
 				o.want("tickets", len(o.made()), 1)
@@ -79,4 +79,17 @@ func TestTeamsKeepsAConfidentialThreadOffTheTicket(t *testing.T) {
 		o.teams.AwaitPost(o.ops, "notiert: Zoe – seit der Kündigung")
 		o.want("readable copies", o.comments(o.made()[0], "Kündigung"), 0)
 	}, strings.Replace(secret, ": {{ input.problem }}", "", 1))
+}
+
+func TestTeamsGivesAStandingTicketTheMessage(t *testing.T) {
+	inTeams(t, func(o office) {
+		log := o.Ticket("Log")
+		o.Offer(playbook("note", `triggers: [{ type: chat, word: note, args: [what...], bare: true, ticket: `+log+` }]
+			input: { schema: { type: object, properties: { what: { type: string } } } }
+			steps: [{ id: soak, wait: 1s }]`))
+		o.Serve()
+		o.teams.Ana.Say(o.ops, "note the door\nis open")
+		o.teams.AwaitPost(o.ops, "run 1 · succeeded")
+		o.want("copies", o.comments(log, "note the door\nis open"), 1)
+	})
 }
