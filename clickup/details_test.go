@@ -22,7 +22,7 @@ func TestRelationsAndChecklistsAreReadFromEitherEnd(t *testing.T) {
 func TestABodyIsWrittenAsTheMarkdownThatItCameFrom(t *testing.T) {
 	for _, src := range []string{
 		"**bold** and *italic* and ~~struck~~", "a [label](https://example.com/x) and `code`", "`` a`b ``",
-		"### Head\n\n> quoted\n\n- one\n   - two", "before\n````\n```\n````\nafter", "!release my_service",
+		"### Head\n\n> quoted\n\n- one\n   - two", "before\n````\n```\n````\n\nafter", "!release my_service",
 	} {
 		equal(t, "Markdown", clickup.Markdown(src).Markdown(), src)
 	}

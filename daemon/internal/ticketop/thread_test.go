@@ -131,6 +131,7 @@ func TestDownloadTakesPeoplesFilesUnderSafeNames(t *testing.T) {
 		attach(w.ana, "report.csv", "docket's")
 		attach(w.ana, "shot.png", "pasted")
 		w.ana.CommentRich(w.own.ID, clickupsim.Image("shot.png"))
+		time.Sleep(time.Minute)
 
 		csv := []string{".._up_.csv: up", "Data.CSV: new", "data (2).csv: old"}
 		for pattern, want := range map[string][]string{
