@@ -88,6 +88,7 @@ type FileFault struct {
 	Kind   FileFaultKind
 	Reason string // the cause and the fix, with no value from the run; FILE stands for the file
 	Name   string // of the file concerned, if there is one
+	Step   string // the path of the step whose files cannot be fetched, if that is the fault
 }
 
 // FileFaultKind says what a [FileFault] means for the step.

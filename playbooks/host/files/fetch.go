@@ -46,10 +46,10 @@ func (f *fetched) holding(ref run.FileRef) (*archive.Reader, error) {
 	return r, nil
 }
 
-func (f *fetched) fetch(refs []run.FileRef) error {
+func (f *fetched) fetch(refs []run.FileRef) *run.FileFault {
 	for _, ref := range refs {
 		if _, err := f.holding(ref); err != nil {
-			return err
+			return &run.FileFault{Kind: run.FilesMissing, Reason: err.Error(), Step: ref.Step}
 		}
 	}
 	return nil

@@ -59,8 +59,8 @@ func (k Keeper) Perform(ctx context.Context, e run.Effect, perform func(context.
 	given := k.open(ctx)
 	defer given.close()
 	if !e.Rejoin { // Otherwise it most likely has them already.
-		if err := given.fetch(e.Files); err != nil {
-			return run.Result{Key: e.Key, Outcome: run.Errored, FileFault: &run.FileFault{Kind: run.FilesMissing, Reason: err.Error()}}
+		if fault := given.fetch(e.Files); fault != nil {
+			return run.Result{Key: e.Key, Outcome: run.Errored, FileFault: fault}
 		}
 	}
 	if e.Look { // No record names it, so nothing of it may outlast it.

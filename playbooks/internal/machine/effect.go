@@ -166,7 +166,7 @@ func (a *advance) result(n *node, r run.Result) {
 	case at.Conflicted && r.Outcome == run.NotDone: // The branch aside has been deleted.
 		n.startOver()
 	case faultOf(r) == run.FilesMissing:
-		a.standBy(n, run.StepFailed, at, "it cannot go on, because "+r.FileFault.Reason)
+		a.lacksFiles(n, at, r.FileFault)
 	case probed && r.Outcome == run.NotDone: // so drive issues the effect itself
 	case probed && r.Outcome != run.Done && n.def.Probe != nil:
 		f := step.Failed(r)

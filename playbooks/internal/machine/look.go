@@ -61,7 +61,7 @@ func (a *advance) hearLook(r run.Result) error {
 	}
 	if faultOf(r) == run.FilesMissing {
 		n.Wait = nil
-		a.standBy(n, run.StepFailed, n.Cursor, "it cannot go on, because "+r.FileFault.Reason)
+		a.lacksFiles(n, n.Cursor, r.FileFault)
 	} else {
 		a.pass(n, a.redactResult(r))
 	}

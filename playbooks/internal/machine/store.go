@@ -72,6 +72,15 @@ func (a *advance) unstored(n *node, fault *run.FileFault) {
 	n.Trouble.Fix = "The step is not run again. Its files stay on docket's disk until docket stops."
 }
 
+// lacksFiles hands a step to a person that cannot fetch or attach its files. A plain rerun
+// would take the same files over, so the card names the step that makes them.
+func (a *advance) lacksFiles(n *node, at run.Cursor, fault *run.FileFault) {
+	a.standBy(n, run.StepFailed, at, "it cannot go on, because "+fault.Reason)
+	if fault.Step != "" && !a.run.NoRerun {
+		n.Trouble.Fix = "A rerun with --from " + fault.Step + " makes them anew."
+	}
+}
+
 // standBy escalates a step so that a retry takes it up at the given cursor.
 func (a *advance) standBy(n *node, status run.Status, at run.Cursor, why string) {
 	at.Probing, at.Doing, at.Reserved = false, "", run.Usage{}
