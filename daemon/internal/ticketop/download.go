@@ -21,8 +21,13 @@ import (
 // download makes people's attachments on o.task the files that the operation yields.
 func (o *operation) download(ctx context.Context, want run.Download) ([]run.Upload, error) {
 	ctx = clickup.WithClass(ctx, clickup.Read)
-	if err := o.refresh(ctx); err != nil { // The poll does not show attachments.
-		return nil, err
+	if o.task.ID == o.own.ID && o.doubts == 0 { // The poll does not show attachments.
+		if err := o.read(ctx, o.own.ID); err != nil {
+			return nil, err
+		}
+	}
+	if o.task.ID == o.own.ID && o.task.Updated.Before(o.own.Updated) && o.doubts < settled {
+		return nil, doubtf("the read is older than what the run has seen of the ticket")
 	}
 	all, err := o.uploads(ctx, want)
 	if err != nil {

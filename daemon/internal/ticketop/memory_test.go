@@ -64,7 +64,7 @@ var alike = []run.TicketOp{
 func TestEveryOperationIsComparedInMemory(t *testing.T) {
 	for field := range reflect.TypeFor[run.TicketOp]().Fields() {
 		uses := func(op run.TicketOp) bool { return !reflect.ValueOf(op).FieldByIndex(field.Index).IsZero() }
-		if !slices.ContainsFunc(alike, uses) {
+		if field.Name != "Mentions" && !slices.ContainsFunc(alike, uses) { // Those are a part of Comment.
 			t.Errorf("no operation in alike has %s; add one", field.Name)
 		}
 	}

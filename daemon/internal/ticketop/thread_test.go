@@ -145,6 +145,19 @@ func TestDownloadTakesPeoplesFilesUnderSafeNames(t *testing.T) {
 	})
 }
 
+func TestDownloadIsNotMisledByAStaleRead(t *testing.T) {
+	for seed := range uint64(10) {
+		simulate(t, clickupsim.Options{Seed: seed}, func(w *world) {
+			w.ben.Attach(w.own.ID, "data.csv", []byte("rows"))
+			w.ben.Comment(w.own.ID, "!import")
+			w.own.Updated = w.ticket().Updated
+			w.sim.SetFaults(clickupsim.Faults{StaleReads: settle})
+			files, _ := w.download("*")
+			w.equal("files", files, []string{"data.csv: rows"})
+		})
+	}
+}
+
 func TestDownloadRefusesByTheListedSizeAndByTheRealOne(t *testing.T) {
 	simulate(t, clickupsim.Options{}, func(w *world) {
 		w.ben.Attach(w.own.ID, "small.txt", []byte("x"))

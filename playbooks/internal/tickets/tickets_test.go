@@ -11,7 +11,7 @@ import (
 // The table is read by reflection, so this does what the compiler cannot.
 func TestEveryRowIsComplete(t *testing.T) {
 	payload := reflect.TypeFor[run.TicketOp]()
-	if want := payload.NumField() - 1; len(table) != want {
+	if want := payload.NumField() - 2; len(table) != want { // ID and Mentions are none.
 		t.Errorf("Step has %d rows for the %d operations of run.TicketOp", len(table), want)
 	}
 	for _, r := range table {
