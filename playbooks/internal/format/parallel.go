@@ -20,13 +20,14 @@ func (b *builder) children(s *machine.Step, d *stepDecl, at place) {
 	inside := place{scope: at.scope, parent: d, beside: at.beside || s.AtOnce != 1, unsure: at.unsure || d.When != nil || s.Repeats}
 	inside.guarded, inside.rounds, inside.closing = at.guarded || d.When != nil, at.rounds, at.closing
 	inside.priced, inside.written = at.priced || s.Budget.Cost != 0, within(at.written, s.Budget)
-	if d.Repeat != nil {
+	switch {
+	case d.Repeat != nil:
 		inside.visible = at.visible
 		b.rounds(s, d, inside)
-	} else if s.Repeats {
+	case s.Repeats:
 		inside.scope, inside.visible = at.scope.With("item", s.Item).With("index", eval.Is(eval.Number)), maps.Clone(at.visible)
 		s.Children = b.sequence(d.children(), inside)
-	} else {
+	default:
 		before := maps.Clone(at.visible)
 		for i := range d.children() {
 			inside.visible = maps.Clone(before)
