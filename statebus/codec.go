@@ -35,8 +35,9 @@ type Entry struct {
 	PreviousKey bool // the record is signed by a previous key
 }
 
-// Spoken reports whether the comment is somebody's own words: it has no sentinel.
-func (e Entry) Spoken() bool { return e.Record == nil && e.Err == nil }
+// Spoken reports whether the comment is somebody's own words: it has no sentinel, and is
+// no agent's state.
+func (e Entry) Spoken() bool { return e.Record == nil && e.Err == nil && !IsState(e.Body) }
 
 // encode returns the comment that shows text and holds rec.
 func (b *Bus) encode(ticket string, text clickup.Body, rec Record) (clickup.Body, error) {
@@ -46,7 +47,7 @@ func (b *Bus) encode(ticket string, text clickup.Body, rec Record) (clickup.Body
 	}
 	payload, err := marshal(rec)
 	if err == nil && rec.confidential() {
-		payload, err = marshal(Record{Sealed: b.keys.Encrypt(payload)})
+		payload, err = marshal(Record{Sealed: b.keys.Encrypt(payload), Cover: cover(rec)})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("encoding a record: %w", err)
@@ -80,6 +81,9 @@ func (b *Bus) unmarshal(payload []byte) (*Record, error) {
 	}
 	if rec.Sealed == nil {
 		return rec, nil
+	}
+	if b.keys.IsKeyless() && rec.Cover != nil {
+		return rec.Cover, nil
 	}
 	payload, err := b.keys.Decrypt(rec.Sealed, seal.MaxPayload)
 	if err != nil {

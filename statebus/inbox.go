@@ -25,6 +25,7 @@ type Message struct {
 	Reply    bool      // it is in a thread
 	Under    string    // the id of the run whose card that thread is under, if any
 	Edited   bool      // it has been heard before, with other words
+	Agent    string    // the agent that said it under its author's account, if one did
 	Playbook string    // the playbook that said it, if no person did
 	Chain    run.Chain // and the runs that have led to that
 }
@@ -42,6 +43,9 @@ func order(e Entry) Message {
 }
 
 func (l *Ledger) receive(m Message) {
+	if m.Playbook == "" {
+		m.Agent, m.Body, _ = AgentOf(m.Body)
+	}
 	words, ok := l.heard[m.ID]
 	if m.Edited = ok; !ok || words != fingerprint(m.Body.String()) {
 		l.inbox[m.ID] = m
@@ -65,7 +69,7 @@ func (l *Ledger) readThreads(ctx context.Context, page Page) error {
 		}
 		l.threads[e.ID] = thread{len(replies), page.Began}
 		for _, c := range replies {
-			if _, pasted := findSentinel(c.Body); !pasted && !c.Date.Before(l.bus.term.Installed) {
+			if _, pasted := findSentinel(c.Body); !pasted && !IsState(c.Body) && !c.Date.Before(l.bus.term.Installed) {
 				m := Message{Comment: c, Reply: true}
 				if e.Record != nil && e.Record.Run != nil {
 					m.Under = e.Record.Run.ID

@@ -28,6 +28,7 @@ type Record struct {
 	// Answers holds the ids of the commands and other causes that are dealt
 	// with, and of unverifiable records that Run is known to be newer than.
 	Answers []string `json:"answers,omitempty"`
+	Done    bool     `json:"done,omitempty"`  // it has no run, and its command was not refused
 	Shown   string   `json:"shown,omitempty"` // a hash of the comment's text
 
 	Run     *run.Run        `json:"run,omitempty"`
@@ -46,7 +47,8 @@ type Record struct {
 	Home   json.RawMessage `json:"home,omitempty"` // belongs to the home ticket's keeper
 
 	// Sealed is an encrypted Record that stands for this one.
-	Sealed []byte `json:"sealed,omitempty"`
+	Sealed []byte  `json:"sealed,omitempty"`
+	Cover  *Record `json:"cover,omitempty"` // what its card shows too, for readers without the key
 }
 
 // runID returns the id of the run that the record is of, folded or not, or "".

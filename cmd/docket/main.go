@@ -25,7 +25,16 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
+	exitOpen    = 3 // the outcome is not known yet, or needs a person
 )
+
+// exitError is an error that calls for another status than exitFailure.
+type exitError struct {
+	status int
+	error
+}
+
+func (e exitError) Unwrap() error { return e.error }
 
 // errReported is the error of a command that has already said what is wrong.
 var errReported = errors.New("failed")
@@ -51,6 +60,9 @@ func main() {
 	case !errors.Is(err, errReported):
 		fmt.Fprintln(os.Stderr, "docket:", err)
 	}
+	if e, ok := errors.AsType[exitError](err); ok {
+		os.Exit(e.status)
+	}
 	os.Exit(exitFailure)
 }
 
@@ -68,6 +80,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		busCommand(), demoCommand(), doctorCommand(), filesCommand(), initCommand(), inspectCommand(), jobCommand(),
 		loginCommand(), logsCommand(), runCommand(), runsCommand(), serveCommand(), showCommand(), testCommand(), validateCommand(), versionCommand(),
+		mcpCommand(), sayCommand(), stateCommand(), statusesCommand(),
 	)
 	complete(root)
 	return root

@@ -69,6 +69,7 @@ func (l *loader) config(root *strict.Node, f *file) Config {
 	if l.known(f.CommandPrefixes.Pos) {
 		c.CommandPrefixes = l.prefixes(f.CommandPrefixes)
 	}
+	c.IgnoreWords = l.ignoreWords(f.IgnoreWords)
 	set(l, &c.CommandMaxAge, f.CommandMaxAge)
 	set(l, &c.Drain, f.Drain)
 	c.Listen = l.listen(f.Listen)
@@ -106,7 +107,7 @@ func (l *loader) clickUp(c *ClickUp, node *strict.Node, f *clickUpSection) {
 		}
 	}
 	c.Lists, c.Folders, c.Spaces = l.ids(f.Lists, "list"), l.ids(f.Folders, "folder"), l.ids(f.Spaces, "space")
-	if node != nil && len(f.Lists)+len(f.Folders)+len(f.Spaces) == 0 && !misspelt(node) {
+	if node != nil && len(f.Lists)+len(f.Folders)+len(f.Spaces) == 0 && !misspelt(node) && l.Optional == nil {
 		l.Faults.Errorf(node.Find("lists").Pos, `docket has nothing to watch; give the ids of lists, folders or spaces, as in lists: ["901"]`)
 	}
 

@@ -49,6 +49,7 @@ type Config struct {
 	MaxCostUsdPerDay float64
 
 	CommandPrefixes []string // "" allows bare words
+	IgnoreWords     []string // of other bots, in lower case; one with a prefix counts only with that
 	CommandMaxAge   time.Duration
 	Drain           time.Duration
 	MaxRunsPerHour  int // on one ticket
@@ -143,6 +144,7 @@ func (c *Config) Sensitive() []string {
 // A loader holds the state of reading one file.
 type loader struct {
 	strict.Decoder
+	root       *strict.Node // nil until the file is parsed
 	dir        string
 	lenient    bool
 	dotenv     map[string]string
@@ -167,7 +169,7 @@ func (l *loader) read(path string) (*Config, strict.Faults) {
 		return nil, l.Faults
 	}
 	root, faults := strict.Parse(path, data)
-	l.Faults = faults
+	l.root, l.Faults = root, faults
 	if root == nil {
 		return nil, discreet(l.Faults)
 	}

@@ -23,6 +23,7 @@ type file struct {
 	Teams        *teamsSection     `yaml:"teams"`
 
 	CommandPrefixes strict.At[[]text] `yaml:"commandPrefixes"`
+	IgnoreWords     []text            `yaml:"ignoreWords"`
 	CommandMaxAge   duration          `yaml:"commandMaxAge" min:"1s"`
 	Drain           duration          `yaml:"drain"`
 	MaxRunsPerHour  number            `yaml:"maxRunsPerHour" min:"1"`

@@ -21,6 +21,7 @@ var liveKeys = []key{
 	{"git", func(c *Config) any { return &c.Services.Committer }},
 	{"openagentix.roles", func(c *Config) any { return &c.Services.Pipelines.Roles }},
 	{"openagentix.waive", func(c *Config) any { return &c.Services.Pipelines.Waived }},
+	{"ignoreWords", func(c *Config) any { return &c.IgnoreWords }},
 	{"maxRunsPerHour", func(c *Config) any { return &c.MaxRunsPerHour }},
 	{"chain", func(c *Config) any { return &c.Chain }},
 	{"maxConcurrentSteps", func(c *Config) any { return &c.MaxSteps }},

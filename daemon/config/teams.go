@@ -25,8 +25,6 @@ type Teams struct {
 	People map[string]string // Entra ids, by the mail address in ClickUp in lower case
 	Alerts string            // the chat for trouble with ClickUp
 	Bus    Bus
-
-	partial bool // one of its references is not resolved
 }
 
 // Bus is this docket's place on the agent bus. Without a Chat, there is none.
@@ -81,17 +79,14 @@ var (
 	mailShape = regexp.MustCompile(`^[^@\s,;<>]+@[^@\s,;<>]+$`)
 )
 
-// LoadTeams is [Load] for a command that needs only the teams section, and so none
-// of the other secrets.
+// LoadTeams is [Load] for a command that needs only the teams section.
 func LoadTeams(path string) (*Config, error) {
-	c, faults := Peek(path)
+	c, err := loadPart(path, "teams")
 	switch {
-	case faults.Failed():
-		return nil, slices.DeleteFunc(faults, func(f strict.Fault) bool { return f.Warning })
+	case err != nil:
+		return nil, err
 	case c.Teams == nil:
 		return nil, fmt.Errorf("%s has no teams section; docs/teams.md says how to write one", path)
-	case c.Teams.partial: // a default in place of a national cloud's host would be sent the token
-		return Load(path)
 	}
 	return c, nil
 }
@@ -119,7 +114,7 @@ func (l *loader) teams(node *strict.Node, f *teamsSection) *Teams {
 	t := &Teams{
 		Tenant: l.graphID(f.Tenant, "the tenant"), ClientID: l.graphID(f.ClientID, "the app"), TokenFile: "teams-token.json",
 		URL: l.microsoftURL(f.URL, teams.DefaultURL), LoginURL: l.microsoftURL(f.LoginURL, teams.DefaultLoginURL),
-		Chats: map[string]teams.Conversation{}, People: map[string]string{}, partial: l.lacks(node),
+		Chats: map[string]teams.Conversation{}, People: map[string]string{},
 	}
 	set(l, &t.TokenFile, f.TokenFile)
 	t.TokenFile = l.beside(t.TokenFile)
@@ -141,11 +136,6 @@ func (l *loader) teams(node *strict.Node, f *teamsSection) *Teams {
 		t.Bus = l.bus(t, f.Bus)
 	}
 	return t
-}
-
-// lacks reports whether a reference in or below a node is not resolved.
-func (l *loader) lacks(n *strict.Node) bool {
-	return l.unresolved[n.Pos] || slices.ContainsFunc(n.Items, l.lacks) || slices.ContainsFunc(n.Pairs, func(p strict.Pair) bool { return l.lacks(p.Value) })
 }
 
 // chats reads them in the file's order, since the first takes the alerts by default.

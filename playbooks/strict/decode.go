@@ -18,6 +18,9 @@ type Decoder struct {
 	// of the decoder ever shows what it returned.
 	Expand func(text string, at Pos) (string, bool)
 
+	// Optional names keys that may be left out although their fields require them.
+	Optional []string
+
 	key    string   // the innermost key, which messages name
 	beside []string // the keys that could stand beside it
 }
@@ -112,7 +115,7 @@ func (d *Decoder) structure(n *Node, v reflect.Value) {
 		switch given := n.Get(f.key); {
 		case f.key == "":
 			v.FieldByIndex(f.Index).Set(reflect.ValueOf(n.Pos))
-		case !f.required || slices.Contains(meant, f.key):
+		case !f.required || slices.Contains(meant, f.key) || given == nil && slices.Contains(d.Optional, f.key):
 		case given == nil:
 			d.Faults.Errorf(n.Pos, "%q is missing%s", f.key, helpOf(f))
 		case given.Kind == Null || given.Kind == String && given.Text == "":

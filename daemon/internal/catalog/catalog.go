@@ -21,6 +21,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/host"
 	"docket/playbooks/run"
@@ -146,6 +147,10 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 	if err := c.arm(ctx, set, from); err != nil {
 		return err
 	}
+	c.home.Offer(func(name string) bool {
+		_, offered := set.Named(name)
+		return offered
+	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, p := range set.Playbooks {
@@ -226,7 +231,8 @@ func (c *Catalog) accept(ctx context.Context, f File) (*playbooks.Playbook, erro
 	if f.Playbook == nil {
 		return standIn, nil
 	}
-	return f.Playbook, c.home.Publish(ctx, f.Name, f.Playbook.Ref(), f.Playbook.Bundle())
+	about := home.About{Description: text.Head(f.Playbook.Description(), 300), Usage: text.Head(f.Playbook.Manual().Usage, 600)}
+	return f.Playbook, c.home.Publish(ctx, f.Name, f.Playbook.Ref(), about, f.Playbook.Bundle())
 }
 
 // lastGood returns the version of a file that was on offer when docket last ran.

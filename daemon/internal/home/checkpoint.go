@@ -33,6 +33,8 @@ type Settings struct {
 	Chats    map[string]Cursor    `json:"chats,omitempty"`   // by their ids in Teams
 	Touches  []Touch              `json:"touches,omitempty"` // replaced, never changed
 
+	Withdrawn []string `json:"withdrawn,omitempty"` // the published playbooks that are not on offer
+
 	Layouts map[string]watch.Layout `json:"layouts,omitempty"` // by their lists' ids
 }
 

@@ -19,6 +19,7 @@ var ErrUnpublished = errors.New("it is not among the published playbooks")
 // Published says where the bundle of a playbook version is.
 type Published struct {
 	run.Ref
+	About
 	Bundle  statebus.Blob `json:"bundle"`
 	File    string        `json:"file,omitempty"`   // in the playbook folder
 	Offered time.Time     `json:"offered,omitzero"` // when that file last came to hold this version
@@ -70,7 +71,7 @@ func (h *Home) LastOf(file string) (ref run.Ref, found bool) {
 // Publish stores the playbook version that a file holds, unless it is there under
 // the current key. No run may start with it before that. A crash leaves at worst a
 // spare copy.
-func (h *Home) Publish(ctx context.Context, file string, ref run.Ref, bundle []byte) (err error) {
+func (h *Home) Publish(ctx context.Context, file string, ref run.Ref, about About, bundle []byte) (err error) {
 	old, found := h.publication(ref)
 	attached := slices.ContainsFunc(h.Task.Attachments, func(a clickup.Attachment) bool { return a.Name == old.Bundle.Name() })
 	stored := found && !old.previousKey && (attached || old.fresh)
@@ -78,7 +79,7 @@ func (h *Home) Publish(ctx context.Context, file string, ref run.Ref, bundle []b
 		return nil
 	}
 	ctx = clickup.WithClass(ctx, clickup.Write)
-	p := Published{Ref: ref, Bundle: old.Bundle, File: file, Offered: h.opt.Client.Now().UTC().Truncate(time.Millisecond)}
+	p := Published{Ref: ref, About: about, Bundle: old.Bundle, File: file, Offered: h.opt.Client.Now().UTC().Truncate(time.Millisecond)}
 	if !stored {
 		if p.Bundle, err = h.Bus.Attach(ctx, h.Task.ID, bundle); err != nil {
 			return err

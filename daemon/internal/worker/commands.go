@@ -45,6 +45,9 @@ func (w *Worker) hear(ctx context.Context, m statebus.Message) (err error) {
 			return err
 		}
 	}
+	if isCommand && env.Latest().Ignores(typed) {
+		return nil
+	}
 	if !isCommand && (m.Reply || m.Date.Before(w.horizon())) {
 		return nil
 	}
@@ -71,7 +74,7 @@ func (w *Worker) hear(ctx context.Context, m statebus.Message) (err error) {
 	c := host.Command{Command: typed, ID: m.ID, At: m.Date}
 	if m.Playbook != "" {
 		c.By = env.People.Playbook(m.Playbook)
-	} else if c.By, err = env.People.Author(ctx, m.Author, m.Date); err != nil {
+	} else if c.By, err = w.author(ctx, m); err != nil {
 		return err
 	}
 	if _, err := w.answer(ctx, c, m.Chain, m.Reply); err != nil {
@@ -81,6 +84,13 @@ func (w *Worker) hear(ctx context.Context, m statebus.Message) (err error) {
 		env.Monitor.Answered(env.now().Sub(m.Date))
 	}
 	return nil
+}
+
+// author returns who has written a message, and through which agent.
+func (w *Worker) author(ctx context.Context, m statebus.Message) (run.Person, error) {
+	by, err := w.env.People.Author(ctx, m.Author, m.Date)
+	by.Via = m.Agent
+	return by, err
 }
 
 // parse returns the command in a message. With no prefix, only a known word is one.
@@ -147,7 +157,8 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 		return Answer{}, err
 	}
 	// The first line quotes the command, since the answer may be several comments further down.
-	draft := statebus.Draft{Text: append(clickup.Body{quote}, body...), Record: statebus.Record{Answers: []string{c.ID}}}
+	record := statebus.Record{Answers: []string{c.ID}, Done: !refused}
+	draft := statebus.Draft{Text: append(clickup.Body{quote}, body...), Record: record}
 	return Answer{body, refused}, w.notices.post(ctx, draft)
 }
 

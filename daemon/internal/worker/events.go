@@ -70,7 +70,7 @@ func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error)
 	if m.Reply || m.Edited || m.Playbook != "" || !m.Date.After(w.heard) || len(triggers) == 0 {
 		return nil
 	}
-	author, err := w.env.People.Author(ctx, m.Author, m.Date)
+	author, err := w.author(ctx, m)
 	if err != nil {
 		return err
 	}

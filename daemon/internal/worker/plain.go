@@ -31,7 +31,7 @@ func (w *Worker) onPlain(ctx context.Context, m statebus.Message) (taken bool, e
 	text := strings.TrimSpace(m.Body.Words())
 	c := host.Command{Command: command.AsAnswer(text, w.env.prefix()), ID: m.ID, At: m.Date}
 	c.Plain = host.Plain{Text: text, Run: m.Under}
-	if c.By, err = w.env.People.Author(ctx, m.Author, m.Date); err != nil || !w.host.Awaits(c) {
+	if c.By, err = w.author(ctx, m); err != nil || !w.host.Awaits(c) {
 		return false, err
 	}
 	_, err = w.answer(ctx, c, m.Chain, m.Reply)

@@ -24,7 +24,10 @@ var (
 )
 
 // Keys is the current key and those before it.
-type Keys struct{ all []key }
+type Keys struct {
+	all     []key
+	keyless bool
+}
 
 type key struct {
 	id          string

@@ -50,7 +50,7 @@ func Starts(text string) bool { return start.MatchString(text) }
 // Find returns the last sentinel in text, whole or not. Docket writes its own
 // last, so one that a step printed is never taken for it.
 func Find(text string) (Sentinel, bool) {
-	text = strings.Map(dropBlank, text)
+	text = Compact(text)
 	for at := len(text); ; {
 		if at = strings.LastIndex(text[:at], prefix); at < 0 {
 			return Sentinel{}, false
@@ -84,10 +84,11 @@ func (k *Keys) Open(ticket string, s Sentinel) (payload []byte, previous bool, e
 		return nil, false, ErrVersion
 	}
 	i := slices.IndexFunc(k.all, func(k key) bool { return k.id == s.key })
-	if i < 0 {
+	switch {
+	case k.keyless:
+	case i < 0:
 		return nil, false, ErrKey
-	}
-	if !hmac.Equal([]byte(s.mac), []byte(k.all[i].signature(ticket, s.payload))) {
+	case !hmac.Equal([]byte(s.mac), []byte(k.all[i].signature(ticket, s.payload))):
 		return nil, false, ErrAltered
 	}
 	packed, err := base64.StdEncoding.DecodeString(s.payload)
