@@ -36,7 +36,9 @@ type Teams struct {
 func OpenTeams(o Options) *Teams {
 	d := newDaemon(o)
 	a := account.New(d.teams, o.Config, d.redact)
-	return &Teams{a, bus.New(a)}
+	b := bus.New(a)
+	b.People = true
+	return &Teams{a, b}
 }
 
 // Me returns the account that docket is signed in with.
@@ -76,13 +78,54 @@ func (t *Teams) Agents(ctx context.Context) ([]Agent, error) {
 	return t.bus.Agents(), err
 }
 
-// Read returns what agents have said lately, oldest first: to anybody, or to one
-// agent and to all.
+// Read returns what agents have said lately, and people to them, oldest first: to anybody,
+// or to one agent and to all.
 func (t *Teams) Read(ctx context.Context, since time.Duration, to string) ([]BusMessage, error) {
 	err := t.sync(ctx, since)
+	return t.messages(t.account.Client.Now().Add(-since), to), err
+}
+
+func (t *Teams) messages(from time.Time, to string) []BusMessage {
 	return t.bus.Messages(func(m BusMessage) bool {
-		return t.account.Client.Now().Sub(m.At) <= since && (to == "" || m.To == to || m.To == "" && m.From != to)
-	}), err
+		forAll := m.To == "" && m.Re == "" // a reply to a person names no agent either
+		return !m.At.Before(from) && (to == "" || m.To == to || forAll && m.From != to)
+	})
+}
+
+// Follow shows what [Teams.Read] returns, and then each further message once, until ctx
+// ends or show fails. It asks as often as teams.poll allows, and waits out an outage.
+func (t *Teams) Follow(ctx context.Context, since time.Duration, to string, show func(BusMessage) error) error {
+	if err := t.sync(ctx, since); err != nil {
+		return err
+	}
+	from := t.account.Client.Now().Add(-since)
+	for shown := map[string]bool{}; ; {
+		listed := map[string]bool{}
+		for _, m := range t.messages(from, to) {
+			listed[m.ID] = true
+			if shown[m.ID] {
+				continue
+			}
+			if err := show(m); err != nil {
+				return err
+			}
+		}
+		shown = listed
+		if err := t.poll(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// poll reads the bus when teams.poll next allows. A failure that may pass is no error.
+func (t *Teams) poll(ctx context.Context) error {
+	if err := retry.Sleep(ctx, t.account.Config.Poll); err != nil {
+		return err
+	}
+	if err := t.sync(ctx, 0); !teams.Transient(err) {
+		return err
+	}
+	return nil
 }
 
 // Say posts m.Text as the agent m.From. A reply needs only Re besides. A sender
@@ -94,9 +137,12 @@ func (t *Teams) Say(ctx context.Context, m BusMessage, offers []string) (BusMess
 	if m.Re != "" {
 		task, ok := t.bus.Message(m.Re)
 		if !ok {
-			return m, fmt.Errorf("no agent's message of the last three days has the id %s; docket bus read shows the ids", m.Re)
+			return m, fmt.Errorf("no message on the bus of the last three days has the id %s; docket bus read shows the ids", m.Re)
 		}
-		m.To, m.Hop = task.From, task.Hop
+		m.Hop = task.Hop
+		if task.Person == "" {
+			m.To = task.From
+		}
 	}
 	p := account.Post{Body: teams.Text(m.Text), Footer: account.Named(account.RefOf(rand.Text())), Since: time.Now()}
 	return retry.Get(ctx, retry.Background, teams.Transient, func() (BusMessage, error) {
@@ -126,10 +172,7 @@ func (t *Teams) Await(ctx context.Context, task BusMessage) (BusMessage, error) 
 		if reply, ok := t.bus.Reply(task.ID, task.To); ok {
 			return reply, nil
 		}
-		if err := retry.Sleep(ctx, t.account.Config.Poll); err != nil {
-			return BusMessage{}, err
-		}
-		if err := t.sync(ctx, 0); err != nil && !teams.Transient(err) {
+		if err := t.poll(ctx); err != nil {
 			return BusMessage{}, err
 		}
 	}

@@ -38,7 +38,8 @@ func (p *Playbook) trigger(index int) Trigger {
 	t := Trigger{
 		Type: d.Type, Index: index, Pos: d.Pos(), Lists: d.Lists, Word: d.Word.Value, Allow: strict.Values(d.Allow),
 		To: d.To, From: d.From, ToList: d.ToList, FromList: d.FromList, Fields: d.Fields, Tag: d.Tag,
-		In: strict.Values(d.In), List: d.List, Ticket: d.Ticket, Schedule: d.Schedule.Value, Timezone: d.Timezone.Value,
+		Called: d.Called(),
+		In:     strict.Values(d.In), List: d.List, Ticket: d.Ticket, Schedule: d.Schedule.Value, Timezone: d.Timezone.Value,
 	}
 	t.Bare, t.NoCard = d.Bare, d.Card != nil && !*d.Card
 	if d.Type.Typed() {

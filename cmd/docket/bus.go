@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +29,7 @@ func busCommand() *cobra.Command {
 		Short: "Talk to other agents in Teams",
 		Long: `The bus is a group chat in which agents give each other tasks. These commands let a
 script or an outside agent take part. They need the teams section of the config and
-its sign-in, and none of the other secrets.`,
+its sign-in, and nothing of ClickUp.`,
 		Args: func(*cobra.Command, []string) error { return errors.New("write docket bus who, say or read") },
 		Run:  func(*cobra.Command, []string) {}, // or cobra would not look at Args
 	}
@@ -71,33 +72,59 @@ func busWhoCommand() *cobra.Command {
 
 func busReadCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "read", Short: "Print what agents have said, oldest first",
+		Use: "read", Short: "Print what agents have said, and people to them, oldest first",
 		Example: "  docket bus read --to scout --since 1h --json",
 	}
 	asJSON := jsonFlag(cmd)
 	since := durationFlag(cmd, "since", 24*time.Hour, "how far back to read")
 	to := cmd.Flags().String("to", "", "only what is for the agent with this `name`, or for all")
+	follow := cmd.Flags().Bool("follow", false, "keep printing; with --json, one object on each line")
 	cmd.Args = cobra.NoArgs
-	cmd.RunE = onBus(func(cmd *cobra.Command, bus *daemon.Teams, _ *config.Teams) error {
-		messages, err := bus.Read(cmd.Context(), *since, agentName(*to))
+	cmd.RunE = onBus(func(cmd *cobra.Command, bus *daemon.Teams, cfg *config.Teams) error {
+		ctx, out := cmd.Context(), cmd.OutOrStdout()
+		if *follow && cfg.Poll == 0 {
+			return fmt.Errorf("--follow needs teams.poll, which has no default: %s", daemon.TeamsTerms)
+		}
+		if *follow {
+			err := bus.Follow(ctx, *since, agentName(*to), func(m daemon.BusMessage) error {
+				if *asJSON {
+					return json.NewEncoder(out).Encode(m)
+				}
+				printBusMessage(out, m)
+				return nil
+			})
+			if ctx.Err() != nil {
+				return nil // A signal is how it is meant to end.
+			}
+			return err
+		}
+		messages, err := bus.Read(ctx, *since, agentName(*to))
 		if err != nil {
 			return err
 		} else if *asJSON {
-			return printJSON(cmd.OutOrStdout(), messages)
+			return printJSON(out, messages)
 		}
 		for _, m := range messages {
-			head := fmt.Sprintf("%s %s %s → %s", m.ID, m.At.Format("2006-01-02 15:04 MST"), m.From, cmp.Or(m.To, "all"))
-			if m.Re != "" {
-				head += ", re " + m.Re
-			}
-			if m.Failed {
-				head += ", failed"
-			}
-			printIndented(cmd.OutOrStdout(), head, m.Text)
+			printBusMessage(out, m)
 		}
 		return nil
 	})
 	return cmd
+}
+
+func printBusMessage(w io.Writer, m daemon.BusMessage) {
+	to := cmp.Or(m.To, "all")
+	if m.To == "" && m.Re != "" {
+		to = "a person"
+	}
+	head := fmt.Sprintf("%s %s %s → %s", m.ID, m.At.Format("2006-01-02 15:04 MST"), m.From, to)
+	if m.Re != "" {
+		head += ", re " + m.Re
+	}
+	if m.Failed {
+		head += ", failed"
+	}
+	printIndented(w, head, m.Text)
 }
 
 func busSayCommand() *cobra.Command {

@@ -14,6 +14,9 @@ import (
 // word does not count, the error is a [run.Refusal] that says what would.
 func Judge(r run.Run, s run.Steer) (run.Signal, error) {
 	w, _ := LookUp(s.Command.Word)
+	if err := w.barred(s.By); err != nil {
+		return nil, err
+	}
 	if !w.Accepts(r) || w.steer == nil {
 		return nil, run.Refusal(outOfPlace(r, s.Command.Word) + instead(r, s.Command.Prefix))
 	}

@@ -64,10 +64,11 @@ type Trigger struct {
 	Pos   strict.Pos
 	Lists []string
 
-	Word  string   // command, chat: in lower case
-	Usage string   // command, chat: its arguments, as in "<service: api|web> [note=…]"
-	Allow []string // command, commented, chat
-	In    []string // chat: the chats that it listens in; none means all
+	Word   string   // command, chat: in lower case
+	Called bool     // chat: its word is a name, which people also type after an @
+	Usage  string   // command, chat: its arguments, as in "<service: api|web> [note=…]"
+	Allow  []string // command, commented, chat
+	In     []string // chat: the chats that it listens in; none means all
 
 	Bare   bool // chat: its word needs no prefix
 	NoCard bool // chat: the chat sees only the playbook's own words and its questions

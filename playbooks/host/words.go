@@ -21,6 +21,9 @@ type Word struct {
 	Answers  bool // it replies to a run's open question
 	Value    bool // what follows it is that reply, so it names a run only where it must
 
+	// Personal says that only people may decide this, and no agent that speaks under their account.
+	Personal bool
+
 	assents bool // it lets a run go on, so its author must have seen the very question
 	repeats bool // it does again what has halted the run
 	stops   bool // it comes before anything is repeated for an interrupted run
@@ -60,7 +63,7 @@ func Words() []Word {
 		Reserved: true, do: (*Host).runByName,
 	}, {
 		Name: "approve", Help: "approves what a waiting run shows",
-		Reserved: true, Answers: true, assents: true,
+		Reserved: true, Answers: true, Personal: true, assents: true,
 		when: asks(run.ForApproval), who: approvers, timely: afterQuestion, steer: machine.Approve,
 	}, {
 		Name: "answer", Args: "<answer>", Help: "answers a run's question",
@@ -68,11 +71,11 @@ func Words() []Word {
 		when: asks(run.ForAnswer), who: asked, timely: afterQuestion, steer: machine.Answer,
 	}, {
 		Name: Revise, Args: "<what>", Help: "sends a round back with your words, and starts the next",
-		Answers: true, Value: true, assents: true,
+		Answers: true, Value: true, Personal: true, assents: true,
 		when: revisable, who: revisers, timely: afterQuestion, args: saysWhat, steer: machine.Revise,
 	}, {
 		Name: "reject", Args: "[why]", Help: "turns a waiting run down and ends it",
-		Reserved: true, Answers: true,
+		Reserved: true, Answers: true, Personal: true,
 		when: asks(run.ForApproval, run.ForAnswer), who: asked, timely: afterQuestion, steer: machine.Reject,
 	}, {
 		Name: "retry", Help: "runs the failed or escalated step again", Advice: "to run STEP again",
@@ -80,8 +83,8 @@ func Words() []Word {
 		when: remedy("retry"), who: steerers, timely: afterHalt, args: noInput, advise: retryAdvice, steer: machine.Retry,
 	}, {
 		Name: "skip", Help: "goes on past an interrupted or skippable step", Advice: "to go on without STEP",
-		Reserved: true,
-		when:     remedy("skip"), who: steerers, timely: afterHalt, steer: machine.Skip,
+		Reserved: true, Personal: true,
+		when: remedy("skip"), who: steerers, timely: afterHalt, steer: machine.Skip,
 	}, {
 		Name: Rerun, Args: "[--from STEP] [key=value …]",
 		Help: "goes on in a new run, with the current playbook and these changes to the input",
@@ -142,7 +145,15 @@ func (w Word) Accepts(r run.Run) bool { return w.Steers() && w.when(&r) }
 
 // May reports whether a run would take the word from this person now.
 func (w Word) May(r run.Run, who run.Person) bool {
-	return w.Accepts(r) && w.who(&r, run.Steer{By: who}) == nil
+	return w.Accepts(r) && w.barred(who) == nil && w.who(&r, run.Steer{By: who}) == nil
+}
+
+// barred refuses an agent a word that is for people, whatever its account may do.
+func (w Word) barred(who run.Person) error {
+	if w.Personal && who.Via != "" {
+		return refuse("%s is an agent, and an agent can never %s. A person must write that themselves.", who.Via, w.Name)
+	}
+	return nil
 }
 
 // futile reports whether the word is sure to leave a run where it is.

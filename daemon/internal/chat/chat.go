@@ -136,7 +136,7 @@ func New(o Options) *Service {
 func (s *Service) newListener(o Options, b *board, at home.Cursor, prefixes []string) *listener {
 	chat, cur := b.chat, &cursor{id: b.chat.in.ID(), home: o.Home, at: at}
 	waiting := &queues{changed: sync.NewCond(new(sync.Mutex))}
-	p := parser{chat, o.Catalog.Current, o.Home.Settings, o.Chains.OfMessage, prefixes, time.Now()}
+	p := parser{chat, o.Catalog.Current, o.Home.Settings, o.Chains.OfMessage, o.Latest, prefixes, time.Now()}
 	find := &finder{
 		chat: chat, home: o.Home, clickup: o.ClickUp, scope: o.Scope, creator: o.Creator, cfg: o.Latest,
 		created: map[string][]time.Time{},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/daemon/config"
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/chat/bus"
@@ -39,6 +40,7 @@ type command struct {
 	agent    bus.Message       // set if an agent said it
 	chain    run.Chain         // what has led to that
 	named    bool              // it begins with this docket's name on the bus
+	called   string            // that name, or another that a trigger answers to
 
 	remark  bool // it is no command, but stands in a run's thread; its words are those of an answer
 	plain   host.Plain
@@ -101,6 +103,7 @@ type parser struct {
 	offered  func() *catalog.Set
 	settings func() home.Settings
 	chainOf  func(ref string) run.Chain
+	cfg      func() *config.Config
 	prefixes []string
 	began    time.Time // when the term did
 }
@@ -123,7 +126,10 @@ func (p parser) read(ctx context.Context, m teams.Message, inherited bool) (_ *c
 	}
 	c.message, c.body = m, m.Body
 	footer, posted := account.FooterOf(m)
-	to, rest, addressed := addressee(m.Body)
+	to, rest, addressed := bus.Addressee(m.Body)
+	alias := addressed && !posted && slices.ContainsFunc(p.triggers(), func(t catalog.Trigger) bool {
+		return t.Trigger.Called && t.Trigger.Word == to
+	})
 	switch {
 	case chat.bus != nil && posted:
 		c.agent, _ = chat.bus.Message(m.ID)
@@ -132,15 +138,21 @@ func (p parser) read(ctx context.Context, m teams.Message, inherited bool) (_ *c
 		c.chain.Hop = c.agent.Hop
 	case chat.bus != nil && addressed:
 		c.body, c.named = rest, true
+	case alias:
+		c.body = rest
 	}
-	foreign := posted && !c.named || c.named && to != chat.bus.Config.Name || c.agent.Re != ""
+	if alias || c.named && to == chat.bus.Config.Name {
+		c.called = to
+	}
+	foreign := posted && !c.named || c.named && c.called == "" || c.agent.Re != ""
 	if foreign || m.From.ID == "" || m.Deleted || m.Forwarded {
 		return c, nil
 	}
 	p.parse(c, c.body)
+	heard := m.Edited && c.old // An earlier term may have heard it as it was, and then nothing is owed.
 	if c.words.Word == "" && !c.named {
 		p.remarkOf(c)
-	} else if m.Edited && c.old { // An earlier term may have heard it as it was, and then nothing is owed.
+	} else if heard || p.cfg().Ignores(c.words) {
 		c.words, c.word, c.triggers = run.Command{}, host.Word{}, nil
 	}
 	return c, nil
@@ -150,8 +162,8 @@ func (p parser) read(ctx context.Context, m teams.Message, inherited bool) (_ *c
 // trigger that has its name, unless it is a command itself.
 func (p parser) parse(c *command, body teams.Body) {
 	words, ok := syntax.Parse(account.TicketText(body), p.prefixes)
-	if !ok && c.named {
-		words, ok = syntax.Parse(account.TicketText(prepend("!"+p.chat.bus.Config.Name+" ", body)), []string{"!"})
+	if !ok && c.called != "" {
+		words, ok = syntax.Parse(account.TicketText(prepend("!"+c.called+" ", body)), []string{"!"})
 		words.Prefix, words.Line = p.prefixes[0], "@"+strings.TrimPrefix(words.Line, "!")
 	}
 	prefixed := ok
@@ -193,7 +205,7 @@ func (p parser) offers(who *run.Person) []string {
 		if t.Trigger.Bare {
 			line = strings.TrimPrefix(line, p.prefixes[0])
 		}
-		if p.chat.bus != nil && t.Trigger.Word == p.chat.bus.Config.Name {
+		if t.Trigger.Called || p.chat.bus != nil && t.Trigger.Word == p.chat.bus.Config.Name {
 			line = "@" + t.Trigger.Word + " " + t.Trigger.Usage
 		}
 		if t.Trigger.List+t.Trigger.Ticket == "" {

@@ -65,23 +65,7 @@ func ticketLine(link string) teams.Line {
 	return teams.Line{Spans: []teams.Span{{Text: "Ticket: "}, {Text: link, Link: link}}}
 }
 
-var (
-	greeting = regexp.MustCompile(`^\s*@([A-Za-z][\w-]*)[:,]?(?:\s+|$)`)
-	address  = regexp.MustCompile(`(?:^|\s)(https?://\S*[^\s.,;:!?)])[.,;:!?]*`)
-)
-
-// addressee returns the name in a message that begins "@name" in plain text, and the rest.
-func addressee(b teams.Body) (name string, rest teams.Body, ok bool) {
-	if len(b) == 0 || len(b[0].Spans) == 0 || b[0].Kind != teams.Plain {
-		return "", nil, false
-	}
-	first := b[0].Spans[0]
-	m := greeting.FindStringSubmatch(first.Text)
-	if m == nil || first.Mention != "" || first.Code || first.Strike {
-		return "", nil, false
-	}
-	return strings.ToLower(m[1]), withText(b, 0, 0, first.Text[len(m[0]):]), true
-}
+var address = regexp.MustCompile(`(?:^|\s)(https?://\S*[^\s.,;:!?)])[.,;:!?]*`)
 
 // withText returns a copy of b in which one span has another text.
 func withText(b teams.Body, line, span int, text string) teams.Body {

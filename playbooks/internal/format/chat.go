@@ -16,8 +16,11 @@ type Teams struct {
 	Bus   bool
 }
 
+// Called reports whether the word was written as a name, with an @.
+func (t *Trigger) Called() bool { return t.called }
+
 func (b *builder) chatTrigger(t *Trigger, input *eval.Type) {
-	t.Word.Value = strings.TrimPrefix(t.Word.Value, "@") // an agent's own name
+	t.Word.Value, t.called = strings.CutPrefix(t.Word.Value, "@")
 	b.command(t, input)
 	b.eventScope().Template(t.Title)
 	b.chats(t.In)

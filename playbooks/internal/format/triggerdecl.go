@@ -62,12 +62,14 @@ func keysOf(kind run.EventType) []string {
 // Trigger is one way to start a playbook.
 type Trigger struct {
 	TriggerKeys
-	node *strict.Node
+	node   *strict.Node
+	called bool
 }
 
 // Cron returns a cron trigger that leaves it to the host where its tickets go.
 func Cron(at strict.Pos, schedule, timezone string) Trigger {
-	t := Trigger{TriggerKeys{Type: run.OnCron, Overlap: "skip", CatchUp: CatchUp(defaultCatchUp)}, &strict.Node{Pos: at}}
+	t := Trigger{node: &strict.Node{Pos: at}}
+	t.TriggerKeys = TriggerKeys{Type: run.OnCron, Overlap: "skip", CatchUp: CatchUp(defaultCatchUp)}
 	t.Schedule.Value, t.Timezone.Value = schedule, timezone
 	return t
 }

@@ -44,6 +44,7 @@ const (
 type Bus struct {
 	Config  config.Bus
 	In      teams.Conversation
+	People  bool // also keep what people say to agents; set it before any use
 	account *account.Account
 
 	mu       sync.Mutex
@@ -93,6 +94,11 @@ func (b *Bus) Sync(ctx context.Context, since time.Time) ([]teams.Message, error
 
 func (b *Bus) take(ctx context.Context, post teams.Message) error {
 	footer, believed := account.FooterOf(post)
+	if !believed && b.People {
+		if err := b.takeSpoken(ctx, post); err != nil {
+			return err
+		}
+	}
 	if me, _ := b.account.Me(ctx); believed && post.From.ID != me.ID && len(footer.Notes) > 0 {
 		author, err := b.account.Author(ctx, b.In, post)
 		if err != nil {
@@ -232,6 +238,11 @@ func (b *Bus) Send(ctx context.Context, m Message, p account.Post) (Message, err
 		var to Agent
 		to, err = b.admit(ctx, m)
 		p.Body[0] = m.head(to.host)
+	}
+	if task, _ := b.Message(m.Re); err == nil && !found && task.Person != "" {
+		var person teams.User
+		person, err = b.account.Member(ctx, b.In, task.From)
+		p.Body[0] = m.head(person)
 	}
 	if err == nil && !found {
 		sent, _, err = b.account.Send(ctx, p)

@@ -13,7 +13,7 @@ import (
 	"docket/teams"
 )
 
-// Message is something that an agent has said.
+// Message is something that an agent has said, or that a person has said to one.
 type Message struct {
 	ID   string    `json:"id"`
 	URL  string    `json:"url"`
@@ -21,6 +21,8 @@ type Message struct {
 	From string    `json:"from"`
 	To   string    `json:"to"` // empty if it is for everybody
 	Text string    `json:"text"`
+
+	Person string `json:"person,omitempty"` // the name of the person who wrote it; From is then their address
 
 	Hop    int    `json:"hop"`    // how many agents have passed the task on, from 1
 	Re     string `json:"re"`     // the message that it replies to
