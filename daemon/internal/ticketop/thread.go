@@ -7,6 +7,7 @@ import (
 
 	"docket/clickup"
 	"docket/playbooks/run"
+	"docket/statebus"
 )
 
 // leastRead is how many comments are read even if fewer are asked for. ClickUp lists a
@@ -76,8 +77,8 @@ func (o *operation) topComments(ctx context.Context, want run.Thread) (top []cli
 	}
 }
 
-// appendSpoken appends a comment unless it is docket's own and no copy from a chat. A record that does not verify
-// is docket's only if docket's account wrote it; anybody else has just quoted one.
+// appendSpoken appends a comment unless it is an agent's state, or docket's own and no copy from a chat.
+// A record that does not verify is docket's only if docket's account wrote it; anybody else has just quoted one.
 func (o *operation) appendSpoken(all []run.Comment, c clickup.Comment, replyTo string) []run.Comment {
 	e := o.Decode(o.task.ID, c)
 	asked := o.effect.Ticket.Comments // A download reads comments too.
@@ -86,7 +87,7 @@ func (o *operation) appendSpoken(all []run.Comment, c clickup.Comment, replyTo s
 		all = slices.DeleteFunc(all, func(other run.Comment) bool { return other.ID == said.ID })
 		return append(all, run.Comment{ID: said.ID, By: said.By, At: said.At, Text: text, Files: []string{}})
 	}
-	if e.Record != nil || !e.Spoken() && c.Author.ID == o.Account {
+	if e.Record != nil || statebus.IsState(c.Body) || !e.Spoken() && c.Author.ID == o.Account {
 		return all
 	}
 	return append(all, run.Comment{
