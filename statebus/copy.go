@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"docket/clickup"
 	"docket/internal/text"
 	"docket/playbooks/run"
@@ -64,5 +66,5 @@ func (e Entry) Copied(confidential bool) (_ Copy, markdown string, ok bool) {
 	if len(lines) < 3 { // who has said it, their words, and the record
 		return Copy{}, "", false
 	}
-	return c, lines[1 : len(lines)-1].Markdown(), true
+	return c, norm.NFC.String(lines[1 : len(lines)-1].Markdown()), true // ClickUp may have decomposed it.
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"docket/playbooks/run"
 )
 
@@ -54,7 +56,7 @@ func (h *Host) onPlain(ctx context.Context, c Command) error {
 	case len(able) > 1:
 		return which(c.Prefix+AnswerWord, able)
 	case able[0].Question().Form == "": // Any text will do, so nothing in it is syntax.
-		c.Command = run.Command{Prefix: c.Prefix, Word: AnswerWord, Note: c.Plain.Text}
+		c.Command = run.Command{Prefix: c.Prefix, Word: AnswerWord, Note: norm.NFC.String(c.Plain.Text)}
 	}
 	return h.steerRun(ctx, word, c, able[0])
 }

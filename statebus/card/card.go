@@ -126,7 +126,13 @@ func (c *card) draw(evidence int) clickup.Body {
 	if c.DryRun {
 		p.line().text("This is a dry run: only read-only steps are executed.")
 	}
-	p.line().text(c.footer())
+	place := "Teams (" + c.Event.Chat.Name + ")"
+	before, after, inChat := strings.Cut(c.footer(), place)
+	p.line().text(before)
+	if inChat {
+		p.span(clickup.Span{Text: place, Link: c.Event.Chat.URL})
+		p.text(after)
+	}
 	return clickup.Body(p)
 }
 

@@ -3,10 +3,12 @@ package worker
 import (
 	"context"
 	"slices"
+	"time"
 
 	"docket/clickup"
 	"docket/playbooks/host"
 	"docket/playbooks/run"
+	"docket/statebus"
 	"docket/statebus/card"
 )
 
@@ -53,6 +55,9 @@ func (w *Worker) onChatCommands(ctx context.Context) error {
 				return err
 			}
 		}
+		if err := w.copyCause(ctx, m); err != nil {
+			return err
+		}
 		if m.Answer.Text == nil && w.host.Run(w.host.RunID(m.Command.ID)) == nil {
 			m.Answer.Text = w.outcome(m.Command.ID)
 		}
@@ -71,4 +76,18 @@ func (w *Worker) outcome(id string) clickup.Body {
 		}
 	}
 	return clickup.Text("The answer is on the ticket.")
+}
+
+// copyCause gives a ticket the message that has started a conversation on it. A ticket that
+// was created for the message has it in its description.
+func (w *Worker) copyCause(ctx context.Context, m *ChatCommand) error {
+	const skew = 2 * time.Second // between the chat's clock and ClickUp's
+	c := m.Command
+	r, older := w.host.Run(w.host.RunID(c.ID)), w.ticket.Created.Before(c.At.Add(-skew))
+	if r == nil || !slices.ContainsFunc(c.Offers, func(o host.Offer) bool {
+		return (o.Trigger.Bare || o.Trigger.NoCard) && (o.Trigger.List == "" || older)
+	}) {
+		return nil
+	}
+	return w.history.Ledger.Copy(ctx, statebus.Copy{ID: c.ID, By: c.By, At: c.At}, c.Chat, m.Words, r.Confidential)
 }

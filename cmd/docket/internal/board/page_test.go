@@ -37,6 +37,7 @@ var outcomes = map[string][]string{
 	"release-notes":        {`Publish these notes for v2.3`, `release-notes-v2.3.md.*release-notes 1.0.0 · run 4 · succeeded`},
 	"vulnerability-triage": {`escalated.*concerns 0 packages`, `run 1 · cancelled`},
 	"cockpit":              {`Ben.*@Ana can the search ship today`, `Ana.*!cockpit`, `Your cockpit.*Doable.*can the search ship today.*roll out web|Your cockpit.*Doable.*roll out web.*can the search ship today`},
+	"support":              {`Kannst du trotzdem weiterarbeiten`, `wir kümmern uns darum`},
 	"backup-check":         {`backup-check 1.0.0 · run 1 · failed.*/var/backups/app.*!retry`},
 }
 

@@ -3,6 +3,8 @@ package check
 import (
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // ShownVariable is a convention for the playbooks under test: a script's variable
@@ -88,7 +90,7 @@ func (a *audit) shown(c *course, q *question, m *message, taken *Record) bool {
 	return !altered(before) || before.Seq != after.Seq
 }
 
-func fold(text string) string { return strings.Join(strings.Fields(text), " ") }
+func fold(text string) string { return strings.Join(strings.Fields(norm.NFC.String(text)), " ") }
 
 // covered checks that scripts act on what was approved.
 func (a *audit) covered(c *course, granted []*question) {

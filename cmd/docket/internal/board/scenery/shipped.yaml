@@ -32,6 +32,8 @@ lists:
     statuses: [to do, in progress, done]
     tickets:
       - { title: Nightly backups }
+  - name: Support
+    statuses: [to do, in progress, done]
 
 tours:
   - playbook: deploy
@@ -82,6 +84,10 @@ tours:
   - playbook: ticket-to-pull-request
     hints:
       - { text: "It needs a repository and a coding agent too. Read it here, or run its cases with docket test" }
+  - playbook: support
+    hints:
+      - { text: Ask for help with no prefix, type: hilfe Der Drucker streikt, as: Dan, chat: ops }
+      - { text: "In Teams he would just reply to the question", type: "!answer Nein", as: Dan, chat: ops }
   - playbook: plan-and-apply
     hints:
       - { text: "It needs OpenTofu and a place for its state. Read it here, or run its cases with docket test" }
