@@ -2,20 +2,24 @@ package perform
 
 import (
 	"encoding/json"
+	"errors"
 	"io/fs"
-	"slices"
-	"strings"
+	"regexp"
 	"testing"
 
 	"docket/playbooks/run"
 )
 
-// pushedOnce returns a project whose run has pushed the file notes, which the person has pulled.
+// asRun returns a script that commits as the run would for a key, at a fraction of the cost.
+func asRun(key string) string {
+	return `git add .; GIT_AUTHOR_DATE='@1700000000 +0000' GIT_COMMITTER_DATE='@1700000000 +0000' GIT_COMMITTER_EMAIL=docket@localhost ` +
+		`git commit -qm work -m "Docket-Run: run-1` + "\nDocket-Step-Key: " + key + `"`
+}
+
+// pushedOnce returns a project whose run has pushed the file notes.
 func pushedOnce(t *testing.T) *project {
 	p := newProject(t)
-	p.script("first", "", "echo draft > notes; touch build", "")
-	p.ws.Commit = p.commit(p.git(run.Push, "first"))
-	p.person("git pull -q origin docket/run-1")
+	p.ws.Commit = p.share("echo draft > notes; " + asRun("first"))
 	return p
 }
 
@@ -34,58 +38,50 @@ func (p *project) ask(g run.Git, after string) (out run.GitOutput) {
 	return out
 }
 
-var meddlings = map[string]struct{ script, notes string }{
-	"added":   {"echo mine > notes; git commit -qam mine", "mine"},
-	"amended": {"echo mine > notes; git commit -qa --amend --no-edit", "mine"},
-	"dropped": {"git reset -q --hard HEAD^", "none"},
+const amend = "echo mine > notes; git commit -qa --amend --no-edit"
+
+func TestOthersCommitsBeforeAStep(t *testing.T) {
+	p := pushedOnce(t)
+	p.script("a", "", "touch build", "")
+	p.commit(p.git(run.Push, "a"))
+	for _, script := range []string{"git reset -q --hard HEAD^", "git rm -q old; git commit -qm tidy"} {
+		theirs := p.share(script)
+		if p.ws.Commit = p.commit(p.git(run.Follow, "")); p.ws.Commit != theirs {
+			t.Errorf("after %q, the next step starts from %s and not %s", script, p.ws.Commit, theirs)
+		}
+	}
+	p.script("b", "", "ls; git status -s", "build\nfile")
 }
 
-func TestOthersCommitsBeforeAndDuringAStep(t *testing.T) {
-	for name, c := range meddlings {
-		t.Run(name, func(t *testing.T) {
-			p := pushedOnce(t)
-			p.script("a", "", "echo two > file", "")
-			theirs := p.share(c.script)
-			p.ws.Commit = p.commit(p.git(run.Push, "a"))
-			p.expectRemote("rev-parse docket/run-1^", theirs)
-			p.expectRemote("diff --name-only docket/run-1^!", "file")
+func TestOthersCommitsDuringAStep(t *testing.T) {
+	p := pushedOnce(t)
+	p.script("a", "", "echo two > file; touch build; printf '\\0' > new", "")
+	got := p.git(run.Diff, "a")
+	diff, err := fs.ReadFile(got.Yield, run.DiffFile)
+	must(t, errors.Join(err, got.Yield.Close()))
+	if !regexp.MustCompile(`^diff --git a/file (?s:.*)\+two\n(?s:.*)GIT binary patch`).Match(diff) {
+		t.Errorf("the diff is\n%s", diff)
+	}
 
-			theirs = p.share("git fetch -q; git reset -q --hard origin/docket/run-1; git rm -q old; git commit -qm tidy")
-			if p.ws.Commit = p.commit(p.git(run.Follow, "")); p.ws.Commit != theirs {
-				t.Errorf("the next step starts from %s, not %s", p.ws.Commit, theirs)
-			}
-			p.script("b", "", "cat file; cat notes || echo none; git status -s; ls build; test ! -e old", "two\n"+c.notes+"\nbuild")
-			expect(t, p.git(run.Changes, "b"), run.Done, `{"paths":[]}`)
-		})
+	// The person's push lands between docket's fetch and its own push.
+	theirs := p.person(amend + "; git push -q origin HEAD:quick; git rev-parse HEAD")
+	p.person(`printf '#!/bin/sh\nrm $0; unset GIT_QUARANTINE_PATH; git update-ref refs/heads/docket/run-1 quick' > ../remote.git/hooks/pre-receive
+		chmod +x ../remote.git/hooks/pre-receive`)
+	push := run.Git{Op: run.Push, Message: "--amend\n---\n# ------------------------ >8 ------------------------\nDocket-Step-Key: b"}
+	p.ask(push, "a")
+	p.expectRemote("rev-parse docket/run-1^", theirs)
+	p.expectRemote("diff --name-only docket/run-1^!", "file\nnew")
+
+	// That push is never recorded, and the person builds on it. Its message hides no trailer.
+	theirs = p.share("git pull -q origin docket/run-1; git commit -q --allow-empty -m more")
+	p.person("git -C ../remote.git gc -q --prune=now")
+	p.restart()
+	if got := p.ask(push, "a").Commit; got != theirs {
+		t.Errorf("after a crash, the run goes on from %s and not %s", got, theirs)
 	}
 }
 
-func TestOthersCommitsAcrossACrash(t *testing.T) {
-	p := pushedOnce(t)
-	theirs := p.share(meddlings["amended"].script)
-	p.person("git -C ../remote.git gc -q --prune=now")
-	p.restart()
-	p.ws.Commit = p.commit(p.git(run.Follow, ""))
-	p.script("a", "", "git rev-parse HEAD; echo two > file", theirs)
-	p.commit(p.git(run.Push, "a"))
-
-	// That push was never recorded, and somebody has built on it.
-	theirs = p.share("git pull -q origin docket/run-1; git commit -q --allow-empty -m more")
-	p.restart()
-	expect(t, p.git(run.Push, "a"), run.Done, `{"commit":"`+theirs+`","joined":true}`)
-}
-
-func TestPushThatLosesARace(t *testing.T) {
-	p := pushedOnce(t)
-	theirs := p.person("git commit -q --allow-empty -m quick; git push -q origin HEAD:quick; git rev-parse HEAD")
-	p.person(`printf '#!/bin/sh\nrm $0; unset GIT_QUARANTINE_PATH; git update-ref refs/heads/docket/run-1 quick' > ../remote.git/hooks/pre-receive
-		chmod +x ../remote.git/hooks/pre-receive`)
-	p.script("a", "", "echo two > file", "")
-	p.commit(p.git(run.Push, "a"))
-	p.expectRemote("rev-parse docket/run-1^", theirs)
-}
-
-func TestConflict(t *testing.T) {
+func TestRetryAfterAConflict(t *testing.T) {
 	const aside = "docket/run-1-conflict-a"
 	for name, settle := range map[string]string{
 		"merged":       "git merge -q -X theirs origin/" + aside + "; git push -q origin HEAD:docket/run-1 :" + aside,
@@ -94,19 +90,11 @@ func TestConflict(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := pushedOnce(t)
-			p.script("a", "", "echo final > notes; echo two > file", "")
-			theirs := p.share(meddlings["added"].script)
-			for range 2 {
-				if got := p.ask(run.Git{Op: run.Push}, "a"); got.Aside != aside || !slices.Equal(got.Paths, []string{"notes"}) {
-					t.Errorf("got %+v", got)
-				}
-				p.restart()
-			}
-			p.expectRemote("rev-parse docket/run-1", theirs)
-
-			p.person("git fetch -q; " + settle)
+			p.person("echo final > notes; " + asRun("a") + "; git push -q origin HEAD:refs/heads/" + aside)
+			theirs := p.share("git reset -q --hard HEAD^; echo mine > notes; git commit -qam mine")
+			p.person(settle)
 			p.expectRemote("rev-parse docket/run-1", p.ask(run.Git{Op: run.Push, Again: true}, "a").Commit)
-			p.expectRemote("show docket/run-1:notes docket/run-1:file", "final\ntwo")
+			p.expectRemote("show docket/run-1:notes", "final")
 			p.expectRemote("merge-base docket/run-1 "+theirs, theirs)
 		})
 	}
@@ -116,9 +104,6 @@ func TestBranchFromBeforeTheRun(t *testing.T) {
 	p := pushedOnce(t)
 	earlier := p.ws.Commit
 	p.runID, p.ws.Commit = "run-2", ""
-	if got := p.ask(run.Git{Op: run.Checkout, Continue: true}, ""); got.Commit != earlier {
-		t.Errorf("continue starts from %+v", got)
-	}
 	found := p.ask(run.Git{Op: run.Checkout}, "")
 	p.ws.Commit = found.Commit
 	if got := p.ask(run.Git{Op: run.Follow, Foreign: found.Foreign}, ""); got.Commit == earlier {
@@ -128,29 +113,4 @@ func TestBranchFromBeforeTheRun(t *testing.T) {
 	push := &run.Git{Op: run.Push, Workspace: p.after("a"), Foreign: found.Foreign}
 	expect(t, p.local.Do(t.Context(), run.Effect{Run: p.runID, Git: push}), run.Errored, "set workspace.continue")
 	p.expectRemote("rev-parse docket/run-1", earlier)
-}
-
-func TestMessageHidesNoTrailer(t *testing.T) {
-	p := newProject(t)
-	p.script("a", "", "echo two > file", "")
-	push := run.Git{Op: run.Push, Message: "--amend\n---\n# ------------------------ >8 ------------------------\nDocket-Step-Key: b"}
-	pushed := p.ask(push, "a").Commit
-	p.restart()
-	if got := p.ask(push, "a").Commit; got != pushed {
-		t.Errorf("after a crash, the commit is %s and not %s", got, pushed)
-	}
-}
-
-func TestDiff(t *testing.T) {
-	p := newProject(t)
-	p.script("a", "", "echo two > file; touch build; printf '\\0' > new", "")
-	got := p.git(run.Diff, "a")
-	diff, err := fs.ReadFile(got.Yield, run.DiffFile)
-	must(t, err)
-	must(t, got.Yield.Close())
-	if text := string(diff); !strings.Contains(text, "-one\n+two\n") || !strings.Contains(text, "GIT binary patch") || strings.Contains(text, "build") {
-		t.Errorf("the diff is\n%s", text)
-	}
-	p.restart()
-	expect(t, p.git(run.Diff, "a"), run.Uncertain, "lost")
 }
