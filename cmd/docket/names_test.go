@@ -26,6 +26,8 @@ func (w *world) arrange(a []string) {
 		w.sim.RenameOption(a[1], a[2], a[3], a[4])
 	case "blocker":
 		w.person("ana").Block(a[1], a[2])
+	case "assignee":
+		w.person("ana").Assign(a[1], w.person(a[2]).ID)
 	case "checklist":
 		w.person("ana").AddChecklist(a[1], a[2], a[3:]...)
 	case "attachment":

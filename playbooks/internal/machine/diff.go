@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +45,8 @@ func (a *advance) diffed(n *node, r run.Result) {
 		why = r.Error
 	case r.Stored.Files != nil:
 		n.Stored.Files, n.Stored.FilesIn = r.Stored.Files, r.Stored.FilesIn
+		how := fmt.Sprintf("not pushed; to get them as a diff, run docket files %s %s DIR", a.scene.Ticket.ID, n.Path)
+		t.Evidence = append(slices.Clip(t.Evidence), run.Evidence{Label: "changes", Text: how})
 	}
 	if why != "" {
 		t.Reason += "; also, its diff is not kept: " + a.line(why)
