@@ -9,6 +9,8 @@ import (
 	"docket/playbooks/run"
 )
 
+var _ = []reader{new(find), new(get), new(runs)}
+
 // find searches for tickets.
 type find struct {
 	Lists     *eval.Data     `yaml:"list" help:"One or more lists. By default, that of the run's ticket."`

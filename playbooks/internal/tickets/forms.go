@@ -53,13 +53,13 @@ func readDay(s string, _ time.Time) (string, bool) {
 }
 
 // readDate takes a duration to lead from now in a direction.
-func readDate(direction time.Duration) func(string, time.Time) (string, bool) {
+func readDate(direction int64) func(string, time.Time) (string, bool) {
 	return func(s string, now time.Time) (string, bool) {
 		if day, ok := readDay(s, now); ok {
 			return day, true
 		}
 		d, ok := strict.ParseDuration(s)
-		return now.Add(direction * d).UTC().Format(time.RFC3339), ok
+		return now.Add(time.Duration(direction * int64(d))).UTC().Format(time.RFC3339), ok
 	}
 }
 
