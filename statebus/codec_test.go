@@ -22,9 +22,11 @@ func TestUnknownFieldsAreIgnored(t *testing.T) {
 	}
 }
 
-func TestAConfidentialRecordShowsNothingWithoutTheKey(t *testing.T) {
+func TestAConfidentialRecordShowsOnlyItsStandingWithoutTheKey(t *testing.T) {
 	b := offline()
 	r := run.Run{ID: "r1", Confidential: true, Steps: []run.Step{{Path: "a", Output: run.JSON(`"salaries"`)}}}
+	r.State, r.Input, r.Event.Text = run.Waiting, run.JSON(`"salaries"`), "salaries"
+	r.Steps[0].Wait = &run.Wait{For: run.ForApproval, Question: "salaries"}
 	body, err := b.encode("t1", nil, Record{Run: &r})
 	if err != nil {
 		t.Fatal(err)
@@ -32,11 +34,15 @@ func TestAConfidentialRecordShowsNothingWithoutTheKey(t *testing.T) {
 	s, _ := seal.Find(body.String())
 	payload, _, _ := b.keys.Open("t1", s)
 	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(payload, &fields); err != nil || len(fields) != 1 || strings.Contains(string(payload), "salaries") {
+	if err := json.Unmarshal(payload, &fields); err != nil || len(fields) != 2 || strings.Contains(string(payload), "salaries") {
 		t.Errorf("the payload is %s (%v)", payload, err)
 	}
 	if e := b.decode("t1", clickup.Comment{Body: body}); e.Record == nil || e.Altered || string(e.Record.Run.Steps[0].Output) != `"salaries"` {
 		t.Errorf("with the key: %+v", e)
+	}
+	e := Keyless(Options{}).decode("t1", clickup.Comment{Body: body})
+	if e.Record == nil || e.Record.Run.State != run.Waiting || e.Record.Run.Question() == nil {
+		t.Errorf("without it: %+v", e)
 	}
 }
 

@@ -114,7 +114,7 @@ func play(t *testing.T, seed uint64) {
 	// Each schedule leaves some actions out altogether and has more of others, which
 	// reaches further than the same mix every time.
 	var actions []action
-	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults, fileActions) {
+	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults, fileActions, outsiderActions) {
 		if a.weight *= pick(s, 0, 1, 1, 3); a.weight > 0 {
 			actions = append(actions, a)
 		}

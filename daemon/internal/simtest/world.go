@@ -104,7 +104,7 @@ func newWorld(t *testing.T, s Setup) *World {
 	person := func(name string, role clickupsim.Role, token string) clickupsim.Person {
 		return sim.AddUser(clickupsim.User{Name: name, Email: strings.ToLower(name) + "@example.com", Role: role, Token: token})
 	}
-	w.Ana, w.Ben, w.Cem = person("Ana", clickupsim.Member, ""), person("Ben", clickupsim.Member, ""), person("Cem", clickupsim.Member, "")
+	w.Ana, w.Ben, w.Cem = person("Ana", clickupsim.Member, "pk_1_ANASTOKEN"), person("Ben", clickupsim.Member, ""), person("Cem", clickupsim.Member, "")
 	w.Gus, w.Olga = person("Gus", clickupsim.Guest, ""), person("Olga", clickupsim.Admin, Token)
 	list := func(name string) string {
 		return sim.AddList(clickupsim.List{

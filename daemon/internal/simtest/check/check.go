@@ -52,6 +52,7 @@ const (
 	KeepsFiles  Rule = "a step's files are stored before its record, and reach later steps as they were"
 	InRounds    Rule = "a repeat keeps to its max, and each round has its own keys"
 	Folds       Rule = "a card is folded once it is outranked, and keeps what was asked"
+	Outsiders   Rule = "a script posts once, its state starts nothing, and an agent never approves"
 	Saved       Rule = "the checkpoint is saved, in few comments"
 )
 
@@ -112,7 +113,7 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 		(*audit).files, (*audit).storedLate, (*audit).shownLogs,
 		(*audit).questions, (*audit).copies, (*audit).mentions,
 		(*audit).chains, (*audit).reopenings, (*audit).folds,
-		(*audit).endings, (*audit).crowds)
+		(*audit).outsiders, (*audit).endings, (*audit).crowds)
 }
 
 // Progress returns everything that is still owed at the given time, except on the

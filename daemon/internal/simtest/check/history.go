@@ -106,6 +106,9 @@ func NewHistory(f Facts) *History {
 func (h *History) Read(log []clickupsim.Change) {
 	h.keys.secrets = h.Keys
 	for _, c := range log[len(h.changes):] {
+		if c.Conn == Outsider {
+			c.Request = 0 // It counts as its account's own doing, and not as docket's.
+		}
 		switch {
 		case c.Kind == clickupsim.Noted:
 			h.readNote(c)
@@ -193,6 +196,7 @@ func (h *History) readPersonsComment(t *ticket, c clickupsim.Change) {
 		m.revisions = append(m.revisions, c)
 	case sentinel, h.wasOurCopy(t, c.Comment):
 		t.tampered = append(t.tampered, c)
+	case isState(c.Comment.Text): // Nothing may come of it.
 	default:
 		h.hear(&message{id: c.Comment.ID, posted: c, text: typed(c.Comment.Blocks)})
 	}

@@ -23,7 +23,7 @@ type message struct {
 
 var commandLine = regexp.MustCompile(`^\s*(?:@\S+\s+)?[!/]([\pL][\pL\d_-]*)(?:[ \t]+(\S+))?`)
 
-// typed returns a comment's text, or nothing if it begins with code or a quote.
+// typed returns a comment's text without an agent's mark, or nothing if it begins with code or a quote.
 func typed(blocks clickupsim.Blocks) string {
 	for i, b := range blocks {
 		if b.Attributes["code-block"] != nil || b.Attributes["blockquote"] != nil || i == 0 && b.Attributes["code"] != nil {
@@ -33,7 +33,7 @@ func typed(blocks clickupsim.Blocks) string {
 			break
 		}
 	}
-	return blocks.String()
+	return agentMark.ReplaceAllString(blocks.String(), "")
 }
 
 // parse returns the control word in a text, and its first argument.
