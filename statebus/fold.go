@@ -23,7 +23,7 @@ const (
 
 // whole is a card of ours that is not folded, and all that folding it takes.
 type whole struct {
-	Snapshot              // with no more of the run than a folded card tells
+	Snapshot              // with no more of the run than the card will go on to tell
 	kept     clickup.Body // the lines under the card that outlast it
 
 	due   time.Time // by then every read shows a later record; zero until one has
@@ -37,17 +37,33 @@ func (l *Ledger) noteCard(e Entry) {
 		l.outcomes[question{rec.runID(), rec.Closed.Asked.UnixMilli()}] = rec.Closed.Outcome
 	}
 	switch {
-	case rec.Folded != nil:
+	case rec.Folded != nil || rec.Spent:
 		delete(l.cards, e.ID)
 		t.folded = cmp.Or(t.folded, l.bus.opt.Client.Now())
-	case rec.Run == nil || rec.Run.Progress == run.Append:
+	case rec.Run == nil:
 	case known != nil && rec.Compare(known.Rank) <= 0:
 	case !t.folded.IsZero() && l.began.Before(t.folded.Add(l.bus.opt.Settle)):
 		// The read may be stale. After that time, a late edit has undone the fold.
 	default:
-		rec.Run = gist(*rec.Run)
-		l.cards[e.ID] = &whole{Snapshot: Snapshot{rec, e.ID, e.Date}, kept: lastLines(e.Body, rec.Kept)}
+		c := &whole{Snapshot: Snapshot{rec, e.ID, e.Date}, kept: lastLines(e.Body, rec.Kept)}
+		l.cards[e.ID] = c
+		if rec.Run.Progress != run.Append {
+			c.Run = gist(*rec.Run)
+		} else if !c.invites() {
+			delete(l.cards, e.ID)
+		}
 	}
+}
+
+// outlined reports whether all of the run is in an attachment.
+func (s Snapshot) outlined() bool {
+	_, spilled := s.Spilled[wholeRun]
+	return spilled
+}
+
+// invites reports whether the run's card may ask for a reply.
+func (s Snapshot) invites() bool {
+	return s.Run.Halt != nil || s.Run.Question() != nil || s.outlined() && s.Run.State != run.Running
 }
 
 // question names one asking, by its run and the date of its comment.
@@ -104,10 +120,9 @@ func (l *Ledger) foldable() (cards []*whole) {
 	for id, c := range l.cards {
 		newest, t := l.runs[c.Run.ID], l.records[id]
 		d, written := l.desks[c.Run.ID]
-		invites := c.Run.Halt != nil || c.Run.Question() != nil
 		switch {
 		case c.due.IsZero() || c.tries >= maxFolds:
-		case !written && (!invites || len(l.desks) == 0):
+		case !written && (!c.invites() || len(l.desks) == 0):
 		case id == newest.Comment || id == d.slot.Comment || l.Gone(newest) || newest.Folded != nil:
 		case t.altered || t.gone: // It holds somebody's own words by now.
 		case newest.stillAsks(c.Date): // An approval is checked against this text.
@@ -121,7 +136,7 @@ func (l *Ledger) foldable() (cards []*whole) {
 
 // stillAsks reports whether a card of the given date may show the run's open question.
 func (s Snapshot) stillAsks(date time.Time) bool {
-	if _, outlined := s.Spilled[wholeRun]; outlined {
+	if s.outlined() {
 		return !s.Run.State.Ended()
 	}
 	q := s.Run.Question()
@@ -169,22 +184,14 @@ func (l *Ledger) fold(ctx context.Context, c *whole) error {
 	ctx, cancel := context.WithTimeout(clickup.WithClass(ctx, clickup.Sweep), foldWithin)
 	defer cancel()
 	r := *c.Run
-	if _, outlined := c.Spilled[wholeRun]; outlined {
+	if c.outlined() {
 		var err error
 		if r, err = l.Load(ctx, c.Snapshot); err != nil {
 			return err
 		}
 	}
-	text := card.Folded(r, l.isFirst(c))
-	if q := r.Question(); q != nil {
-		outcome := l.outcomes[question{r.ID, cmp.Or(q.Asked, c.Date).UnixMilli()}]
-		text = append(text, card.Asked(*q, outcome))
-	}
-	rec := Record{Rank: c.Rank, Answers: c.Answers, Seen: c.Seen, Folded: &Folded{
-		Run: r.ID, Number: r.Number, Playbook: r.Playbook.Name, Version: r.Playbook.Version,
-		Confidential: r.Confidential,
-	}}
-	body, err := l.bus.encode(l.ticket, append(text, c.kept...), rec)
+	d := l.folded(c, r)
+	body, err := l.bus.encode(l.ticket, append(d.Text, c.kept...), d.Record)
 	if err == nil {
 		err = l.bus.edit(ctx, l.ticket, Slot{c.Comment, c.Date}, body)
 	}
@@ -193,6 +200,28 @@ func (l *Ledger) fold(ctx context.Context, c *whole) error {
 		l.records[c.Comment].folded = l.bus.opt.Client.Now()
 	}
 	return err
+}
+
+// folded returns what becomes of the card of r. Under progress: append it stays whole,
+// and loses only its invitation.
+func (l *Ledger) folded(c *whole, r run.Run) Draft {
+	q, outcome := r.Question(), ""
+	if q != nil {
+		outcome = cmp.Or(l.outcomes[question{r.ID, cmp.Or(q.Asked, c.Date).UnixMilli()}], "no longer open")
+	}
+	if r.Progress == run.Append {
+		rec, style := c.Record, l.bus.cardStyle()
+		rec.Spent, style.Unheard, style.Outcome, style.Mention = true, true, outcome, nil
+		return Draft{card.Render(r, style), rec}
+	}
+	text := card.Folded(r, l.isFirst(c))
+	if q != nil {
+		text = append(text, card.Asked(*q, outcome))
+	}
+	return Draft{text, Record{Rank: c.Rank, Answers: c.Answers, Seen: c.Seen, Folded: &Folded{
+		Run: r.ID, Number: r.Number, Playbook: r.Playbook.Name, Version: r.Playbook.Version,
+		Confidential: r.Confidential,
+	}}}
 }
 
 // isFirst reports whether no earlier comment shows a card's run.

@@ -20,8 +20,20 @@ import (
 // record matches the sentinel that ends each of docket's comments.
 var record = regexp.MustCompile(`(?m)^docket:v1:\w+:([^:]+):\w+\s*\z`)
 
+// unlinked returns a comment's text as it would be with its sentinel written out.
+func unlinked(c clickupsim.Comment) string {
+	var text strings.Builder
+	for _, block := range c.Blocks {
+		if _, rest, found := strings.Cut(fmt.Sprint(block.Attributes["link"]), "#docket:v"); found {
+			block.Text = "docket:v" + rest
+		}
+		text.WriteString(block.Text)
+	}
+	return text.String()
+}
+
 func visible(c clickupsim.Comment) string {
-	return strings.TrimSpace(record.ReplaceAllString(c.Text, ""))
+	return strings.TrimSpace(record.ReplaceAllString(unlinked(c), ""))
 }
 
 func (w *world) matches(pattern, text string) bool {
@@ -35,7 +47,7 @@ func (w *world) own(ticket string) []clickupsim.Comment {
 	if _, ok := w.sim.Task(ticket); !ok {
 		w.ts.Fatalf("there is no ticket %q", ticket)
 	}
-	return slices.DeleteFunc(slices.Clone(w.sim.Comments(ticket)), func(c clickupsim.Comment) bool { return !record.MatchString(c.Text) })
+	return slices.DeleteFunc(slices.Clone(w.sim.Comments(ticket)), func(c clickupsim.Comment) bool { return !record.MatchString(unlinked(c)) })
 }
 
 func (w *world) newest(ticket string) clickupsim.Comment {
@@ -66,6 +78,17 @@ func (w *world) shows(args []string) (bool, string) {
 		}
 	}
 	return exact && strconv.Itoa(n) == want || !exact && n > 0, fmt.Sprint(n, " such comments")
+}
+
+// sentinels checks that people see at most so many characters of sentinel on a ticket.
+func (w *world) sentinels(args []string) (bool, string) {
+	most, err := strconv.Atoi(args[1])
+	w.ts.Check(err)
+	n := 0
+	for _, c := range w.own(args[0]) {
+		n += len(strings.TrimSpace(record.FindString(c.Text)))
+	}
+	return n <= most, fmt.Sprint(n, " characters")
 }
 
 func (w *world) status(args []string) (bool, string) {
@@ -101,7 +124,7 @@ func (w *world) leaked(args []string) (bool, string) {
 	var places []string
 	for _, c := range w.sim.Changes() {
 		if c.Comment != nil {
-			places = append(places, c.Comment.Text, w.decode(c.Comment.Text))
+			places = append(places, c.Comment.Text, w.decode(unlinked(*c.Comment)))
 		}
 	}
 	for _, task := range w.sim.Tasks() {

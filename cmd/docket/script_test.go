@@ -76,7 +76,7 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		"logged": (*world).logged, "wrote": (*world).wrote, "leaked": (*world).leaked, "alive": (*world).alive,
 		"asked": (*world).asked, "heard": (*world).heard,
 		"serves": (*world).serves, "links": (*world).links, "archives": (*world).archives,
-		"looks": (*world).looks, "titled": (*world).titled, "holds": (*world).holds,
+		"looks": (*world).looks, "titled": (*world).titled, "holds": (*world).holds, "sentinels": (*world).sentinels,
 	}
 	actions := map[string]func(*world, []string){
 		"use": (*world).use, "configure": (*world).configure, "free": (*world).free, "lifeline": (*world).lifeline,
@@ -97,7 +97,13 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		"amend":   (*world).amend,
 		"drag":    func(w *world, a []string) { w.person("ana").Drag(a[0], a[1]) },
 		"tag":     func(w *world, a []string) { w.person("ana").Tag(a[0], a[1]) },
-		"field":   func(w *world, a []string) { w.person("ana").SetField(a[0], a[1], a[2]) },
+		"untag":   func(w *world, a []string) { w.person("ana").Untag(a[0], a[1]) },
+		"cut-links": func(w *world, _ []string) {
+			cutting := switches
+			cutting.MaxLink = 2048
+			w.sim.SetSwitches(cutting)
+		},
+		"field": func(w *world, a []string) { w.person("ana").SetField(a[0], a[1], a[2]) },
 		"priority": func(w *world, a []string) {
 			n, _ := strconv.Atoi(a[1])
 			w.person("ana").Prioritise(a[0], n)

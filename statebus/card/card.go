@@ -34,6 +34,9 @@ type Style struct {
 
 	Unheard bool // no reply will be read, so a halt suggests none
 
+	// Outcome, if set, is what has become of the question. It stands in place of how to answer.
+	Outcome string
+
 	Limit int // the most characters that the card may have; 0 means any number
 }
 

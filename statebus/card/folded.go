@@ -42,7 +42,7 @@ func Asked(w run.Wait, outcome string) clickup.Line {
 	for _, f := range w.Files {
 		p.text(" 📎 ").span(clickup.Span{Text: cut(oneLine(f.Name), 80), Link: f.URL})
 	}
-	p.text(" · " + cmp.Or(outcome, "no longer open"))
+	p.text(" · " + outcome)
 	return p[0]
 }
 

@@ -27,6 +27,10 @@ func (c *card) question(p *page, s run.Step) {
 	case question != "":
 		p.text(" · ")
 	}
+	if c.Outcome != "" {
+		p.text("(" + c.Outcome + ")")
+		return
+	}
 	p.text(strings.TrimSpace("Reply " + c.replies(s) + " " + c.terms(w, s.Note)))
 }
 

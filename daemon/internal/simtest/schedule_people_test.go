@@ -68,6 +68,7 @@ var meddling = []action{
 			s.anyone().CommentRich(pick(s, c.Task, s.ticket()), c.Blocks)
 		}
 	}},
+	{1, func(s *schedule) { s.releaser().Untag(s.Home(), "docket-home") }},
 	{1, func(s *schedule) {
 		task, _ := s.Sim.Task(s.busyTicket())
 		s.anyone().DeleteAttachment(task.ID, pick(s, task.Attachments...).ID)

@@ -87,7 +87,7 @@ func deeds(p clickupsim.Person) map[string]verb {
 	return map[string]verb{
 		"says": says(clickupsim.Typed), "quotes": says(clickupsim.Quoted), "codes": says(clickupsim.CodeBlock),
 		"edits": does(p.Edit), "drags": does(p.Drag), "moves": does(p.Move), "shares": does(p.Share),
-		"renames": does(p.Rename), "tags": does(p.Tag), "merges": does(p.Merge),
+		"renames": does(p.Rename), "tags": does(p.Tag), "untags": does(p.Untag), "merges": does(p.Merge),
 		"blocks": does(p.Block), "unblocks": does(p.Unblock),
 
 		"replies":  {2, func(s *story, a []string) { s.typed(p.Reply(a[0], a[1])) }},

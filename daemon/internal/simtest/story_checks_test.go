@@ -65,6 +65,9 @@ var checkVerbs = map[string]verb{
 		task, _ := s.Sim.Task(a[0])
 		s.equal(task.Status, a[1])
 	}},
+	"tagged": {2, func(s *story, a []string) {
+		s.until("the tag "+a[1], func() bool { task, _ := s.Sim.Task(a[0]); return slices.Contains(task.Tags, a[1]) })
+	}},
 	"idle": {1, func(s *story, a []string) {
 		if d := s.daemon(a); !d.Running() || d.Logged("serving") {
 			s.fatalf("%s has served or exited", d.Name)

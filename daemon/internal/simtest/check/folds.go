@@ -13,7 +13,12 @@ var invitation = regexp.MustCompile(`(?i)\breply !|\btype !`)
 func (a *audit) folds() {
 	for _, f := range a.folded {
 		at, comment := f.Change.Moment, f.Change.Comment.ID
-		c := a.run(f.Folded.Run)
+		var c *course
+		if f.Spent {
+			c = a.run(f.Run.ID)
+		} else {
+			c = a.run(f.Folded.Run)
+		}
 		if c == nil {
 			a.flag(Folds, at, "comment %s was folded for a run that has no record", comment)
 			continue
@@ -35,8 +40,8 @@ func (a *audit) folds() {
 			a.flag(Folds, at, "comment %s of %s was folded before every read could show a later record", comment, card.Run)
 		case !wrote:
 			a.flag(NothingOld, at, "comment %s was folded by a daemon that had no other business on its ticket", comment)
-		case card.Run.Progress == "append":
-			a.flag(Folds, at, "comment %s was folded, though %s keeps its cards whole", comment, card.Run)
+		case f.Spent != (card.Run.Progress == "append"):
+			a.flag(Folds, at, "comment %s was not folded as the progress of %s asks", comment, card.Run)
 		case card.sealed && !f.sealed:
 			a.flag(NoSecrets, at, "%s is confidential, and its folded record is not encrypted", card.Run)
 		case !slices.Equal(card.Answers, f.Answers) || card.Seen != f.Seen:

@@ -160,7 +160,7 @@ func (h *History) readRecord(t *ticket, c clickupsim.Change) {
 		h.faults = append(h.faults, Violation{Signed, c.Moment, fmt.Sprintf("comment %s on %s: %v", c.Comment.ID, t.id, err)})
 		return
 	}
-	if r.Folded != nil {
+	if r.Folded != nil || r.Spent {
 		h.folded = append(h.folded, r)
 		return
 	}

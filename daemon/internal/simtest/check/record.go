@@ -26,6 +26,7 @@ type Payload struct {
 	Spilled map[string]struct{ SHA256 string }
 	Seen    struct{ Playbook string }
 	Folded  *struct{ Run string }
+	Spent   bool
 	Topic   string
 	Effect  string
 	Order   *struct{ Playbook, Text string }
