@@ -90,7 +90,7 @@ func BenchmarkCommentOnALongTicket(b *testing.B) {
 }
 
 // BenchmarkThroughput types a five-step command on many tickets at once. The time
-// runs until the last request that any of them causes.
+// runs until the last has ended. The tail is for late reads, and for folding cards.
 func BenchmarkThroughput(b *testing.B) {
 	for _, c := range editCases {
 		for _, limit := range []int{100, 1000, 10_000} {
@@ -99,9 +99,12 @@ func BenchmarkThroughput(b *testing.B) {
 				for _, s := range subjects {
 					simulate(b, clickupsim.Options{Switches: c.switches, RateLimit: limit}, tickets, func(w *world) {
 						w.serve(s.serve)
-						took := w.saturate(s.prefix == "")
+						took := w.saturate()
 						b.ReportMetric(float64(w.steps.Load())/took.Minutes(), s.prefix+"steps/min")
 						b.ReportMetric(float64(w.refused.Load()), s.prefix+"429s")
+						if s.prefix == "" { // The plain poller never stops reading.
+							b.ReportMetric(w.tail().Minutes(), "tail-min")
+						}
 					})
 				}
 				b.ReportMetric(float64(limit)*5/7, "most-steps/min")
@@ -110,16 +113,25 @@ func BenchmarkThroughput(b *testing.B) {
 	}
 }
 
-// saturate runs five steps on every ticket, and returns how long that takes: until
-// they have all run, or with tail, until no request concerns them any more.
-func (w *world) saturate(tail bool) time.Duration {
+// saturate runs five steps on every ticket, and returns how long it takes until all
+// of the tickets say so.
+func (w *world) saturate() time.Duration {
 	for _, ticket := range w.tickets {
 		w.bulk(ticket, "!steps5")
 	}
 	start := time.Now()
 	w.until(func() bool { return w.steps.Load() >= int64(5*len(w.tickets)) })
-	last, spent := time.Now(), 0
-	for tail && time.Since(last) < 2*time.Minute {
+	for _, ticket := range w.tickets {
+		w.until(func() bool { _, ok := w.said(ticket, time.Time{}, "succeeded"); return ok })
+	}
+	return time.Since(start)
+}
+
+// tail returns how long requests go on to concern the tickets.
+func (w *world) tail() time.Duration {
+	start := time.Now()
+	last, spent := start, 0
+	for time.Since(last) < 2*time.Minute {
 		time.Sleep(time.Second)
 		total := 0
 		for _, ticket := range w.tickets {
@@ -139,7 +151,7 @@ func BenchmarkSharedQuota(b *testing.B) {
 			o := clickupsim.Options{Switches: clickupsim.Switches{SlidingWindow: sliding}, Faults: clickupsim.Faults{SharedQuota: 50}}
 			simulate(b, o, 100, func(w *world) {
 				w.serve(docket)
-				took, lost := w.saturate(true), 0
+				took, lost := w.saturate(), 0
 				for _, ticket := range w.tickets {
 					if _, ok := w.said(ticket, time.Time{}, "succeeded"); !ok {
 						lost++
