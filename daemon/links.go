@@ -22,12 +22,13 @@ func (d *daemon) chooseSentinels(ctx context.Context, h *home.Home) {
 		h.Notify("A link did not come back from ClickUp as docket sent it, so docket writes its records as text again. " +
 			"It tries a link at each start. To end that, set clickup.state to text.")
 	}
-	switch survives, err := h.Bus.ProbeLink(clickup.WithClass(ctx, clickup.Write), h.Task); {
-	case err != nil:
-		d.Log.Warn("could not test a link; writing records as text until the next start", zap.Error(err))
-	case survives:
+	survives, err := h.Bus.ProbeLink(clickup.WithClass(ctx, clickup.Write), h.Task)
+	if err != nil {
+		d.Log.Warn("could not test a link", zap.Error(err))
+	}
+	if survives {
 		h.Bus.UseLinks(h.Task.ID, h.Link, lost)
-	default:
+	} else {
 		lost()
 	}
 }

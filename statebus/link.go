@@ -158,7 +158,8 @@ func (b *Bus) ProbeLink(ctx context.Context, ticket clickup.Task) (survives bool
 	payload := make([]byte, b.opt.CommentLimit*3/4)
 	rand.Read(payload)
 	line := linkLine(ticket.URL, b.keys.Wrap(ticket.ID, base64.StdEncoding.EncodeToString(payload)))
-	posted, err := retry.Get(ctx, retry.Background, passing, func() (clickup.Comment, error) {
+	// A gateway that turns away long links looks like an outage, so the tries are bounded.
+	posted, err := retry.Get(ctx, retry.Tries(5), passing, func() (clickup.Comment, error) {
 		return client.Post(ctx, ticket.ID, append(clickup.Text(probeText), line))
 	})
 	if refusedAsSent(err) {
