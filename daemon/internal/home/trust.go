@@ -10,12 +10,6 @@ import (
 // Missing is why a listed run with no record cannot go on.
 const Missing = "its records were deleted or edited, so docket cannot tell which steps have run"
 
-// Why a run that has a record cannot go on from it.
-const (
-	stale      = "its newest record was deleted or edited, so docket cannot tell which steps have run"
-	unverified = "a later record on this ticket may have been its newest, and does not verify: "
-)
-
 // Trust says whether a run may go on from its newest record. The zero value is yes.
 type Trust struct {
 	Reason string   // why not
@@ -28,6 +22,10 @@ type Trust struct {
 func (c *Checkpoint) Trust(e Entry, ledger *statebus.Ledger, s statebus.Snapshot) Trust {
 	listed, isListed := e.Listing(s.Run.ID)
 	doubts := ledger.Doubts(s)
+	stale := "its newest record was deleted or edited, so docket cannot tell which steps have run"
+	if s.Folded != nil && len(doubts) > 0 {
+		stale += "; a later record on this ticket does not verify: " + doubts[0].Err.Error()
+	}
 	switch {
 	case isListed && s.Compare(listed.Rank) < 0:
 		return Trust{stale, listed.State.Ended(), &listed}
@@ -35,15 +33,11 @@ func (c *Checkpoint) Trust(e Entry, ledger *statebus.Ledger, s statebus.Snapshot
 		listed.Rank, listed.State, listed.Written = s.Rank, s.Run.State, s.At
 		listed.ID, listed.Number = s.Run.ID, s.Run.Number
 		listed.Playbook, listed.Version = s.Run.Playbook.Name, s.Run.Playbook.Version
-		trust := Trust{stale, !isListed && s.At.Before(c.Horizon(e)), &listed}
-		if len(doubts) > 0 {
-			trust.Reason = unverified + doubts[0].Err.Error()
-		}
-		return trust
+		return Trust{stale, !isListed && s.At.Before(c.Horizon(e)), &listed}
 	case !isListed && !s.Run.State.Ended() && s.At.Before(c.Horizon(e)):
 		return Trust{Reason: "the checkpoint does not list it as open, so its last records must have been deleted", Over: true}
 	case len(doubts) > 0 && (!s.Run.State.Ended() || s.Run.State == run.Failed):
-		return Trust{Reason: unverified + doubts[0].Err.Error(), Over: s.Run.State.Ended()}
+		return Trust{Reason: "a later record on this ticket may have been its newest, and does not verify: " + doubts[0].Err.Error(), Over: s.Run.State.Ended()}
 	}
 	return Trust{}
 }

@@ -104,12 +104,12 @@ func (o outcome) expect(t *testing.T, patterns ...string) {
 	}
 }
 
-func TestAFriendlyClickUpNeedsNoSetting(t *testing.T) {
+func TestAFriendlyClickUpIsOnlyOfferedLinks(t *testing.T) {
 	o := trial{}.run(t)
 	t.Logf("%d requests:\n%s", o.requests, o)
 	o.expect(t, "^ok lag: reads .* at once", "^ok changes: a move to another list changes", "^ok changes: a custom field changes",
 		"^ok records", "^ok files", "^ok length: .* 50000 characters or more", "^ok scratch: .* deleted")
-	if len(o.settings) > 0 || strings.Count(o.String(), "\nok ") != len(o.lines)-1 {
+	if !maps.Equal(o.settings, map[string]string{"state": "link"}) || strings.Count(o.String(), "\nok ") != len(o.lines)-1 {
 		t.Errorf("it recommends %v:\n%s", o.settings, o)
 	}
 }
@@ -127,6 +127,8 @@ func TestEverySwitch(t *testing.T) {
 		"MaxComment":       {"^ok length: a comment holds about 10000 "},
 		"FoldSpace":        {"^note records: blanks"},
 		"Decompose":        {"^note records: accents"},
+		"MaxLink":          {"^ok links: .* does not come back whole"},
+		"DropsFragments":   {"^ok links: .* does not come back whole"},
 		"StorageFull":      {"^warning changes: ClickUp refuses an attachment", "^failure files: ClickUp refuses an upload"},
 		"TagsForbidden":    {"^warning changes: ClickUp refuses a tag"},
 	}

@@ -69,7 +69,7 @@ func (e *exam) links(ctx context.Context) {
 		e.ok("%s comes back whole, as clickup.state: link needs", record)
 	case survives:
 		e.Settings["state"] = string(config.StateLink)
-		e.note("%s comes back whole, so clickup.state: link would keep records out of sight", record)
+		e.ok("%s comes back whole, so clickup.state: link would keep records out of sight", record)
 	case inUse:
 		e.Settings["state"] = string(config.StateText)
 		e.warn(record+" does not come back whole, so docket writes text", "set clickup.state to text")

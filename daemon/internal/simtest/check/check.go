@@ -36,7 +36,7 @@ const (
 	NoSecrets   Rule = "7: secrets stay secret"
 	NeedsNoDisk Rule = "8: a docket with an empty disk carries on"
 
-	Signed      Rule = "every comment of docket's holds a signed record"
+	Signed      Rule = "every comment by docket holds a signed record"
 	WriteFirst  Rule = "write, then act"
 	OneLock     Rule = "one run acts under a lock"
 	OneDaemon   Rule = "one daemon acts at a time"
