@@ -19,7 +19,7 @@ import (
 func (h *Host) Start(ctx context.Context) error {
 	e, typed := h.cause()
 	h.happen(&e)
-	if e.Text != "" && e.Type != run.OnChat {
+	if e.Type == run.OnCommented || e.Type == run.OnCommand && typed.Word != "" {
 		h.write("", e.By, Comment{Text: e.Text})
 	}
 	p := firstRun{Playbook: h.playbook, given: h.given, id: fmt.Sprintf("local%x", h.now.UnixNano())}

@@ -29,7 +29,8 @@ func (d *details) describe(env eval.Env) string {
 	var parts []string
 	for i, t := range []*eval.Template{d.Title, d.Description, d.Priority, d.Due} {
 		if t != nil {
-			parts = append(parts, "set the "+[]string{"title", "description", "priority", "due date"}[i]+" "+t.Sketch(env))
+			what := []string{"title", "description", "priority", "due date"}[i]
+			parts = append(parts, "set the "+what+" to "+cmp.Or(t.Sketch(env), "none"))
 		}
 	}
 	return strings.Join(parts, ", ")
