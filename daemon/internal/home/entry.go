@@ -53,6 +53,9 @@ type Listing struct {
 	CancelledBy string `json:"cancelledBy,omitempty"` // who ended it from the home ticket; no record says so yet
 }
 
+// Unwritten reports whether the run's ticket has yet to be told that it has ended.
+func (l Listing) Unwritten() bool { return l.CancelledBy != "" }
+
 // Listing returns the listing of a run.
 func (e Entry) Listing(id string) (Listing, bool) {
 	if i := slices.IndexFunc(e.Runs, func(l Listing) bool { return l.ID == id }); i >= 0 {
@@ -129,7 +132,7 @@ func (e *Entry) prune(horizon time.Time) {
 		}
 	}
 	for _, l := range slices.Clone(e.Runs) {
-		owed := e.Owes(l.ID) && !l.Written.Add(owedFor).Before(horizon)
+		owed := l.Unwritten() || e.Owes(l.ID) && !l.Written.Add(owedFor).Before(horizon)
 		if l.State.Ended() && l.Written.Before(horizon) && l.Keep.Before(horizon) && !owed {
 			e.Unlist(l.ID)
 		}

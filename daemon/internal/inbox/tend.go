@@ -37,7 +37,8 @@ func (in *Inbox) Start(ctx context.Context) error {
 	var queued, unread []string
 	for ticket, e := range listed {
 		busy := slices.ContainsFunc(e.Runs, func(l home.Listing) bool { return !l.State.Ended() && !l.Idle })
-		in.Send(ticket, worker.Mail{Read: busy || !e.Owed.IsZero(), Fetch: !e.Owed.IsZero()})
+		behind := !e.Owed.IsZero() || slices.ContainsFunc(e.Runs, home.Listing.Unwritten)
+		in.Send(ticket, worker.Mail{Read: busy || behind, Fetch: behind})
 		if busy {
 			unread = append(unread, ticket)
 		}

@@ -61,6 +61,7 @@ var worldVerbs = map[string]verb{
 	"revoke":   {0, func(s *story, _ []string) { s.Sim.Revoke(simtest.Token) }},
 	"reissue":  {0, func(s *story, _ []string) { s.Sim.AddToken(s.Olga.ID, simtest.Token) }},
 	"hide":     {1, func(s *story, a []string) { s.Sim.HideList(a[0], true) }},
+	"unhide":   {1, func(s *story, a []string) { s.Sim.HideList(a[0], false) }},
 	"statuses": {2, func(s *story, a []string) { s.Sim.SetStatuses(a[0], clickupsim.Statuses(a[1:]...)) }},
 
 	"ticket": {0, func(s *story, a []string) {
