@@ -97,6 +97,9 @@ func (w *world) looks(args []string) (bool, string) {
 	for _, a := range t.Attachments {
 		fmt.Fprintf(&text, "file %s: %s\n", a.Name, a.Data)
 	}
+	if t.Priority > 0 {
+		fmt.Fprintf(&text, "priority: %d\n", t.Priority)
+	}
 	return w.matches(args[1], text.String()), text.String()
 }
 

@@ -93,3 +93,18 @@ func TestTeamsGivesAStandingTicketTheMessage(t *testing.T) {
 		o.want("copies", o.comments(log, "note the door\nis open"), 1)
 	})
 }
+
+func TestTeamsEscalatesInTheChatThatIsTold(t *testing.T) {
+	slow := playbook("slow", `announce: [ops]
+		steps: [{ id: q, ask: { question: "Why?", plain: true, by: "{{ event.by }}", escalate: { after: 5m, to: ana@example.com } } }]`)
+	inTeams(t, func(o office) {
+		o.Serve()
+		ticket := o.Ticket("Slow")
+		o.Cem.Comment(ticket, "!run slow")
+		o.teams.Ana.Reply(o.ops, o.teams.AwaitPost(o.ops, "@Cem: Why?").ID, "too soon")
+		o.Sleep(6 * time.Minute)
+		o.teams.Ana.Reply(o.ops, o.teams.AwaitPost(o.ops, "@Cem, @Ana: Why?", "escalated at").ID, "because")
+		o.teams.AwaitPost(o.ops, "run 1 · succeeded", "answered by Ana")
+		o.want("copies", []int{o.comments(ticket, "too soon"), o.comments(ticket, "because")}, []int{0, 1})
+	}, slow)
+}
