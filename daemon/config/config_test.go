@@ -96,7 +96,7 @@ func TestEveryKeyHoweverSaved(t *testing.T) {
 		ClickUp: ClickUp{
 			Token: "pk_from_environment", URL: "http://127.0.0.1:8080", Workspace: "9001", Home: "86abc1234",
 			Lists: []string{"901", "902"}, Folders: []string{"77"},
-			Poll: 50 * time.Millisecond, Overlap: time.Hour, Lease: 5 * time.Minute, CommentLimit: 4000, State: config.StateLink,
+			Poll: 50 * time.Millisecond, Overlap: time.Hour, Lease: 5 * time.Minute, CommentLimit: 4000, State: StateLink,
 		},
 		Key: testKey, PreviousKeys: []string{"old-" + testKey}, Playbooks: "books",
 		Groups:          map[string][]string{"Prüfer": {"ana@example.com", "4711", "playbook:nightly"}},
