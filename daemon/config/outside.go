@@ -59,16 +59,39 @@ func fromEnvironment(path string) (_ *Config, err error) {
 // machine can resolve them. The references in that section must be resolved, or those under the
 // given keys: a default in place of an address would be sent the token.
 func loadPart(path, section string, keys ...string) (*Config, error) {
+	return loadNeeded(path, func(root *strict.Node) (needed []*strict.Node) {
+		if len(keys) == 0 {
+			return []*strict.Node{root.Get(section)}
+		}
+		for _, key := range keys {
+			needed = append(needed, root.Get(section).Get(key))
+		}
+		return needed
+	})
+}
+
+// LoadServices is [Load] for a command that reaches neither ClickUp nor Teams. It needs only
+// the groups, the providers, the agents and the secrets that those name.
+func LoadServices(path string) (*Config, error) {
+	return loadNeeded(path, func(root *strict.Node) []*strict.Node {
+		needed := []*strict.Node{root.Get("groups"), root.Get("providers"), root.Get("agents")}
+		for _, agent := range pairs(root.Get("agents")) {
+			for _, secret := range pairs(agent.Value.Get("secrets")) {
+				needed = append(needed, root.Get("secrets").Get(secret.Value.Text))
+			}
+		}
+		return needed
+	})
+}
+
+func pairs(n *strict.Node) []strict.Pair { return cmp.Or(n, &strict.Node{}).Pairs }
+
+// loadNeeded reads a file in which only the references below some nodes must be resolved.
+func loadNeeded(path string, pick func(root *strict.Node) []*strict.Node) (*Config, error) {
 	l := newLoader(path, true)
 	l.Optional = []string{"clickup", "token", "workspace", "key"}
 	c, faults := l.read(path)
-	needed := []*strict.Node{l.root.Get(section)}
-	if len(keys) > 0 {
-		needed = nil
-	}
-	for _, key := range keys {
-		needed = append(needed, l.root.Get(section).Get(key))
-	}
+	needed := pick(l.root)
 	for i, f := range faults {
 		here := func(n *strict.Node) bool { return holds(n, f.Pos) }
 		faults[i].Warning = f.Warning && (!l.unresolved[f.Pos] || !slices.ContainsFunc(needed, here))

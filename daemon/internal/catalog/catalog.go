@@ -161,6 +161,7 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 	}
 	c.byFile, c.stamp = byFile, stamp
 	c.current.Store(set)
+	c.log.Info("playbooks checked", zap.Int("offered", len(set.Playbooks)))
 	return full
 }
 
@@ -255,11 +256,15 @@ func (c *Catalog) lastGood(ctx context.Context, file string) (*playbooks.Playboo
 }
 
 func (c *Catalog) report(f File, standIn *playbooks.Playbook) {
+	refused := []zap.Field{zap.String("file", f.Name)}
+	if standIn != nil {
+		refused = append(refused, zap.String("inUse", standIn.Ref().Name+" "+standIn.Ref().Version))
+	}
 	for _, fault := range f.Faults {
 		if fault.Warning {
 			c.log.Warn(fault.Error())
 		} else {
-			c.log.Error(fault.Error())
+			c.log.Error(fault.Error(), refused...)
 		}
 	}
 	switch {
