@@ -15,7 +15,7 @@ import (
 func TestEveryShippedPlaybookLoads(t *testing.T) {
 	s := start(t).state()
 	files, err := playbooks.Discover(examples.FS)
-	if err != nil || len(s.Playbooks) != len(files)+1 { // and the board's own
+	if err != nil || len(s.Playbooks) != len(files)+2 { // and the board's own
 		t.Errorf("the board lists %d playbooks for the examples %v (%v)", len(s.Playbooks), files, err)
 	}
 	for _, p := range s.Playbooks {

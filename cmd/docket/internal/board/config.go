@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
+	"docket/daemon/config"
 	"docket/playbooks/run"
 	"docket/playbooks/schedule"
 	"docket/teams/teamssim"
@@ -27,9 +29,10 @@ func (k *keeper) config() []byte {
 	for _, l := range w.clickup.Lists() {
 		lists = append(lists, l.ID)
 	}
-	for _, p := range w.people {
+	people := w.everyone()
+	for _, p := range people {
 		if p.approves {
-			approvers = append(approvers, p.email())
+			approvers = append(approvers, p.clickup.Email)
 		}
 	}
 	chats := object{}
@@ -37,7 +40,7 @@ func (k *keeper) config() []byte {
 		if c.owner == "" {
 			chats[c.name] = c.ID
 		} else {
-			chats["with-"+strings.ToLower(c.owner)] = c.ID // so that commands are heard there too
+			chats["with-"+notInName.ReplaceAllString(strings.ToLower(c.owner), "-")] = c.ID // so that commands are heard there too
 		}
 	}
 	roles := object{}
@@ -56,7 +59,7 @@ func (k *keeper) config() []byte {
 		"tokenFile": filepath.Join(k.root, tokenFile), "poll": "1s", "chats": chats, "alerts": mainChat,
 	}
 	if len(k.needs[needPeer]) > 0 {
-		teams["bus"] = object{"chat": busChat, "name": "docket", "host": w.people[0].email()}
+		teams["bus"] = object{"chat": busChat, "name": "docket", "host": people[0].clickup.Email}
 	}
 	server := object{
 		"url":      w.toolbox.URL,
@@ -68,11 +71,11 @@ func (k *keeper) config() []byte {
 		"type": run.ClaudeCode, "url": w.fence.URL, "clearance": run.Restricted,
 		"command": []string{"sh", "-c", "echo " + noAgent + " >&2; exit 1"},
 	}
-	data, _ := json.MarshalIndent(object{ // strings and maps of them always encode
+	c := object{
 		"clickup": object{
 			"url": w.api.URL, "token": w.robot.clickup.Token, "workspace": w.clickup.Workspace(), "lists": lists,
 			// The simulator is never behind, so there is no need to wait as for ClickUp.
-			"poll": "200ms", "settle": "500ms",
+			"poll": "200ms", "settle": "500ms", "state": k.sentinels(),
 		},
 		"teams":       teams,
 		"openagentix": object{"list": lists[0], "roles": roles},
@@ -85,9 +88,29 @@ func (k *keeper) config() []byte {
 		"servers":     each(needServer, func(string) any { return server }),
 		"agents":      each(needAgent, func(string) any { return agent }),
 		"secrets":     each(needSecret, func(name string) any { return "made-up-" + name }),
-	}, "", "  ")
-	return data
+	}
+	if k.own != nil {
+		k.borrow(c)
+		c["servers"].(object)["own-config"] = hidingServer(k.own)
+	}
+	data, _ := json.MarshalIndent(c, "", "  ") // plain values and maps of them always encode
+	return []byte(escapes.Replace(string(data)))
 }
+
+// sentinels returns the value of clickup.state.
+func (k *keeper) sentinels() config.State {
+	return cmp.Or(k.state, cmp.Or(k.own, new(config.Default())).ClickUp.State)
+}
+
+// reference returns what the daemon is to read as ${name}.
+func reference(name string) string { return "\x00{" + name + "}" }
+
+var (
+	// escapes keeps the daemon from taking any text for a reference, but those of [reference].
+	escapes = strings.NewReplacer("${", "$${", `\u0000{`, "${")
+
+	notInName = regexp.MustCompile(`[^\pL\pN]`)
+)
 
 // localZone names this machine's time zone, so that cards and the page agree.
 func localZone() string {

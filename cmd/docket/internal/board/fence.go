@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 )
 
 const fenced = "the board reaches nothing beyond this machine"
@@ -23,10 +24,11 @@ func newFence() *httptest.Server {
 	}))
 }
 
-// behind returns the variables that put a program behind a fence.
-func behind(fence *httptest.Server) []string {
+// behind returns the variables that put a program behind a fence, but for some hosts.
+func behind(fence *httptest.Server, except []string) []string {
+	direct := append([]string{"localhost", "127.0.0.1", "::1"}, except...)
 	return []string{
-		"http_proxy=" + fence.URL, "https_proxy=" + fence.URL, "no_proxy=localhost,127.0.0.1,::1",
+		"http_proxy=" + fence.URL, "https_proxy=" + fence.URL, "no_proxy=" + strings.Join(direct, ","),
 		"GIT_SSH_COMMAND=echo " + fenced + " >&2; false",
 	}
 }

@@ -1,16 +1,13 @@
 package board
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"docket/cmd/docket/internal/child"
@@ -19,6 +16,9 @@ import (
 
 // downtime is how long a killed daemon stays dead, so that one can see it.
 const downtime = 3 * time.Second
+
+// startLine stands in the log before the lines of each daemon.
+const startLine = "$ docket serve"
 
 // phase is where the daemon stands.
 type phase string
@@ -32,20 +32,24 @@ const (
 
 // keeper keeps one daemon running. The goroutine in run owns all but what mu guards.
 type keeper struct {
-	root  string
-	set   *scenery
-	world *world
-	log   child.Log // of every daemon in turn
-	kills chan struct{}
+	root     string
+	set      *scenery
+	world    *world
+	state    config.State // as the command line has it
+	log      child.Log    // of every daemon in turn
+	refusals refusals
+	kills    chan struct{}
 
 	needs  needs // only grows, since open runs keep their playbooks
 	stamp  string
-	wanted []byte // the config
+	own    *config.Config // the last good one of the user's, or nil
+	wanted setting
 	daemon *child.Daemon
 
-	mu    sync.Mutex
-	shelf []shelved
-	shown daemonView
+	mu      sync.Mutex
+	shelf   []shelved
+	notices []string // what is wrong, besides single playbooks
+	shown   daemonView
 }
 
 type daemonView struct {
@@ -55,8 +59,12 @@ type daemonView struct {
 	Log     []logLine `json:"log"`
 }
 
-func newKeeper(root string, set *scenery, w *world) *keeper {
-	k := &keeper{root: root, set: set, world: w, kills: make(chan struct{}, 1), needs: needs{needTool: {anyTool}}, shown: daemonView{Phase: starting}}
+func newKeeper(root string, set *scenery, w *world, own *config.Config, state config.State) *keeper {
+	k := &keeper{
+		root: root, set: set, world: w, own: own, state: state,
+		kills: make(chan struct{}, 1), needs: needs{needTool: {anyTool}}, shown: daemonView{Phase: starting},
+	}
+	k.log.Hear = k.refusals.hear
 	k.reload()
 	return k
 }
@@ -71,7 +79,7 @@ func (k *keeper) restart() {
 }
 
 func (k *keeper) run(ctx context.Context) {
-	tick := time.NewTicker(250 * time.Millisecond)
+	tick := time.NewTicker(100 * time.Millisecond) // within the daemon's poll, to see a change first
 	defer tick.Stop()
 	defer k.bury()
 	due := time.After(0)
@@ -88,7 +96,7 @@ func (k *keeper) run(ctx context.Context) {
 			k.start()
 		case <-gone:
 			k.bury()
-			k.show(exited, 0, strings.TrimPrefix(k.lastLine(), "docket: "))
+			k.show(exited, 0, strings.TrimPrefix(k.lastWords(), "docket: "))
 		case <-k.kills:
 			if due = time.After(0); k.daemon != nil {
 				k.kill()
@@ -104,10 +112,10 @@ func (k *keeper) run(ctx context.Context) {
 
 func (k *keeper) start() {
 	dir := filepath.Join(k.root, "disk")
-	fmt.Fprintln(&k.log, "$ docket serve")
+	fmt.Fprintln(&k.log, startLine)
 	err := os.WriteFile(filepath.Join(k.root, tokenFile), k.world.robot.teams.TokenFile(), 0o600)
 	if err == nil {
-		k.daemon, err = child.Start(dir, k.wanted, behind(k.world.fence), &k.log)
+		k.daemon, err = child.Start(dir, k.wanted.file, behind(k.world.fence, k.wanted.hosts), &k.log)
 	}
 	if err != nil {
 		k.show(exited, 0, "cannot start docket serve: "+err.Error())
@@ -134,55 +142,6 @@ func (k *keeper) bury() {
 	k.daemon = nil
 }
 
-// follow keeps up with the daemon and the playbooks, and reports whether to start
-// a daemon. One reloads playbooks by itself, but reads its config only at start.
-func (k *keeper) follow(ctx context.Context) bool {
-	if k.daemon != nil && k.shown.Phase == starting && k.logged(`"msg":"serving"`) {
-		k.show(serving, k.daemon.Pid, "")
-	}
-	before := k.wanted
-	if !k.set.own || !k.reload() {
-		return false
-	}
-	if k.daemon == nil || bytes.Equal(before, k.wanted) {
-		return k.shown.Phase == exited
-	}
-	fmt.Fprintf(&k.log, "$ kill %d # the playbooks need more of the config\n", k.daemon.Pid)
-	k.show(starting, k.daemon.Pid, "")
-	_ = k.daemon.Signal(syscall.SIGTERM) // it fails only if the daemon has exited
-	select {
-	case <-k.daemon.Exited:
-	case <-ctx.Done():
-	}
-	k.bury()
-	return true
-}
-
-// reload reads the playbooks if they have changed, and reports whether they had.
-func (k *keeper) reload() bool {
-	now := stamp(k.set.folder)
-	if now == k.stamp {
-		return false
-	}
-	k.stamp = now
-	k.needs.gather(k.set.folder, k.set.own)
-	k.world.furnish(k.needs)
-	k.wanted = k.config()
-
-	path := filepath.Join(k.root, "docket.yaml")
-	err := os.WriteFile(path, k.wanted, 0o600)
-	cfg, faults := config.Load(path)
-	if err = errors.Join(err, faults, os.Remove(path)); err != nil {
-		fmt.Fprintln(&k.log, err)
-		return true
-	}
-	shelf := readShelf(k.set, cfg.Names())
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.shelf = shelf
-	return true
-}
-
 // logged reports whether the present daemon has logged text.
 func (k *keeper) logged(text string) bool {
 	for _, line := range slices.Backward(k.log.Lines()) {
@@ -196,9 +155,14 @@ func (k *keeper) logged(text string) bool {
 	return false
 }
 
-func (k *keeper) lastLine() string {
-	lines := k.log.Lines()
-	return lines[len(lines)-1] // start has written one
+// lastWords returns what a daemon has printed after its log, or else the last line of that.
+func (k *keeper) lastWords() string {
+	lines := k.log.Lines() // start has written one
+	from := len(lines) - 1
+	for from > 0 && !strings.HasPrefix(lines[from-1], "{") && !strings.HasPrefix(lines[from-1], "$ ") {
+		from--
+	}
+	return strings.Join(lines[from:], "\n")
 }
 
 func (k *keeper) show(p phase, pid int, problem string) {
@@ -207,12 +171,14 @@ func (k *keeper) show(p phase, pid int, problem string) {
 	k.shown = daemonView{Phase: p, PID: pid, Problem: problem}
 }
 
-func (k *keeper) view() (daemonView, []shelved) {
+// view returns the part of the page that is about the daemon and its playbooks.
+func (k *keeper) view() state {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	d := k.shown
+	s := state{Daemon: k.shown, Playbooks: k.refusals.mark(k.shelf, k.set.folder)}
+	s.Notices = slices.DeleteFunc(slices.Concat(k.notices, k.refusals.notices()), func(n string) bool { return n == "" })
 	for _, line := range k.log.Lines() {
-		d.Log = append(d.Log, readLogLine(line))
+		s.Daemon.Log = append(s.Daemon.Log, readLogLine(line))
 	}
-	return d, k.shelf
+	return s
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"mime"
 	"net/http"
 	"time"
 )
@@ -24,7 +23,8 @@ func routes(w *world, k *keeper) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(page))
 	mux.HandleFunc("GET /api/state", func(out http.ResponseWriter, r *http.Request) { sendState(out, r, look(w, k)) })
-	mux.HandleFunc("GET /api/files/{ticket}/{id}", w.download)
+	mux.HandleFunc("GET /api/files/{ticket}/{id}", w.open)
+	mux.HandleFunc("POST /api/attach", w.upload)
 	for name, do := range actions {
 		mux.HandleFunc("POST /api/"+name, w.handle(do))
 	}
@@ -63,26 +63,15 @@ func (w *world) handle(do action) http.HandlerFunc {
 		if err == nil {
 			id, err = w.act(do, req)
 		}
-		if err != nil {
-			http.Error(out, err.Error(), http.StatusBadRequest)
-			return
-		}
-		out.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		fmt.Fprint(out, id)
+		answer(out, id, err)
 	}
 }
 
-// download sends an attachment as a file to save. A step chose its content, so
-// the browser must not show it.
-func (w *world) download(out http.ResponseWriter, r *http.Request) {
-	task, _ := w.clickup.Task(r.PathValue("ticket"))
-	for _, file := range task.Attachments {
-		if file.ID == r.PathValue("id") {
-			out.Header().Set("Content-Type", "application/octet-stream")
-			out.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
-			_, _ = out.Write(file.Data) // the browser reports a broken download
-			return
-		}
+func answer(out http.ResponseWriter, id string, refusal error) {
+	if refusal != nil {
+		http.Error(out, refusal.Error(), http.StatusBadRequest)
+		return
 	}
-	http.NotFound(out, r)
+	out.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	fmt.Fprint(out, id)
 }

@@ -23,6 +23,7 @@ type shelved struct {
 	Source      string   `json:"source"`
 	Hints       []hint   `json:"hints"`
 	Faults      []string `json:"faults"` // that keep it from loading
+	InUse       string   `json:"inUse"`  // the version that stands in for it then, if any
 }
 
 // needs is the names that playbooks use, by what they name.

@@ -5,74 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
-
-	"docket/clickup/clickupsim"
 )
-
-// line is one line of a comment or a message. The page builds its elements from
-// these, so what people write is never parsed there.
-type line struct {
-	Kind   string `json:"kind,omitempty"` // code, quote, item or heading
-	Indent int    `json:"indent,omitempty"`
-	Spans  []span `json:"spans"`
-}
-
-type span struct {
-	Text   string   `json:"text"`
-	Styles []string `json:"styles,omitempty"` // bold, italic, strike, code, mention
-	Link   string   `json:"link,omitempty"`
-}
-
-func (l line) String() string {
-	var s strings.Builder
-	for _, span := range l.Spans {
-		s.WriteString(span.Text)
-	}
-	return s.String()
-}
-
-var lineAttributes = map[string]string{"code-block": "code", "blockquote": "quote", "list": "item", "header": "heading"}
-
-// blockLines reads a comment in ClickUp, where a line's kind is on its newline.
-func blockLines(blocks clickupsim.Blocks) (lines []line) {
-	var current line
-	for _, b := range blocks {
-		var s span
-		s.Link, _ = b.Attributes["link"].(string)
-		for _, style := range []string{"bold", "italic", "strike", "code"} {
-			if b.Attributes[style] == true {
-				s.Styles = append(s.Styles, style)
-			}
-		}
-		if b.Mention != "" {
-			s.Styles = append(s.Styles, "mention")
-		}
-		for part := range strings.Lines(b.Text) {
-			var ended bool
-			if s.Text, ended = strings.CutSuffix(part, "\n"); s.Text != "" {
-				current.Spans = append(current.Spans, s)
-			}
-			if !ended {
-				continue
-			}
-			for attribute, kind := range lineAttributes {
-				if b.Attributes[attribute] != nil {
-					current.Kind = kind
-				}
-			}
-			current.Indent, _ = strconv.Atoi(fmt.Sprint(b.Attributes["indent"])) // most have none
-			lines, current = append(lines, current), line{}
-		}
-	}
-	if len(current.Spans) > 0 {
-		lines = append(lines, current)
-	}
-	return lines
-}
 
 var (
 	lineTags  = map[string]string{"p": "", "div": "", "pre": "code", "codeblock": "code", "blockquote": "quote", "li": "item"}

@@ -3,12 +3,10 @@ package board
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"docket/clickup"
 	"docket/clickup/clickupsim"
-	"docket/playbooks/run"
-	"docket/statebus/card"
 )
 
 // state is all that the page shows. No string in it is markup.
@@ -18,6 +16,7 @@ type state struct {
 	Tickets   []ticketView `json:"tickets"`
 	Chats     []chatView   `json:"chats"`
 	Playbooks []shelved    `json:"playbooks"`
+	Notices   []string     `json:"notices"` // why a reload is refused, and the like
 	Daemon    daemonView   `json:"daemon"`
 }
 
@@ -37,13 +36,13 @@ type ticketView struct {
 	List        string      `json:"list"`
 	Status      string      `json:"status"`
 	Title       string      `json:"title"`
-	Description string      `json:"description"`
+	Description []line      `json:"description"`
 	Home        bool        `json:"home"` // it is docket's own
 	Tags        []string    `json:"tags"`
 	Assignees   []string    `json:"assignees"`
 	Fields      []fieldView `json:"fields"`
 	Files       []fileView  `json:"files"`
-	Run         *runView    `json:"run,omitempty"` // that of the newest card
+	Runs        []runView   `json:"runs"` // one for each playbook
 	Comments    []post      `json:"comments"`
 }
 
@@ -56,11 +55,6 @@ type fieldView struct {
 type fileView struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-}
-
-type runView struct {
-	Playbook string    `json:"playbook"`
-	State    run.State `json:"state"`
 }
 
 type chatView struct {
@@ -77,14 +71,13 @@ type post struct {
 	Edited  bool      `json:"edited"`
 	Lines   []line    `json:"lines"`
 	Run     *runView  `json:"run,omitempty"` // if it is docket's card of a run
-	Record  string    `json:"record"`        // docket's signed line, which is not among Lines
 	Quote   string    `json:"quote"`         // the start of the message that it answers
 	Replies []post    `json:"replies"`
 }
 
 func look(w *world, k *keeper) state {
-	s := state{People: w.people}
-	s.Daemon, s.Playbooks = k.view()
+	s := k.view()
+	s.People = w.everyone()
 	for _, l := range w.clickup.Lists() {
 		list := listView{ID: l.ID, Name: l.Name}
 		for _, status := range l.Statuses {
@@ -104,7 +97,8 @@ func look(w *world, k *keeper) state {
 }
 
 func (w *world) ticketView(t clickupsim.Task, l clickupsim.List) ticketView {
-	v := ticketView{ID: t.ID, List: t.List, Status: t.Status, Title: t.Name, Description: t.Description, Tags: t.Tags}
+	v := ticketView{ID: t.ID, List: t.List, Status: t.Status, Title: t.Name, Tags: t.Tags}
+	v.Description = bodyLines(clickup.Markdown(t.Description))
 	v.Home = slices.Contains(t.Tags, "docket-home")
 	for _, id := range t.Assignees {
 		v.Assignees = append(v.Assignees, w.clickup.User(id).Name)
@@ -120,21 +114,17 @@ func (w *world) ticketView(t clickupsim.Task, l clickupsim.List) ticketView {
 		v.Files = append(v.Files, fileView{file.ID, file.Name})
 	}
 	for _, c := range w.clickup.Comments(t.ID) {
-		p := w.commentView(c)
-		if v.Comments = append(v.Comments, p); p.Run != nil {
-			v.Run = p.Run
-		}
+		v.Comments = append(v.Comments, w.commentView(c))
 	}
+	v.Runs = chips(v.Comments)
 	return v
 }
 
 func (w *world) commentView(c clickupsim.Comment) post {
-	p := post{ID: c.ID, Author: w.clickup.User(c.Author).Name, At: c.Date, Edited: c.Edited, Lines: blockLines(c.Blocks)}
-	if last := len(p.Lines) - 1; c.Author == w.robot.clickup.ID && last >= 0 {
-		if text := p.Lines[last].String(); strings.HasPrefix(text, "docket:v1:") {
-			p.Lines, p.Record = p.Lines[:last], text
-		}
-		p.Run = headline(p.Lines)
+	body := commentBody(c.Blocks)
+	p := post{ID: c.ID, Author: w.clickup.User(c.Author).Name, At: c.Date, Edited: c.Edited, Lines: bodyLines(body)}
+	if c.Author == w.robot.clickup.ID {
+		p.Run = w.runIn(c, body)
 	}
 	if c.Parent == "" {
 		for _, reply := range w.clickup.Replies(c.ID) {
@@ -145,7 +135,7 @@ func (w *world) commentView(c clickupsim.Comment) post {
 }
 
 func (w *world) chatView(c chat) chatView {
-	v, everyone := chatView{Name: c.name, Owner: c.owner}, append([]person{w.robot}, w.people...)
+	v, everyone := chatView{Name: c.name, Owner: c.owner}, append([]person{w.robot}, w.everyone()...)
 	for _, m := range w.teams.Messages(c.Conversation) {
 		i := slices.IndexFunc(everyone, func(p person) bool { return p.teams.ID == m.From })
 		if i < 0 {
@@ -155,19 +145,7 @@ func (w *world) chatView(c chat) chatView {
 		if q := slices.IndexFunc(v.Messages, func(p post) bool { return p.ID == m.Quotes }); q >= 0 && len(v.Messages[q].Lines) > 0 {
 			p.Quote = fmt.Sprintf("%s: %.80s", v.Messages[q].Author, v.Messages[q].Lines[0])
 		}
-		if m.From == w.robot.teams.ID {
-			p.Run = headline(p.Lines)
-		}
 		v.Messages = append(v.Messages, p)
 	}
 	return v
-}
-
-func headline(lines []line) *runView {
-	if len(lines) > 0 {
-		if r, ok := card.ParseHeadline(lines[0].String()); ok {
-			return &runView{r.Playbook.Name, r.State}
-		}
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"docket/clickup"
 	"docket/clickup/clickupsim"
+	"docket/statebus"
 	"docket/teams/teamssim"
 )
 
@@ -20,25 +21,15 @@ type world struct {
 	graph      *httptest.Server
 	fence      *httptest.Server
 	toolbox    toolbox
-	people     []person
 	robot      person // whom docket writes as
 	signingKey string
+	records    *statebus.Bus // reads them with that key
 
-	mu    sync.Mutex
-	chats []chat
+	mu      sync.Mutex
+	people  []person
+	chats   []chat
+	decoded map[string]decoded // by comment
 }
-
-type person struct {
-	Name  string `json:"name"`
-	Role  string `json:"role"` // in words, for the page
-	Guest bool   `json:"guest"`
-
-	approves bool // is in every group
-	clickup  clickupsim.Person
-	teams    teamssim.Person
-}
-
-func (p person) email() string { return strings.ToLower(p.Name) + "@example.com" }
 
 type chat struct {
 	name  string
@@ -52,25 +43,19 @@ const (
 	privateChat = "with docket" // each member has one; no playbook can give a chat this name
 )
 
-var cast = []person{
-	{Name: "Ana", Role: "a member, in every group", approves: true},
-	{Name: "Ben", Role: "a member, in every group", approves: true},
-	{Name: "Cleo", Role: "a member, in every group", approves: true},
-	{Name: "Dan", Role: "a member, in no group"},
-	{Name: "Gus", Role: "a guest", Guest: true},
-}
-
 func newWorld(set *scenery) *world {
 	w := &world{
 		clickup:    clickupsim.New(clickupsim.Options{RateLimit: 2000, NoLog: true}),
 		teams:      teamssim.New(teamssim.Options{NoLog: true}),
 		toolbox:    newToolbox(),
+		decoded:    map[string]decoded{},
 		signingKey: rand.Text() + rand.Text(),
 	}
+	w.records = statebus.New(statebus.Options{Key: w.signingKey})
+	w.robot = w.enrol(person{Name: "docket"}, clickupsim.User{Token: "pk_" + rand.Text()})
 	for _, p := range cast {
-		w.people = append(w.people, w.enrol(p, ""))
+		w.admit(w.enrol(p, clickupsim.User{}))
 	}
-	w.robot = w.enrol(person{Name: "docket"}, "pk_"+rand.Text())
 	for _, l := range set.Lists {
 		id := w.clickup.AddList(clickupsim.List{Name: l.Name, Statuses: clickupsim.Statuses(l.Statuses...), Fields: l.Fields})
 		for _, t := range l.Tickets {
@@ -83,13 +68,6 @@ func newWorld(set *scenery) *world {
 		}
 	}
 	w.addChat(mainChat)
-	for _, p := range w.people {
-		if !p.Guest {
-			private := w.teams.AddChat("", w.robot.teams, p.teams)
-			p.teams.Say(private, "Hello, docket.") // which is what opens one
-			w.chats = append(w.chats, chat{privateChat, p.Name, private})
-		}
-	}
 	w.api, w.graph, w.fence = w.clickup.Listen("docket"), w.teams.Listen("docket"), newFence()
 	return w
 }
@@ -104,25 +82,6 @@ func (w *world) close() {
 	w.graph.Close()
 	w.fence.Close()
 	w.toolbox.Close()
-}
-
-func (w *world) enrol(p person, token string) person {
-	user := clickupsim.User{Name: p.Name, Email: p.email(), Token: token}
-	if p.Guest {
-		user.Role = clickupsim.Guest
-	} else {
-		p.teams = w.teams.AddUser(teamssim.User{Name: p.Name, Email: p.email()})
-	}
-	p.clickup = w.clickup.AddUser(user)
-	return p
-}
-
-func (w *world) person(name string) (person, bool) {
-	i := slices.IndexFunc(w.people, func(p person) bool { return p.Name == name })
-	if i < 0 {
-		return person{}, false
-	}
-	return w.people[i], true
 }
 
 func (w *world) allChats() []chat {
@@ -143,14 +102,15 @@ func (w *world) chat(name, person string) (chat, bool) {
 
 func (w *world) addChat(name string) {
 	members := []teamssim.Person{w.robot.teams}
-	for _, p := range w.people {
+	for _, p := range w.everyone() {
 		if !p.Guest {
 			members = append(members, p.teams)
 		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.chats = append(w.chats, chat{name, "", w.teams.AddChat(name, members...)})
+	private := slices.IndexFunc(w.chats, func(c chat) bool { return c.owner != "" }) // Those come last.
+	w.chats = slices.Insert(w.chats, private, chat{name, "", w.teams.AddChat(name, members...)})
 }
 
 // furnish adds the tools, chats, lists, statuses and fields that playbooks name and the

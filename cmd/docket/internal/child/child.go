@@ -23,8 +23,8 @@ type Daemon struct {
 // process's environment the daemon gets only PATH, and env outranks that.
 func Start(dir string, config []byte, env []string, log io.Writer) (*Daemon, error) {
 	self, err := os.Executable()
-	tmp := filepath.Join(dir, "tmp")
-	if err = errors.Join(err, os.MkdirAll(tmp, 0o700), os.WriteFile(filepath.Join(dir, "docket.yaml"), config, 0o600)); err != nil {
+	d, tmp := &Daemon{Dir: dir, Exited: make(chan struct{})}, filepath.Join(dir, "tmp")
+	if err = errors.Join(err, os.MkdirAll(tmp, 0o700), d.Configure(config)); err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(self, "serve")
@@ -35,12 +35,21 @@ func Start(dir string, config []byte, env []string, log io.Writer) (*Daemon, err
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	d := &Daemon{Dir: dir, Exited: make(chan struct{}), Process: cmd.Process}
+	d.Process = cmd.Process
 	go func() {
 		_ = cmd.Wait() // any exit is unexpected or our own doing, and the log says more
 		close(d.Exited)
 	}()
 	return d, nil
+}
+
+// Configure replaces the daemon's docket.yaml, which it never sees half written.
+func (d *Daemon) Configure(config []byte) error {
+	path := filepath.Join(d.Dir, "docket.yaml")
+	if err := os.WriteFile(path+".new", config, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
 }
 
 // Kill sends SIGKILL and waits until the daemon is gone.

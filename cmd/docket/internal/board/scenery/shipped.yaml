@@ -5,7 +5,7 @@ lists:
     fields: [{ name: Service, type: drop_down, options: [api, web] }]
     tickets:
       - title: Faster search in the API
-        description: Adds an index on orders, so it comes with a migration.
+        description: Adds an index on `orders`, so it comes with **a migration**.
         status: in progress
         assignee: Ana
         fields: { Service: api }
@@ -45,6 +45,12 @@ tours:
       - { text: Or ask in Teams, type: "!deploy api", as: Cleo, chat: ops }
       - { text: And answer there, type: "!reject not today", as: Ben, chat: ops }
       - { text: "Or drag a ticket to “ready to ship”", ticket: Dark mode for the web app }
+  - playbook: announce
+    hints:
+      - { text: Ask for a draft, type: "!announce", as: Ana, ticket: Faster search in the API }
+      - { text: Send it back, type: "!revise Thanks to Cleo!", as: Ben, ticket: Faster search in the API }
+      - { text: Read what the step printed, type: "!log draft", as: Ana, ticket: Faster search in the API }
+      - { text: Accept the second draft, type: "!approve", as: Ben, ticket: Faster search in the API }
   - playbook: staged-release
     hints:
       - { text: "Ship a version that crashes", type: "!ship 2.4.0-broken", as: Ana, ticket: Release 2.4.0 }

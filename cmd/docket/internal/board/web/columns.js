@@ -30,8 +30,8 @@ function drawColumn(status) {
     h("ul", { "aria-label": status.name }));
 }
 
-function summary({ id, title, tags, assignees, run, home, fields }) {
-  return { id, title, assignees, run, home, labels: home ? [] : [...fields.map((f) => f.value).filter(Boolean), ...tags] };
+function summary({ id, title, tags, assignees, runs, home, fields }) {
+  return { id, title, assignees, runs, home, labels: home ? [] : [...fields.map((f) => f.value).filter(Boolean), ...tags] };
 }
 
 function drawCard(t) {
@@ -40,7 +40,7 @@ function drawCard(t) {
       h("span.title", null, t.title),
       t.home && h("span.aside", null, "Where the daemon keeps its own state"),
       h("span.labels", null, t.labels.map((label) => h("span.chip", null, label)), t.assignees.map(avatar)),
-      t.run && h("span.chip", { "data-state": t.run.state, title: t.run.playbook }, `${t.run.playbook} · ${t.run.state}`)));
+      t.runs.map((r) => h("span.chip", { "data-state": r.state, title: `run ${r.number}` }, `${r.playbook} · ${r.dryRun ? "dry run · " : ""}${r.state}`))));
 }
 
 async function move(card, column) {

@@ -8,6 +8,7 @@ import { commentBox } from "./ticket.js";
 const unfolded = new Map(); // by file
 
 onChange(() => {
+  sync($("notices"), world.notices, (notice) => h("p.fault", null, notice));
   const books = world.playbooks.map((book, i) => ({ ...book, first: i === 0 }));
   sync($("shelf"), books.length ? books : [null], (book) =>
     book ? drawBook(book) : h("p.empty", null, "This folder has no playbook yet. Save one there, and it appears here."));
@@ -22,6 +23,7 @@ function drawBook(book) {
       broken ? h("span.chip", { "data-state": "failed" }, "does not load") : h("span.aside", null, book.version),
       h("span.blurb", null, book.description)),
     book.faults.map((fault) => h("p.fault", null, fault)),
+    book.inUse ? h("p.kept", null, `${book.inUse} stays in use.`) : null,
     h("ol.hints", null, book.hints.map((hint) => h("li", null, drawHint(hint)))),
     book.source ? h("button.quiet", { type: "button", onclick: () => showSource(book) }, "Read the playbook") : null);
 }

@@ -48,8 +48,12 @@ async function read() {
 
 // act does something as the chosen person. It returns the id of what that created
 // as { id }, or null once it has said why it could not.
-export async function act(action, request, complain = toast) {
-  const reply = await fetch(`api/${action}`, { method: "POST", body: JSON.stringify({ as: view.as, ...request }) }).catch(() => null);
+export const act = (action, request, complain = toast) => post(action, JSON.stringify({ as: view.as, ...request }), complain);
+
+export const attach = (ticket, file) => post(`attach?${new URLSearchParams({ as: view.as, ticket, name: file.name })}`, file, toast);
+
+async function post(path, body, complain) {
+  const reply = await fetch(`api/${path}`, { method: "POST", body }).catch(() => null);
   const text = reply ? (await reply.text()).trim() : "the board has stopped";
   await refresh();
   if (reply?.ok) return { id: text };

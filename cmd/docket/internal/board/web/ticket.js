@@ -3,8 +3,9 @@
 import { chatBox } from "./chat.js";
 import { composer } from "./composer.js";
 import { $, h, setText, sync } from "./dom.js";
+import { drawLines, fileAddress } from "./lines.js";
 import { conversation } from "./posts.js";
-import { act, findTicket, onChange, openTicket, view, world } from "./store.js";
+import { act, attach, findTicket, onChange, openTicket, view, world } from "./store.js";
 
 export const commentBox = composer($("comment"), (text, parent) => act("comment", { ticket: view.ticket, text, parent }));
 const showComments = conversation($("comments"), commentBox.reply, "No comments yet.");
@@ -23,17 +24,17 @@ onChange(() => {
 function facts({ id: ticket, description, status, list, fields, tags, files }) {
   const statuses = world.lists.find((l) => l.id === list).statuses.map((s) => [s.name, s.name]);
   return [
-    description && { kind: "description", description },
+    description.length > 0 && { kind: "description", description },
     { kind: "status", ticket, status, statuses },
     world.lists.length > 1 && { kind: "list", ticket, list, lists: world.lists.map((l) => [l.id, l.name]) },
     ...fields.map((field) => ({ kind: "field", ticket, ...field })),
     { kind: "tags", ticket, tags },
-    files.length > 0 && { kind: "files", ticket, files },
+    { kind: "files", ticket, files },
   ].filter(Boolean);
 }
 
 const draw = {
-  description: ({ description }) => h("p.description", { tabindex: 0 }, description),
+  description: ({ description }) => h("div.description", { tabindex: 0 }, drawLines(description)),
 
   status: ({ ticket, status, statuses }) => menu("status", "Status", status, statuses, (name) => act("drag", { ticket, name })),
 
@@ -54,9 +55,17 @@ const draw = {
         h("input", { placeholder: "Add", "aria-label": "Add a tag", "data-key": "tag", onkeydown })));
   },
 
-  files: ({ ticket, files }) =>
-    h("div.fact.files", null, h("span", null, "Files"),
-      h("div", null, files.map((f) => h("a.chip", { href: `api/files/${ticket}/${encodeURIComponent(f.id)}`, download: f.name }, f.name)))),
+  files({ ticket, files }) {
+    async function onchange({ target }) {
+      for (const file of [...target.files]) await attach(ticket, file);
+      target.value = ""; // so that the same file can be chosen again
+    }
+    const picker = h("input", { type: "file", multiple: true, hidden: true, onchange });
+    return h("div.fact.files", null, h("span", null, "Files"),
+      h("div", null,
+        files.map((f) => h("a.chip", { href: fileAddress(ticket, f.id), target: "_blank" }, f.name)),
+        picker, h("button.quiet", { type: "button", "data-key": "attach", onclick: () => picker.click() }, "Attach a file")));
+  },
 };
 
 const labelled = (name, control) => h("label.fact", null, h("span", null, name), control);
