@@ -21,7 +21,7 @@ func (p *Playbook) Start(c Cause, s run.Scene) (run.Run, error) {
 	case t.Type == run.OnCommented && !allowed:
 		return run.Run{}, host.ErrNotMatched
 	case t.Type.Typed() && !allowed:
-		return run.Run{}, run.Refusal(fmt.Sprintf("Only %s may start %s.", host.People(t.Allow), name))
+		return run.Run{}, host.Only(t.Allow, "start "+name, s.Named)
 	case c.Earlier != nil:
 		return p.rerun(c, s)
 	}

@@ -77,7 +77,7 @@ func gist(r run.Run) *run.Run {
 	g := outline(r)
 	g.Event, g.DryRun = r.Event, r.DryRun
 	if h := r.Halt; h != nil {
-		g.Halt = &run.Halt{Step: h.Step, Reason: h.Reason, By: h.By}
+		g.Halt = &run.Halt{Step: r.Name(h.Step), Reason: h.Reason, By: h.By}
 	}
 	if q := r.Question(); q != nil {
 		g.Steps = []run.Step{{Wait: new(*q)}}

@@ -80,8 +80,11 @@ func (h *Host) onCommand(ctx context.Context, c Command) (Answer, error) {
 	case len(names) == 1:
 		return nil, h.startBy(ctx, c, meant, nil)
 	case len(names) > 1:
-		return nil, refuse("%s could mean the playbook %s. Type %srun and the one that you want.",
-			c.Typed(), strict.Or(names), c.Prefix)
+		hints := make([]string, len(names))
+		for i, name := range names {
+			hints[i] = c.Prefix + ByName + " " + name + c.Tail()
+		}
+		return nil, hint(".", "%s could mean the playbook %s. Type %s", c.Typed(), strict.Or(names), strict.Or(hints))
 	case !builtIn || len(c.Offers) > 0:
 		return nil, h.unknown(ctx, c)
 	case word.do == nil:
@@ -106,11 +109,16 @@ func (h *Host) unknown(ctx context.Context, c Command) error {
 		return refuse("%s is not offered in the list %s. Type %shelp to see what is.",
 			c.Typed(), scene.Ticket.List.Name, c.Prefix)
 	case h.playbook(c.Word) != nil:
-		return refuse("There is no %s. To start the playbook of that name, type %srun %s.", c.Typed(), c.Prefix, c.Word)
+		return hint(".", "There is no %s. To start the playbook of that name, type %srun %s%s", c.Typed(), c.Prefix, c.Word, c.Tail())
 	case isNear:
-		return refuse("There is no %s. Did you mean %s%s?", c.Typed(), c.Prefix, near)
+		return hint("?", "There is no %s. Did you mean %s%s%s", c.Typed(), c.Prefix, near, c.Tail())
 	}
 	return refuse("There is no %s. Type %shelp to see what you can do here.%s", c.Typed(), c.Prefix, h.perhapsFaulty())
+}
+
+// hint is a refusal that ends in a command, and then in a mark if that does no harm.
+func hint(mark, format string, args ...any) error {
+	return run.Refusal(run.EndHint(fmt.Sprintf(format, args...), mark))
 }
 
 // within reports whether the ticket is in a list that a trigger covers.
@@ -171,7 +179,8 @@ func (h *Host) runByName(ctx context.Context, c Command) (Answer, error) {
 		return nil, h.startBy(ctx, c, c.byName(p), nil)
 	}
 	if near, ok := strict.Nearest(name, offered); ok && p == nil {
-		choice = fmt.Sprintf("Did you mean %s %s?", c.Typed(), near)
+		before, rest, _ := strings.Cut(c.Tail(), " "+name)
+		choice = run.EndHint(fmt.Sprintf("Did you mean %s %s%s%s", c.Typed(), near, before, rest), "?")
 	}
 	return nil, refuse("There is no playbook %q here. %s%s", text.Head(name, 60), choice, h.perhapsFaulty())
 }

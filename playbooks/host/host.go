@@ -40,6 +40,9 @@ type Env struct {
 	Prefix         string // of the control words that it suggests unasked
 	MaxRunsPerHour func() int
 
+	// Named is the [run.Scene.Named] of its refusals.
+	Named func(names []string) []run.Person
+
 	// Admit, if set, has the last word on a run that is about to start, and gives it its
 	// chain. Its error may be a [run.Refusal] or [ErrNotMatched].
 	Admit func(context.Context, *run.Run) error

@@ -31,14 +31,6 @@ func Judge(r run.Run, s run.Steer) (run.Signal, error) {
 	return machine.Steer{Steer: s, Do: w.steer}, nil
 }
 
-// People names those whom an allow list lets in.
-func People(allow []string) string {
-	if len(allow) == 0 {
-		return "members of the workspace"
-	}
-	return strict.Or(run.Labels(allow, []run.Person{{ID: run.ChatGroup, Name: "people in the chat"}}))
-}
-
 func started(r *run.Run, who run.Person) bool { return who.ID != "" && who.ID == r.Event.By.ID }
 
 // steerers lets in a run's starter, and those whom its playbook names.
@@ -48,22 +40,17 @@ func steerers(r *run.Run, s run.Steer) error {
 	if started(r, s.By) && vetted || r.Seat(s.By).In(slices.Concat(r.Allow, run.IDs(r.EscalateTo))) {
 		return nil
 	}
-	who, starter := slices.Clone(r.Allow), r.Event.By
-	for _, p := range r.EscalateTo {
-		if !slices.Contains(who, p.ID) {
-			who = append(who, p.ID)
-		}
-	}
+	who, starter := slices.Concat(r.Allow, run.IDs(r.EscalateTo)), r.Event.By
 	if starter.ID != "" && starter.Role == run.Member && len(who) > 0 && !starter.In(who) {
 		who = append([]string{starter.String()}, who...)
 	}
-	return refuse("Only %s may %s run %d.", People(run.Labels(who, r.EscalateTo)), s.Command.Word, r.Number)
+	return Only(run.Labels(who, r.EscalateTo), fmt.Sprintf("%s run %d", s.Command.Word, r.Number), s.Named)
 }
 
 // asked lets in those to whom the open question is put.
 func asked(r *run.Run, s run.Steer) error {
 	if q := r.Question(); !q.Admits(r.Seat(s.By), s.At) {
-		return refuse("Only %s may %s here.", People(run.Labels(q.Audience(), q.People)), s.Command.Word)
+		return Only(run.Labels(q.Audience(), q.People), s.Command.Word+" here", s.Named)
 	}
 	return nil
 }
@@ -124,11 +111,11 @@ func outOfPlace(r run.Run, word string) string {
 	case halted && r.State == run.Failed && r.Undone() != "" && r.Ending.State != run.Succeeded:
 		return fmt.Sprintf("Run %d cannot go on, because its %s steps have run.", r.Number, r.Undone())
 	case halted && outdated(r):
-		return fmt.Sprintf("Run %d cannot go on, because the result that it took over for %s no longer holds.", r.Number, r.Halt.Step)
+		return fmt.Sprintf("Run %d cannot go on, because the result that it took over for %s no longer holds.", r.Number, r.Name(r.Halt.Step))
 	case halted && word == "retry":
-		return fmt.Sprintf("Run %d cannot try %s again, because its budget is spent.", r.Number, r.Halt.Step)
+		return fmt.Sprintf("Run %d cannot try %s again, because its budget is spent.", r.Number, r.Name(r.Halt.Step))
 	case halted:
-		return r.Halt.Step + " cannot be skipped: only a step that was interrupted or is marked skippable can, " +
+		return r.Name(r.Halt.Step) + " cannot be skipped: only a step that was interrupted or is marked skippable can, " +
 			"and never an approval."
 	case r.State == run.Succeeded || r.State == run.Failed:
 		return fmt.Sprintf("Run %d has %s, so there is nothing to %s.", r.Number, r.State, word)

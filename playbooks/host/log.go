@@ -27,7 +27,7 @@ func (h *Host) log(ctx context.Context, c Command) (Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := steerers(&r.Run, run.Steer{Command: run.Command{Word: "read the logs of"}, By: c.By}); err != nil {
+	if err := steerers(&r.Run, run.Steer{Command: run.Command{Word: "read the logs of"}, By: c.By, Named: h.env.Named}); err != nil {
 		return nil, err
 	}
 	if r.Confidential {
@@ -47,9 +47,9 @@ func (h *Host) log(ctx context.Context, c Command) (Answer, error) {
 	case ctx.Err() != nil && err != nil:
 		return nil, err
 	case errors.Is(err, files.ErrNoLog):
-		return nil, refuse("%s of run %d has printed nothing since docket last started.", s.Path, r.Number)
+		return nil, refuse("%s of run %d has printed nothing since docket last started.", r.Name(s.Path), r.Number)
 	case err != nil:
-		return nil, refuse("The log of %s in run %d cannot be fetched: %v.", s.Path, r.Number, err)
+		return nil, refuse("The log of %s in run %d cannot be fetched: %v.", r.Name(s.Path), r.Number, err)
 	}
 	defer log.Close()
 	return showLog(ctx, keeper.Store, r.Run, s, log.Reader(), whole)
@@ -59,6 +59,10 @@ func (h *Host) log(ctx context.Context, c Command) (Answer, error) {
 // it names a run too, that is the latest with such a step, and an open one before others.
 func (h *Host) logMeant(ctx context.Context, c Command) (_ *Run, step string, _ error) {
 	args := c.Args
+	titled := func(r *Run) bool { return r.PathOf(args[0].Rest) != args[0].Rest }
+	if len(args) > 1 && h.find(titled) != nil { // A title needs no quotes.
+		args = []run.Arg{{Value: args[0].Rest}}
+	}
 	if len(args) > 2 || slices.ContainsFunc(args, func(a run.Arg) bool { return a.Key != "" }) {
 		return nil, "", refuse("Write %[1]s, %[1]s STEP, or for an earlier run %[1]s 3 STEP.", c.Typed())
 	}
@@ -95,7 +99,7 @@ func showLog(ctx context.Context, to files.Store, r run.Run, s run.Step, log *io
 	if err != nil {
 		return nil, err
 	} else if strings.TrimSpace(end) == "" {
-		return nil, refuse("%s of run %d has printed nothing so far.", s.Path, r.Number)
+		return nil, refuse("%s of run %d has printed nothing so far.", r.Name(s.Path), r.Number)
 	}
 	status, what := string(s.Status), "The whole log"
 	if s.Effect != "" {
@@ -103,7 +107,7 @@ func showLog(ctx context.Context, to files.Store, r run.Run, s run.Step, log *io
 	} else if !whole {
 		what = "Only its end was kept"
 	}
-	answer := Answer{{Text: fmt.Sprintf("The log of %s in run %d (%s) ends with:", s.Path, r.Number, status)}, {Block: end}}
+	answer := Answer{{Text: fmt.Sprintf("The log of %s in run %d (%s) ends with:", r.Name(s.Path), r.Number, status)}, {Block: end}}
 	name := fmt.Sprintf("run-%d-%s.log.txt", r.Number, strings.NewReplacer("[", "-", "]", "").Replace(s.Path))
 	address, err := to.Publish(ctx, name, log)
 	if err != nil {

@@ -112,16 +112,16 @@ func (r *Run) status(prefix string) Answer {
 		switch {
 		case !r.Open():
 		case s.Wait != nil && s.Wait.Asks():
-			item(s.Path + " waits for " + either(prefix, replies))
+			item(r.Name(s.Path) + " waits for " + either(prefix, replies))
 		case s.Wait != nil || s.Effect != "":
-			item(s.Path + " is " + string(s.Status))
+			item(r.Name(s.Path) + " is " + string(s.Status))
 		}
 	}
 	if r.Held != "" {
 		item(r.Held)
 	}
 	if next := Advised(r.Run); len(next) > 0 && !r.Abandoned {
-		item(strings.TrimSpace(whyHalted(r.Halt) + " (next: " + either(prefix, next) + ")"))
+		item(strings.TrimSpace(whyHalted(&r.Run) + " (next: " + either(prefix, next) + ")"))
 	}
 	return answer
 }
@@ -138,8 +138,8 @@ func Advised(r run.Run) []Word {
 	return slices.DeleteFunc(words, func(w Word) bool { return r.Halt == nil || w.Advice == "" || w.futile(r) })
 }
 
-func whyHalted(h *run.Halt) string {
-	return text.Head(strings.Trim(h.Step+": "+h.Reason, ": "), reasonLength)
+func whyHalted(r *run.Run) string {
+	return text.Head(strings.Trim(r.Name(r.Halt.Step)+": "+r.Halt.Reason, ": "), reasonLength)
 }
 
 // Standings returns the open and just-failed runs as one person sees them. It says no
@@ -171,7 +171,7 @@ func (h *Host) standing(r *Run, who run.Person) run.Standing {
 	// Any member may retry, but that does not make it everybody's business.
 	called := false
 	if halt := r.Halt; halt != nil {
-		s.Why, called = whyHalted(halt), s.Started || who.ID == halt.By.ID || len(halt.Notify) > 0 && who.In(halt.Notify)
+		s.Why, called = whyHalted(&r.Run), s.Started || who.ID == halt.By.ID || len(halt.Notify) > 0 && who.In(halt.Notify)
 	}
 	var typed []string
 	for _, w := range Words() {

@@ -153,9 +153,8 @@ func noInput(r *run.Run, s run.Steer) error {
 		return refuse("%sretry takes no input: it goes on with run %d as that began. Start a new run to change it.",
 			s.Command.Prefix, r.Number)
 	}
-	return refuse("%sretry takes no input: it goes on with run %d as that began. To change something, reply %[1]srerun "+
-		"with the same arguments. That starts a new run, and takes over the steps that have finished.",
-		s.Command.Prefix, r.Number)
+	return hint(".", "%sretry takes no input: it goes on with run %d as that began. A rerun takes changes, and keeps "+
+		"the steps that have finished: reply %[1]srerun%[3]s", s.Command.Prefix, r.Number, s.Command.Tail())
 }
 
 // rerunAdvice returns what a halted run's card says after !rerun. It is empty where a retry
@@ -180,7 +179,7 @@ func howToRerun(r run.Run, prefix string) string {
 	if advice == "" || !stopped(&r) {
 		return ""
 	}
-	return "Reply " + prefix + Rerun + " " + strings.ReplaceAll(advice, "STEP", r.Halt.Step) + "."
+	return "Reply " + prefix + Rerun + " " + strings.ReplaceAll(advice, "STEP", r.Name(r.Halt.Step)) + "."
 }
 
 // outdated reports whether a run has halted on a result that it had taken over.

@@ -95,6 +95,7 @@ func (h *Host) start(ctx context.Context, p Playbook, c Cause) error {
 		}
 	}
 	c.Number++
+	scene.Named = h.env.Named
 	queued, err := p.Start(c, scene)
 	switch open := h.openRun(queued.Playbook.Name); {
 	case err != nil:

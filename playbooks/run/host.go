@@ -45,6 +45,9 @@ type Scene struct {
 	// takes it that all do.
 	Knows func(name string) bool
 
+	// Named returns the people whom groups, mail addresses and user ids stand for. It may be nil.
+	Named func(names []string) []Person
+
 	// Behind says why the run may not begin yet, or is empty. The host sends a [Wake] when it may.
 	Behind string
 

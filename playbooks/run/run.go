@@ -131,6 +131,15 @@ type Run struct {
 	Ending   Ending `json:"ending,omitzero"`
 	UndoneBy string `json:"undoneBy,omitempty"` // see [Run.Undone]
 	Rewinds  int    `json:"rewinds,omitempty"`  // how often it was retried after onFailure or finally steps
+
+	Restart Restart `json:"restart,omitzero"`
+}
+
+// Restart is the last time that a run was taken up after docket had stopped in the middle of a step.
+type Restart struct {
+	At    time.Time `json:"at"`
+	Step  string    `json:"step"`
+	Count int       `json:"count"` // how often that has happened
 }
 
 // Spent is what has been used of a budget.

@@ -21,6 +21,8 @@ type Steer struct {
 	By      Person
 	At      time.Time // the date of their comment
 	Current Ref       // the version of the run's playbook that is on offer, if any is
+
+	Named func(names []string) []Person // for a refusal; see [Scene.Named]
 }
 
 // AskAgain says that the questions on the ticket are no longer as docket wrote

@@ -28,6 +28,9 @@ type Step struct {
 	Output  JSON      `json:"output,omitempty"`
 	Stored  Stored    `json:"stored,omitzero"` // its files and its log
 
+	Title string   `json:"title,omitempty"` // see [Run.Name]
+	Items []string `json:"items,omitempty"` // what people call those of a forEach
+
 	Rounds Rounds `json:"rounds,omitzero"` // of a repeat
 
 	Taken Taken `json:"taken,omitzero"`

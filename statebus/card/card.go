@@ -37,6 +37,9 @@ type Style struct {
 	// Outcome, if set, is what has become of the question. It stands in place of how to answer.
 	Outcome string
 
+	// Rows, if set, picks the steps that are shown.
+	Rows func(run.Step) bool
+
 	Limit int // the most characters that the card may have; 0 means any number
 }
 
@@ -48,7 +51,11 @@ func Render(r run.Run, s Style) clickup.Body {
 
 func newCard(r run.Run, s Style) *card {
 	s.Zone = cmp.Or(s.Zone, time.UTC)
-	return &card{Run: r, Style: s}
+	c := &card{Run: r, Style: s, shown: r.Steps}
+	if s.Rows != nil {
+		c.shown = slices.DeleteFunc(slices.Clone(r.Steps), func(step run.Step) bool { return !s.Rows(step) })
+	}
+	return c
 }
 
 // Headline returns the card's first line, which names playbook, run and state.
@@ -79,6 +86,8 @@ func state(r run.Run) string {
 	switch w := r.Question(); {
 	case r.State != run.Waiting || w == nil:
 		return string(r.State)
+	case w.For == run.ForApproval && len(w.Given) > 0:
+		return fmt.Sprintf("waiting for approval · has %d of %d approvals", len(w.Given), w.Count)
 	case w.For == run.ForApproval:
 		return "waiting for approval"
 	}
@@ -90,6 +99,7 @@ type card struct {
 	run.Run
 	Style
 	detail
+	shown []run.Step
 }
 
 // draw returns the card with evidence of at most the given size.
@@ -123,6 +133,9 @@ func (c *card) draw(evidence int) clickup.Body {
 	if c.Watch.Fault != "" && !c.State.Ended() {
 		p.line().text("cancelWhen has no effect for now: " + c.short(c.Watch.Fault))
 	}
+	if c.Restart.Count > 0 {
+		p.line().text(c.restart())
+	}
 	if c.Newer != "" && c.State != run.Succeeded {
 		p.line().text(c.newer())
 	}
@@ -139,13 +152,23 @@ func (c *card) draw(evidence int) clickup.Body {
 	return clickup.Body(p)
 }
 
+// restart says that docket has stopped in the middle of the run.
+func (c *card) restart() string {
+	text := fmt.Sprintf("↺ docket was restarted during %s, and resumed this run at %s",
+		c.Name(c.Restart.Step), c.clock(c.Restart.At))
+	if c.Restart.Count > 1 {
+		text += fmt.Sprintf(" (%d restarts in all)", c.Restart.Count)
+	}
+	return text + "."
+}
+
 func (c *card) footer() string {
 	parts := []string{"Started " + c.short(oneLine(cause(c.Event)))}
 	if c.Locked && !c.State.Ended() {
 		parts = append(parts, "holds the lock "+c.short(oneLine(c.Lock)))
 	}
 	parts = append(parts, c.total()...)
-	if slices.ContainsFunc(c.Steps, func(s run.Step) bool { return !s.Started.IsZero() }) {
+	if slices.ContainsFunc(c.shown, func(s run.Step) bool { return !s.Started.IsZero() }) {
 		zone := c.Zone.String()
 		if c.Zone == time.Local {
 			zone = c.Started.In(c.Zone).Format("MST")

@@ -3,6 +3,7 @@ package card
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"docket/clickup"
@@ -39,7 +40,7 @@ func (c *card) reason(state run.State, h *run.Halt) string {
 		text += " by " + c.short(oneLine(by))
 	}
 	if h.Step != "" {
-		text += " at " + h.Step
+		text += " at " + c.Name(h.Step)
 	}
 	if why := strings.TrimSpace(h.Reason); why != "" {
 		return text + ": " + c.short(why)
@@ -50,7 +51,7 @@ func (c *card) reason(state run.State, h *run.Halt) string {
 // next calls the people who should look, and says what they can type.
 func (c *card) next(p *page) {
 	var options []string
-	step := cmp.Or(c.Halt.Step, "the step")
+	step := cmp.Or(c.Name(c.Halt.Step), "the step")
 	for _, word := range host.Advised(c.Run) {
 		options = append(options, c.Prefix+word.Name+" "+strings.ReplaceAll(c.advice(word.Advice), "STEP", step))
 		if strings.Contains(word.Advice, "STEP") {
@@ -60,7 +61,7 @@ func (c *card) next(p *page) {
 	if c.Unheard || len(options) == 0 && len(c.Halt.Notify) == 0 && c.State != run.Failed {
 		return
 	}
-	c.address(p.line(), c.Halt.Notify, c.EscalateTo, nil)
+	c.address(p.line(), slices.Concat(c.Halt.Notify, c.starter()), c.EscalateTo, nil)
 	if c.Halt.Fix != "" {
 		p.text(c.short(oneLine(c.Halt.Fix)) + " ")
 	}
@@ -77,6 +78,18 @@ func (c *card) next(p *page) {
 	if only := host.Advised(c.Run); len(only) == 1 && only[0].Name == host.Rerun {
 		p.text(" " + c.HowToRestart(c.Prefix))
 	}
+}
+
+// starter returns the id of who started a run that is in trouble, if they can be mentioned
+// and may steer it.
+func (c *card) starter() []string {
+	by := c.Event.By
+	troubled := c.State == run.Failed || c.State == run.Escalated
+	steers := by.Role == run.Member || c.Event.Type.Typed()
+	if !troubled || !steers || by.ID == "" || c.Mention == nil || len(c.Mention([]string{by.ID})) == 0 {
+		return nil
+	}
+	return []string{by.ID}
 }
 
 // address writes "@Ana, @Ben: " for names, without the people to spare.

@@ -12,7 +12,7 @@ import (
 )
 
 // maxColumn is the longest name that others are padded to.
-const maxColumn = 24
+const maxColumn = 32
 
 var stepMarks = map[run.Status]string{
 	run.StepPending:     "·",
@@ -44,7 +44,7 @@ func (c *card) steps(p *page) {
 	for _, r := range rows {
 		p.start(clickup.Line{Indent: r.depth})
 		if r.folded {
-			p.text(tally(r.steps))
+			p.text(c.tally(r.steps))
 			continue
 		}
 		s := r.steps[0]
@@ -64,13 +64,13 @@ func (c *card) steps(p *page) {
 }
 
 // rows groups the steps as the card's detail allows. A step stands under its
-// parent, by the rest of its path, if that parent has a row of its own.
+// parent, by the rest of its name, if that parent has a row of its own.
 func (c *card) rows() []row {
 	var (
 		rows []row
 		keep = c.kept()
 	)
-	for i, s := range c.Steps {
+	for i, s := range c.shown {
 		if n := len(rows) - 1; n >= 0 && rows[n].folded && !keep[i] && (c.fold == foldAny || rows[n].steps[0].Status == s.Status) {
 			rows[n].steps = append(rows[n].steps, s)
 			continue
@@ -88,10 +88,12 @@ func (c *card) rows() []row {
 		if r.folded = r.folded && (len(r.steps) > 1 || asks(s)); r.folded {
 			continue
 		}
-		r.name = s.Path
+		parent := ""
 		if r.depth > 0 {
-			r.name = strings.ReplaceAll(strings.TrimPrefix(s.Path[len(parents[r.depth-1]):], "."), "].", "] ")
+			parent = parents[r.depth-1]
 		}
+		label, items := c.Label(s.Path, parent)
+		r.name = oneLine(strings.Join(append(items, label), ": "))
 		parents = append(parents, s.Path)
 	}
 	return rows
@@ -104,16 +106,16 @@ func within(path, parent string) bool {
 
 // kept marks the steps that get a row of their own, the most urgent first.
 func (c *card) kept() []bool {
-	keep := make([]bool, len(c.Steps))
+	keep := make([]bool, len(c.shown))
 	room := c.notable
-	is := func(i int, either ...run.Status) bool { return slices.Contains(either, c.Steps[i].Status) }
+	is := func(i int, either ...run.Status) bool { return slices.Contains(either, c.shown[i].Status) }
 	for _, urgent := range []func(i int) bool{
 		func(int) bool { return c.fold == foldNone },
-		func(i int) bool { return asks(c.Steps[i]) },
+		func(i int) bool { return asks(c.shown[i]) },
 		func(i int) bool { return is(i, run.StepFailed, run.StepInterrupted) },
 		func(i int) bool { return is(i, run.StepRunning, run.StepWaiting) },
 		func(i int) bool { // a parent
-			return c.fold == foldAlike && i+1 < len(keep) && within(c.Steps[i+1].Path, c.Steps[i].Path)
+			return c.fold == foldAlike && i+1 < len(keep) && within(c.shown[i+1].Path, c.shown[i].Path)
 		},
 	} {
 		for i := range keep {
@@ -129,7 +131,7 @@ func (c *card) kept() []bool {
 func asks(s run.Step) bool { return s.Wait != nil && s.Wait.Asks() }
 
 // tally describes folded steps: "✓ 38 steps succeeded (build to verify)".
-func tally(steps []run.Step) string {
+func (c *card) tally(steps []run.Step) string {
 	var (
 		order []string
 		count = map[string]int{}
@@ -147,9 +149,9 @@ func tally(steps []run.Step) string {
 	mark := cmp.Or(stepMarks[first.Status], "·")
 	switch {
 	case len(steps) == 1:
-		return fmt.Sprintf("%s 1 step %s (%s)", mark, order[0], first.Path)
+		return fmt.Sprintf("%s 1 step %s (%s)", mark, order[0], c.Name(first.Path))
 	case len(order) == 1:
-		return fmt.Sprintf("%s %d steps %s (%s to %s)", mark, len(steps), order[0], first.Path, last.Path)
+		return fmt.Sprintf("%s %d steps %s (%s to %s)", mark, len(steps), order[0], c.Name(first.Path), c.Name(last.Path))
 	}
 	for i, status := range order {
 		order[i] = fmt.Sprint(count[status], " ", status)

@@ -39,6 +39,14 @@ func occasion(r run.Run) string {
 	return ""
 }
 
+// hasNewsOfEnd reports whether a chat that shows a run has yet to hear that it is over. An
+// agent hears that as the reply to its task.
+func (v *view) hasNewsOfEnd() bool {
+	r, c := v.run, v.card
+	quiet := r.State == run.Succeeded && r.Progress == run.Quiet
+	return r.State.Ended() && !quiet && r.Event.Chat.Hop == 0 && c.Origin+c.Message != "" && c.Shown != v.digest
+}
+
 // write makes a card say what its view does, and notes there how far it got. In the chat
 // that started the run, the card is the answer. In one that is only to be told, it
 // appears when the run first needs a person.
@@ -47,6 +55,8 @@ func (w cardWriter) write(ctx context.Context, v *view) (err error) {
 	var call account.Ref
 	if why := occasion(v.run); why != "" {
 		call = w.chat.refs.of("call", w.chat.in.ID(), v.run.ID, why)
+	} else if v.hasNewsOfEnd() {
+		call = w.chat.refs.of("end", w.chat.in.ID(), v.run.ID)
 	}
 	if c.Hidden {
 		err = w.ask(ctx, v, call)
@@ -94,7 +104,7 @@ func (w cardWriter) open(ctx context.Context, v *view, call account.Ref) error {
 	err = w.save(ctx, time.Time{})
 	if err == nil && !found && call != "" {
 		p.Footer.Refs = append(p.Footer.Refs, call)
-		p.Body, err = w.calling(ctx, v, v.run)
+		p.Body, err = w.calling(ctx, v)
 	}
 	fresh := false
 	if err == nil && !found {
@@ -129,7 +139,7 @@ func (w cardWriter) edit(ctx context.Context, v *view) error {
 	return w.chat.account.Edit(ctx, v.card.Thread, v.card.Message, p)
 }
 
-// call posts that a run needs a person, since an edit notifies nobody. Its date is
+// call posts that a run needs a person or has ended, since an edit notifies nobody. Its date is
 // when the chat put the question: an approval counts only if it is later.
 func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err error) {
 	c, q := &v.card, v.run.Question()
@@ -142,9 +152,8 @@ func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err er
 	p := w.post(v)
 	p.Footer, p.ReplyTo = account.Named(call), cmp.Or(c.Thread, c.Origin, c.Message)
 	p.Since = w.chat.clock.localOfTicket(watch.Later(v.run.Event.At, w.horizon))
-	brief, silent := v.run, func(s run.Step) bool { return s.Wait == nil || !s.Wait.Asks() }
-	brief.Steps = slices.DeleteFunc(slices.Clone(brief.Steps), silent)
-	if p.Body, err = w.calling(ctx, v, brief); err != nil {
+	w.style.Rows = func(s run.Step) bool { return s.Wait != nil && s.Wait.Asks() }
+	if p.Body, err = w.calling(ctx, v); err != nil {
 		return err
 	}
 	sent, _, err := w.chat.account.Send(ctx, p)
@@ -159,10 +168,12 @@ func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err er
 }
 
 // calling returns a card that notifies those whom it names.
-func (w cardWriter) calling(ctx context.Context, v *view, r run.Run) (teams.Body, error) {
-	named := w.style.Mention
+func (w cardWriter) calling(ctx context.Context, v *view) (teams.Body, error) {
+	r, named := v.run, w.style.Mention
 	if q := r.Question(); q != nil {
 		w.style.Mention = withVisitors(named, q.People)
+	} else {
+		w.style.Mention = withVisitors(named, []run.Person{r.Event.By})
 	}
 	if v.card.Hidden {
 		return calling(ctx, w.chat.account, w.chat.in, card.Question(r, w.style), named)
@@ -210,7 +221,7 @@ func withVisitors(named func([]string) []run.Person, known []run.Person) func([]
 func (w cardWriter) conclude(ctx context.Context, v *view) error {
 	how := card.Headline(v.run)
 	if h := v.run.Halt; h != nil && h.Reason != "" {
-		how += "\n" + strings.TrimPrefix(h.Step+": "+h.Reason, ": ")
+		how += "\n" + strings.TrimPrefix(v.run.Name(h.Step)+": "+h.Reason, ": ")
 	}
 	p := w.post(v)
 	p.Body, p.Footer = append(teams.Text(how), ticketLine(p.Link)), account.Footer{}

@@ -146,7 +146,7 @@ func (r router) unknown(c *command) error {
 	case !ok || near == c.words.Word || c.message.Edited || r.chat.bus != nil:
 		return errNotOurs
 	default:
-		return refuse("There is no %s. Did you mean %s%s?", c.typed(), c.words.Prefix, near)
+		return refuse("There is no %s. Did you mean %s", c.typed(), run.EndHint(c.words.Prefix+near+c.words.Tail(), "?"))
 	}
 }
 

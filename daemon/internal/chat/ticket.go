@@ -35,6 +35,7 @@ type finder struct {
 	scope   *scope.Scope
 	creator run.Performer
 	cfg     func() *config.Config
+	named   func(names []string) []run.Person
 
 	mu      sync.Mutex
 	created map[string][]time.Time // when each person had a ticket created, lately
@@ -105,6 +106,7 @@ func (f *finder) draft(c *command) (_ catalog.Trigger, _ run.NewTicket, first er
 			Checklists: []run.Checklist{}, BlockedBy: []string{},
 		}
 		scene := run.Scene{Now: c.at, Ticket: view, Secrets: f.cfg().Secrets, Services: f.cfg().Services, Redact: redact}
+		scene.Named = f.named
 		cause := playbooks.Cause{ID: c.id, Number: 1, Trigger: t.Trigger, Event: event, Command: c.words}
 		trial, err := t.Playbook.Start(cause, scene)
 		if errors.Is(err, playbooks.ErrNotMatched) {

@@ -152,7 +152,7 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 	case errors.Is(err, host.ErrCapped):
 		return Answer{Refused: true}, w.notices.capped(ctx, []string{c.ID})
 	case refused:
-		body = clickup.Text(string(refusal))
+		body = clickup.Text(w.env.Redact(string(refusal))) // It may repeat what was typed.
 	case err != nil || body == nil:
 		return Answer{}, err
 	}

@@ -12,7 +12,7 @@ import (
 
 // Named returns the steps of a run that an id or a path names.
 func Named(r run.Run, name string) []run.Step {
-	name = strings.ToLower(name)
+	name = strings.ToLower(r.PathOf(name))
 	return slices.DeleteFunc(slices.Clone(r.Steps), func(s run.Step) bool {
 		return s.Path != name && !strings.HasSuffix(s.Path, "."+name)
 	})
@@ -81,5 +81,5 @@ func LogOf(r run.Run, name string) (run.Step, error) {
 		return run.Step{}, run.Refusal(fmt.Sprintf("No step of run %d has a log. %s", r.Number, rule))
 	}
 	s := named[0]
-	return s, run.Refusal(fmt.Sprintf("%s of run %d has no log; its status is %s. %s", s.Path, r.Number, s.Status, rule))
+	return s, run.Refusal(fmt.Sprintf("%s of run %d has no log; its status is %s. %s", r.Name(s.Path), r.Number, s.Status, rule))
 }

@@ -92,6 +92,16 @@ func (d directory) approver(r run.Run) run.Person {
 	return p
 }
 
+// known is expand for the names of which it is sure whom they stand for.
+func (d directory) known(names []string) []run.Person {
+	guessed := func(name string) bool {
+		_, everyone := run.Everyone(name)
+		return everyone || d.groups[name] == nil
+	}
+	people := d.expand(slices.DeleteFunc(slices.Clone(names), guessed))
+	return slices.DeleteFunc(people, func(p run.Person) bool { return !p.IsHuman() || run.IsPattern(p.Name) })
+}
+
 // expand returns the people that names of people and groups stand for.
 func (d directory) expand(names []string) []run.Person {
 	var people []run.Person

@@ -84,7 +84,7 @@ func (k *Check) Plan(c *step.Call) (*run.Effect, error) {
 		if holds, err := k.Expr.Holds(c.Env); holds || err != nil {
 			return nil, err
 		}
-		return nil, k.failure(c, &step.Failure{Reason: k.String() + " is false", Finding: true, Reads: k.Expr.Reads()})
+		return nil, k.failure(c, &step.Failure{Reason: k.Expr.Why(false, c.Env), Finding: true, Reads: k.Expr.Reads()})
 	case k.Run != nil:
 		kind = k.Run
 	case k.HTTP != nil:
@@ -157,9 +157,7 @@ func (k *Check) failure(c *step.Call, f *step.Failure) error {
 		f.Reason, f.Detail = "", ""
 		say(f, k.Say, c.Env)
 	}
-	if k.Say != nil || k.Expr == nil { // otherwise the reason has it
-		f.Evidence = append([]run.Evidence{check}, f.Evidence...)
-	}
+	f.Evidence = append([]run.Evidence{check}, f.Evidence...)
 	f.Reason = strings.TrimSuffix("a check did not pass: "+f.Reason, ": ")
 	return f
 }
@@ -192,11 +190,12 @@ func (s *Stop) Apply(env eval.Env) error {
 	if holds, err := s.When.Holds(env); !holds {
 		return err
 	}
-	f := &step.Failure{State: cmp.Or(s.As, run.Escalated), Final: true, Reason: "it stops when " + s.When.String()}
-	f.Reads = s.When.Reads()
+	f := &step.Failure{State: cmp.Or(s.As, run.Escalated), Final: true, Reads: s.When.Reads()}
+	f.Evidence = []run.Evidence{{Label: "stop rule", Text: s.When.String()}}
 	if s.Say != nil {
-		f.Reason, f.Evidence = "", []run.Evidence{{Label: "stop rule", Text: s.When.String()}}
 		say(f, s.Say, env)
+	} else {
+		f.Reason = "it stops because " + s.When.Why(true, env)
 	}
 	return f
 }

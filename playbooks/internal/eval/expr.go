@@ -19,6 +19,8 @@ type Env struct {
 	Now    time.Time                     // what now() returns
 	Lookup func(name string) (any, bool) // finds input, ticket and the like
 
+	StepName func(id string) string // what a sentence calls a step; may be nil
+
 	mentions *mentions // see [Template.Comment]
 }
 

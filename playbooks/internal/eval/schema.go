@@ -165,7 +165,7 @@ func (s *Schema) Validate(v any) error {
 			findings = append(findings, "and more")
 			break
 		}
-		findings = append(findings, finding(leaf))
+		findings = append(findings, s.explain(invalid, leaf))
 	}
 	return errors.New(strings.Join(slices.Compact(findings), "; "))
 }

@@ -11,11 +11,12 @@ import (
 var schemaRef = regexp.MustCompile(`#/schemas/([^/"]+)`)
 
 // definition returns a built step's [machine.Step.Source]: its keys, and what it gets from the
-// rest of the playbook. The steps below it have their own. Its id, its description, comments
-// and the order of keys make no difference.
+// rest of the playbook. The steps below it have their own. Its id, title and description,
+// comments and the order of keys make no difference.
 func (b *builder) definition(s *machine.Step, d *stepDecl) string {
 	keys, _ := d.node.Value().(map[string]any)
 	delete(keys, "id")
+	delete(keys, "title")
 	delete(keys, "description")
 	if group, ok := keys[d.group()].(map[string]any); ok {
 		delete(group, "steps")

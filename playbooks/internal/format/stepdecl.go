@@ -49,6 +49,7 @@ func (k kindKeys) given() (set []step.Kind, keys []string) {
 
 type stepKeys struct {
 	ID          strict.At[string] `yaml:"id,required" help:"The step's name, such as deploy or sign_off."`
+	Title       strict.At[string] `yaml:"title" help:"What the card calls the step, such as Run the tests. By default, its id."`
 	Description string            `yaml:"description" help:"What the step is for."`
 	kindKeys    `yaml:",inline"`
 

@@ -3,7 +3,9 @@ package format
 import (
 	"regexp"
 	"slices"
+	"strings"
 
+	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/internal/step"
@@ -144,7 +146,8 @@ func (b *builder) step(d *stepDecl, at place) *machine.Step {
 		return nil
 	}
 	s := &machine.Step{
-		ID: d.ID.Value, Kind: kind, Stops: d.Stop, Schema: b.outputSchema(d), Input: b.schemas.Compile(d.Input.Schema),
+		ID: d.ID.Value, Title: b.title(d), Kind: kind,
+		Stops: d.Stop, Schema: b.outputSchema(d), Input: b.schemas.Compile(d.Input.Schema),
 		Retries: d.Retry.Max, Backoff: d.Retry.Backoff, Timeout: d.Timeout.Value, Budget: d.Budget.limits(),
 		ContinueOnError: d.ContinueOnError.Value, Skippable: d.Skippable.Value,
 	}
@@ -184,6 +187,20 @@ func (b *builder) step(d *stepDecl, at place) *machine.Step {
 		b.doubts[s.ID] = "when it fails"
 	}
 	return s
+}
+
+// longestTitle keeps a step's row on one line, and its records small.
+const longestTitle = 80
+
+// title returns a step's title, on one line.
+func (b *builder) title(d *stepDecl) string {
+	title := strings.Join(strings.Fields(d.Title.Value), " ")
+	if length := text.Chars.Len(title); length > longestTitle {
+		b.faults.Errorf(d.Title.Pos, "a title can have %d characters, and this has %d; put the rest under description", longestTitle, length)
+	} else if strings.Contains(title, "{{") {
+		b.faults.Warnf(d.Title.Pos, "a title is shown as it is written, so remove the {{ }}; the card adds the item of a forEach by itself")
+	}
+	return title
 }
 
 // kindOf returns a step's kind, or nil if the step cannot be looked into.

@@ -97,7 +97,7 @@ func (w *Wait) aim() string {
 	_, look := w.looker()
 	aim := "for its " + look + " to succeed"
 	if w.Until != nil {
-		aim = "until " + w.Until.String()
+		aim = "until " + w.Until.Words(true, eval.Env{})
 	}
 	return aim + ", looking every " + strict.FormatDuration(cmp.Or(w.Every, defaultEvery))
 }
@@ -135,7 +135,7 @@ func (w *Wait) judge(c *step.Call, r run.Result) (step.Move, error) {
 
 	failed, err := holds(w.FailWhen)
 	if failed {
-		return step.Move{}, &step.Failure{Reason: "it fails when " + w.FailWhen.String(), Evidence: lastSeen(r)}
+		return step.Move{}, &step.Failure{Reason: w.FailWhen.Why(true, env), Evidence: lastSeen(r)}
 	}
 	done := succeeded && w.Until == nil
 	if err == nil && !done {
@@ -171,7 +171,7 @@ func (w *Wait) expired(c *step.Call, last run.Result, unreadable error) error {
 	_, look := w.looker()
 	reason := "its " + look + " did not succeed"
 	if w.Until != nil {
-		reason = w.Until.String() + " did not come true"
+		reason = "it waited until " + w.Until.Words(true, c.Env) + ", and that did not happen"
 	}
 	f := &step.Failure{
 		State: run.Escalated, Detail: last.Error, Evidence: lastSeen(last),

@@ -57,7 +57,7 @@ func (w *Wait) Check(l step.Lint) step.Traits {
 	traits := step.Traits{Access: step.Reads, Waits: true, Output: eval.ObjectOf(map[string]*eval.Type{})}
 	traits.Window = w.Window != nil
 	if w.Until != nil {
-		traits.Until = w.Until.String()
+		traits.Until = w.Until.Words(true, eval.Env{})
 	}
 	return traits
 }
@@ -126,7 +126,7 @@ func (w *Wait) watch(c *step.Call) (step.Move, error) {
 	if c.Wait != nil {
 		return step.Move{Wait: c.Wait}, nil
 	}
-	return step.Move{Wait: &run.Wait{For: run.ForTicket, Question: "waiting until " + w.Until.String()}}, nil
+	return step.Move{Wait: &run.Wait{For: run.ForTicket, Question: "waiting until " + w.Until.Words(true, c.Env)}}, nil
 }
 
 func (w *Wait) await(c *step.Call) (step.Move, error) {
@@ -195,7 +195,7 @@ func (w *Wait) Describe(env eval.Env) string {
 		kind, _ := w.looker()
 		return "wait " + w.aim() + ": " + kind.Describe(env)
 	case w.Until != nil:
-		return "wait until " + w.Until.String()
+		return "wait until " + w.Until.Words(true, env)
 	}
 	return "wait for tickets to be closed"
 }

@@ -54,14 +54,18 @@ func changedSince(t run.Ticket, event time.Time) bool {
 // cancelWhenHolds takes a condition that cannot be evaluated for false, and keeps the
 // reason for the card.
 func (a *advance) cancelWhenHolds(t run.Ticket) bool {
-	ticket, _ := eval.ValueOf(t) // its fields were read as JSON
-	env := eval.Env{Now: a.now, Lookup: a.value}.With("ticket", a.redactValue(ticket))
-	holds, err := a.plan.CancelWhen.Holds(env)
+	holds, err := a.plan.CancelWhen.Holds(a.seeing(t))
 	a.run.Watch.Fault = ""
 	if err != nil {
 		a.run.Watch.Fault = a.line(Draft{a}.Explain(err))
 	}
 	return holds && err == nil
+}
+
+// seeing returns what cancelWhen sees with a ticket.
+func (a *advance) seeing(t run.Ticket) eval.Env {
+	ticket, _ := eval.ValueOf(t) // its fields were read as JSON
+	return eval.Env{Now: a.now, Lookup: a.value}.With("ticket", a.redactValue(ticket))
 }
 
 // calledOff reports whether cancelWhen is about to end the run. Once the run has left its
@@ -70,7 +74,7 @@ func (a *advance) calledOff() bool { return a.turnedTrue && a.block() == nil }
 
 func (a *advance) callOff() {
 	a.run.Watch.Holds = true
-	a.cancel(run.Person{}, a.line("the ticket changed, and now cancelWhen is true: "+a.plan.CancelWhen.String()))
+	a.cancel(run.Person{}, a.line("the ticket changed, and now "+a.plan.CancelWhen.Why(true, a.seeing(a.scene.Ticket))))
 }
 
 // watches reports whether an effect changes a part of the run's ticket that cancelWhen reads.

@@ -136,7 +136,7 @@ func (a *advance) leaveOut(n *node) bool {
 			a.fail(n, err)
 			return true
 		} else if !holds {
-			a.skip(n, "skipped, because "+n.def.When.String()+" is false")
+			a.skip(n, "skipped, because "+a.whyNot(n))
 			return true
 		}
 	}

@@ -99,7 +99,8 @@ func (a *advance) andThen(outcome run.State, h run.Halt, state run.State, second
 	if state == run.Succeeded {
 		return &h
 	}
-	then := fmt.Sprintf("the %s step %s did not succeed", a.block().Key, second.Step)
+	name := first(a.nodes(), func(n *node) bool { return n.Path == second.Step }).name()
+	then := fmt.Sprintf("the %s step %s did not succeed", a.block().Key, name)
 	if outcome == run.Failed {
 		then += " either"
 	}
@@ -111,7 +112,7 @@ func (a *advance) andThen(outcome run.State, h run.Halt, state run.State, second
 	h.Reason = then + ": " + cmp.Or(second.Reason, "it was rejected")
 	h.Evidence = slices.Clone(h.Evidence)
 	for _, e := range second.Evidence {
-		e.Label, e.Log = e.Label+" of "+second.Step, isLog(e)
+		e.Label, e.Log = e.Label+" of "+name, isLog(e)
 		h.Evidence = append(h.Evidence, e)
 	}
 	h.Evidence = excerpts(h.Evidence)

@@ -61,7 +61,8 @@ func (a *advance) call(n *node, sig run.Signal) *step.Call {
 
 // env returns what a step's expressions see.
 func (a *advance) env(n *node) eval.Env {
-	return eval.Env{Now: cmp.Or(n.Cursor.Since, a.now), Lookup: func(name string) (any, bool) {
+	stepName := func(id string) string { return a.find(n, id).shortName() }
+	return eval.Env{Now: cmp.Or(n.Cursor.Since, a.now), StepName: stepName, Lookup: func(name string) (any, bool) {
 		switch name {
 		case "steps":
 			return a.steps(n), true

@@ -42,6 +42,7 @@ func (a *advance) fork(n *node) {
 		return
 	}
 	n.lanes, n.items, n.Taken = lanes, nil, run.Taken{}
+	n.Items = a.itemNames(items)
 	for i, lane := range lanes {
 		if lane == nil {
 			lanes[i] = grow(n.def.Children, n, i)
@@ -133,7 +134,7 @@ func (a *advance) absorb(n *node) progress {
 	if len(failed) == 0 || slices.ContainsFunc(failed, func(c *node) bool { return !forgivable(c.Trouble) }) {
 		return stuck
 	}
-	reason := failed[0].Path + ": " + failed[0].Trouble.Reason
+	reason := failed[0].name() + ": " + failed[0].Trouble.Reason
 	switch {
 	case a.backOff(n, reason):
 		withdraw(walk(n.lanes...))

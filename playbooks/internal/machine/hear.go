@@ -90,6 +90,7 @@ func (a *advance) hearReply(reply run.Replied) error {
 // takeOver deals with the effects that an earlier host left in flight.
 func (a *advance) takeOver() {
 	a.stopClocks(false)
+	a.noteRestart(every(a.nodes(), (*node).inFlight))
 	for _, n := range every(a.nodes(), (*node).inFlight) {
 		if n.lasts() { // it keeps its share of the budget, and is not held back
 			a.issued, a.rejoined = append(a.issued, n.Effect), append(a.rejoined, n.Effect)

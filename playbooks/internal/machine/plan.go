@@ -59,6 +59,7 @@ type Budget struct {
 // Step is one step of a plan: its kind, and all that goes around any kind.
 type Step struct {
 	ID       string
+	Title    string
 	Kind     step.Kind
 	Children []*Step
 	Used     *Used // set if they are the steps of another playbook

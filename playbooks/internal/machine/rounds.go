@@ -99,19 +99,24 @@ func hasFailed(n *node) bool { return n.Status == run.StepFailed }
 func (a *advance) shortfall(n *node) string {
 	switch failed := every(slices.Values(n.lanes[0]), hasFailed); len(failed) {
 	case 0:
-		return "until was false"
+		return a.unmet(n)
 	case 1:
-		return failed[0].def.ID + " failed"
+		return failed[0].shortName() + " failed"
 	default:
-		return fmt.Sprintf("%s and %d more failed", failed[0].def.ID, len(failed)-1)
+		return fmt.Sprintf("%s and %d more failed", failed[0].shortName(), len(failed)-1)
 	}
+}
+
+// unmet says why the until of a repeat is false.
+func (a *advance) unmet(n *node) string {
+	return a.line(n.def.Loop.Until.Why(false, a.env(&node{def: n.def, parent: n})))
 }
 
 // exhaust hands a repeat that has had its rounds to a person. The last one stays as it ended.
 func (a *advance) exhaust(n *node, last run.PastRound, revised bool) {
 	why := "was " + last.Why
 	if !revised {
-		why = "has ended, and " + n.def.Loop.Until.String() + " is still false"
+		why = "has ended, and " + a.unmet(n)
 	}
 	f := step.Failure{
 		State: run.Escalated, Final: true,
@@ -120,7 +125,7 @@ func (a *advance) exhaust(n *node, last run.PastRound, revised bool) {
 	}
 	for _, c := range every(walk(n.lanes...), hasFailed) {
 		if log := c.Stored.Log(); log != "" {
-			f.Evidence = []run.Evidence{{Label: "log of " + c.def.ID, Text: log, Log: true}}
+			f.Evidence = []run.Evidence{{Label: "log of " + c.shortName(), Text: log, Log: true}}
 		}
 	}
 	t := a.trouble(n, f)

@@ -95,18 +95,22 @@ func Skip(a *advance, s run.Steer) error {
 		paths = append(paths, n.Path)
 	}
 	if args := s.Command.Args; len(args) > 0 {
-		word := strings.ToLower(args[0].Value)
+		word := strings.ToLower(a.run.PathOf(args[0].Value))
 		if isStep := first(a.nodes(), func(n *node) bool { return n.Path == word }) != nil; isStep || len(paths) > 1 {
 			path = word
 		}
 	}
 	i := slices.Index(paths, path)
 	if i < 0 {
-		return refusef("Run %d did not halt on %s. Reply %sskip %s.", a.run.Number, text.Head(path, noteLength), s.Command.Prefix, strict.Or(paths[:min(len(paths), 5)]))
+		var hints []string
+		for _, other := range paths[:min(len(paths), 5)] {
+			hints = append(hints, s.Command.Prefix+"skip "+other)
+		}
+		return refusef("Run %d did not halt on %s. Reply %s.", a.run.Number, text.Head(path, noteLength), strict.Or(hints))
 	}
 	target := skipTarget(troubled[i])
 	if target == nil {
-		return refusef("%s is not marked skippable. Reply %sretry to run it again.", path, s.Command.Prefix)
+		return refusef("%s is not marked skippable. Reply %sretry to run it again.", troubled[i].name(), s.Command.Prefix)
 	}
 	a.skip(target, "skipped by "+s.By.String())
 	return nil

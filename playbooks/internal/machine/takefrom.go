@@ -80,7 +80,7 @@ func withID(paths map[string]bool, id string) (found []string) {
 // resolve returns the path of the step that was typed after --from. It asks for one where
 // there is no default.
 func (t *takeover) resolve(typed string) (string, error) {
-	from, paths := strings.ToLower(typed), pathsOf(t.plan.Steps, "")
+	from, paths := strings.ToLower(t.old.run.PathOf(typed)), pathsOf(t.plan.Steps, "")
 	if from == "" {
 		return "", t.checkDefault()
 	}

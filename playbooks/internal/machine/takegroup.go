@@ -98,7 +98,7 @@ func (t *takeover) takeItems(n, was *node) error {
 		items[i], _ = was.item(i)
 		n.lanes = append(n.lanes, grow(n.def.Children, n, i))
 	}
-	n.Taken.Run = t.ranIn(was)
+	n.Taken.Run, n.Items = t.ranIn(was), was.Items
 	return t.remember(n, items)
 }
 

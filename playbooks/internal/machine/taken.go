@@ -70,7 +70,7 @@ func (n *node) match(items []any) (lanes [][]*node, lost *node) {
 }
 
 func otherItems(lost *node) string {
-	return fmt.Sprintf("%s writes, and has run in run %d for an item that has changed since", lost.Path, lost.Taken.Run)
+	return fmt.Sprintf("%s writes, and has run in run %d for an item that has changed since", lost.name(), lost.Taken.Run)
 }
 
 // moveTo makes a step part of another of its parent's lanes.

@@ -183,7 +183,7 @@ func (t *takeover) take(n, was *node, unless string) {
 	n.Step = run.Step{
 		Path: n.Path, Status: was.Status, Started: was.Started, Ended: was.Ended, Note: was.Note,
 		Output: was.Output, Stored: was.Stored, Basis: was.Basis, Simulated: was.Simulated, Rounds: n.Rounds,
-		Taken: run.Taken{Run: t.ranIn(was), If: unless},
+		Taken: run.Taken{Run: t.ranIn(was), If: unless}, Items: was.Items,
 	}
 	t.taken = append(t.taken, was)
 }

@@ -97,7 +97,7 @@ func walkWhile(lanes [][]*node, yield func(*node) bool) bool {
 func flatten(lanes ...[]*node) []run.Step {
 	var steps []run.Step
 	for n := range walk(lanes...) {
-		steps = append(steps, n.Step)
+		steps = append(steps, n.stored())
 	}
 	return steps
 }

@@ -178,7 +178,7 @@ func alsoTroubled(others []*node) string {
 	var names []string
 	for _, n := range others {
 		if retryable(n) {
-			names = append(names, fmt.Sprintf("%s (%s)", n.Path, n.Status))
+			names = append(names, fmt.Sprintf("%s (%s)", n.name(), n.Status))
 		}
 	}
 	if len(names) > most {

@@ -98,7 +98,7 @@ func expiry(n *node) string {
 	case w.For == run.ForClosed:
 		return fmt.Sprintf("%d of the tickets did not close", len(w.Tickets))
 	}
-	return n.def.Until + " did not come true"
+	return "it waited until " + n.def.Until + ", and that did not happen"
 }
 
 // withdraw ends the waits of steps that must stand still. They keep their

@@ -122,6 +122,9 @@ func (v *view) step(r run.Run, s run.Step) {
 		s.Trouble = nil // the verdict follows
 	}
 	alone := run.Run{Started: r.Started, Event: r.Event, Steps: []run.Step{s}}
+	if label, items := r.Label(s.Path, ""); label != s.Path {
+		alone.Steps[0].Path, alone.Steps[0].Title = "", strings.Join(append(items, label), ": ")
+	}
 	body := card.Render(alone, v.style)
 	body = body[1 : len(body)-1]
 	if s.Rounds.Number > 0 {
@@ -158,11 +161,13 @@ func (v *view) output(output run.JSON) {
 
 // verdict prints the card without its steps and its last line.
 func (v *view) verdict(r run.Run) {
-	if r.Steps = nil; r.Halt != nil {
+	if r.Halt != nil {
 		halt := *r.Halt
 		halt.Notify, r.Halt = nil, &halt
 	}
 	style := v.style
+	r.NoLog = true // It has been printed.
+	style.Rows = func(run.Step) bool { return false }
 	style.Unheard = r.State.Ended() // and so has the session
 	body := card.Render(r, style)
 	fmt.Fprintln(v.out, v.screen.Text(body[:len(body)-1]))

@@ -68,7 +68,7 @@ func (a *audit) atRest(c *course) bool {
 			return !a.paused()
 		}
 		return s.Wait.due(a.now) || s.Wait.For == "closed" && !slices.ContainsFunc(s.Wait.Tickets, a.isOpen) ||
-			s.Wait.Question == fmt.Sprintf("waiting until ticket.status == %q", c.ticket.current().Status)
+			s.Wait.Question == fmt.Sprintf("waiting until the ticket's status is “%s”", c.ticket.current().Status)
 	})
 }
 
