@@ -37,6 +37,18 @@ func (c Command) Typed() string {
 	return c.Prefix + text.Head(c.Word, 40)
 }
 
+// Tail is [run.Command.Tail]. An answer also goes on the ticket, so of a chat's words it repeats
+// no more than the ticket quotes anyway.
+func (c Command) Tail() string {
+	if c.Chat.Name != "" && text.Chars.Len(c.Line) > QuotedLength {
+		return " with the same arguments"
+	}
+	return c.Command.Tail()
+}
+
+// QuotedLength is how much of a command a ticket shows above the answer.
+const QuotedLength = 80
+
 // Event returns the command as an event for triggers of a type.
 func (c Command) Event(kind run.EventType) Event {
 	return Event{

@@ -54,7 +54,7 @@ func (h *Host) onPlain(ctx context.Context, c Command) error {
 	case len(able) == 0:
 		return nil
 	case len(able) > 1:
-		return which(c.Prefix+AnswerWord, able)
+		return which(c.Prefix+AnswerWord, " <answer>", able)
 	case able[0].Question().Form == "": // Any text will do, so nothing in it is syntax.
 		c.Command = run.Command{Prefix: c.Prefix, Word: AnswerWord, Note: norm.NFC.String(c.Plain.Text)}
 	}

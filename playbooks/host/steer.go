@@ -108,7 +108,7 @@ func (h *Host) pick(word Word, c *Command, able []*Run) (*Run, error) {
 	case len(able) == 1:
 		return able[0], nil
 	case len(able) > 1:
-		return nil, which(*c, able)
+		return nil, which(c.Typed(), c.Tail(), able)
 	case len(open) == 1:
 		return open[0], nil // it says best what it is waiting for
 	case len(open) == 0 && len(h.runs) > 0:
@@ -120,10 +120,10 @@ func (h *Host) pick(word Word, c *Command, able []*Run) (*Run, error) {
 	return nil, refuse("There is nothing to %s. Type %sstatus to see where the runs here stand.", c.Word, c.Prefix)
 }
 
-func which(c Command, able []*Run) error {
+func which(typed, tail string, able []*Run) error {
 	choices := make([]string, len(able))
 	for i, r := range able {
-		choices[i] = fmt.Sprintf("%s %d%s for %s", c.Typed(), r.Number, c.Tail(), r.Playbook.Name)
+		choices[i] = fmt.Sprintf("%s %d%s for %s", typed, r.Number, tail, r.Playbook.Name)
 	}
 	return refuse("Which run do you mean? Type %s.", strings.Join(choices, ", or "))
 }

@@ -139,7 +139,7 @@ func (s *Service) newListener(o Options, b *board, at home.Cursor, prefixes []st
 	p := parser{chat, o.Catalog.Current, o.Home.Settings, o.Chains.OfMessage, o.Latest, prefixes, time.Now()}
 	find := &finder{
 		chat: chat, home: o.Home, clickup: o.ClickUp, scope: o.Scope, creator: o.Creator, cfg: o.Latest,
-		created: map[string][]time.Time{},
+		named: o.People.Named, created: map[string][]time.Time{},
 	}
 	return &listener{
 		chat: chat, cursor: cur, threads: b.threads, replies: s.replies, trouble: s.trouble,

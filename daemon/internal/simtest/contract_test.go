@@ -142,12 +142,15 @@ func (m *inMemory) do(g memory.Given, later func() error) string {
 		err = m.host.Signal(m.t.Context(), result)
 	}
 	if refusal, ok := errors.AsType[run.Refusal](err); ok {
-		return string(refusal)
+		return byName.Replace(string(refusal))
 	} else if err != nil {
 		m.t.Fatal(err)
 	}
 	return strings.Join(m.answer, "\n")
 }
+
+// byName stands in for the workspace, which knows what people are called.
+var byName = strings.NewReplacer("ana@example.com", "Ana", "ben@example.com", "Ben")
 
 func (m *inMemory) answered(answer host.Answer) {
 	for _, line := range answer {

@@ -185,7 +185,7 @@ func (w *Worker) quote(c host.Command) clickup.Line {
 		return clickup.Line{Spans: spans}
 	}
 	line, _, _ := strings.Cut(c.Line, "\n")
-	typed := clickup.Span{Text: text.Head(w.env.Redact(line), 80), Code: true}
+	typed := clickup.Span{Text: text.Head(w.env.Redact(line), host.QuotedLength), Code: true}
 	return clickup.Line{Spans: append(spans, clickup.Span{Text: ": "}, typed)}
 }
 

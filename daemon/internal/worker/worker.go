@@ -130,6 +130,7 @@ func (w *Worker) reset() {
 	w.host = host.New(host.Env{
 		Journal: w.history, Catalog: env.Catalog, World: w.world, Effects: w.effects, Files: w.effects.hurriedKeeper,
 		Ticket: w.id, Prefix: env.prefix(), MaxRunsPerHour: env.maxRunsPerHour, Admit: w.admit,
+		Named: env.People.Named,
 	})
 	w.notices = notices{ledger: w.history.Ledger, log: w.log, maxRuns: env.maxRunsPerHour, now: env.now}
 	w.unsettled, w.rereading = time.Time{}, false

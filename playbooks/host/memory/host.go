@@ -73,6 +73,7 @@ func New(p Playbook, g Given, o Options) *Host {
 	h.rules = host.New(host.Env{
 		Journal: env, Catalog: env, World: env, Effects: env, Files: h.Files,
 		Ticket: h.Own().ID, Prefix: "!", MaxRunsPerHour: func() int { return math.MaxInt },
+		Named: h.people.known,
 	})
 	return h
 }

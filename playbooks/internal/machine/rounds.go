@@ -76,8 +76,10 @@ func (a *advance) isLastRound(n *node) (bool, error) {
 // endRound keeps what the next round is to know, and begins that unless it is one too many.
 func (a *advance) endRound(n *node) {
 	r := &n.Rounds
-	past := run.PastRound{Number: r.Number, Why: a.shortfall(n)}
-	if r.Revision != nil {
+	past := run.PastRound{Number: r.Number}
+	if r.Revision == nil {
+		past.Why = a.shortfall(n)
+	} else {
 		past.Why, past.Words = sentBack(r.Revision.By), r.Revision.Words
 	}
 	r.Earlier = append(slices.Clone(r.Earlier[max(len(r.Earlier)+1-linedRounds, 0):]), past)
