@@ -32,6 +32,10 @@ func TestRestartKillsTheDaemonAndStopLeavesNone(t *testing.T) {
 	v.do("comment", request{Ticket: ticket, Text: "!run mine"})
 	first := v.hear("waiting for approval").Daemon.PID
 
+	home := v.state().ticket("docket").ID
+	v.do("untag", request{Ticket: home, Name: "docket-home"})
+	v.await("the home's tag", func(s state) bool { return s.ticket("docket").Home && strings.Contains(s.story(), "was taken off") })
+
 	v.do("restart", request{})
 	v.hear("kill -9")
 	if syscall.Kill(first, 0) == nil {
@@ -56,6 +60,12 @@ func TestOwnPlaybooksAreFurnishedAndReloaded(t *testing.T) {
 	v.await("the fault", func(s state) bool { return strings.Contains(strings.Join(s.Playbooks[0].Faults, ""), "mine.yaml:5:") })
 
 	before := v.state().Daemon.PID
+	save("version: 1.0.0\nsteps: [{ id: a, approval: { by: [newcomers] } }]")
+	if s := v.hear("playbook loaded playbook=mine version=1.0.0"); s.Daemon.PID != before {
+		t.Errorf("a new group has restarted the daemon:\n%s", s.story())
+	}
+
+	// A new list does take a start.
 	save(`triggers: [{ type: moved, to: in review, lists: [Papers] }]
 steps:
   - { id: think, model: { provider: hosted, name: big }, instructions: Think., access: read-only, tools: [{ server: press, profile: look }] }
@@ -117,6 +127,9 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 		{"POST /api/drag", `{"as": "Ana", "name": "nowhere", ` + ticket + `}`, "", "ClickUp refuses"},
 		{"POST /api/move", `{"as": "Ana", "list": "1", ` + ticket + `}`, "", "ClickUp refuses"},
 		{"POST /api/field", `{"as": "Ana", "name": "Size", "text": "9", ` + ticket + `}`, "", "ClickUp refuses"},
+		{"POST /api/attach?as=Ana&ticket=gone&name=a", "hello", "", "ClickUp refuses"},
+		{"POST /api/attach?as=Ana&ticket=gone", "hello", "", "needs a name"},
+		{"POST /api/attach?as=Ana&ticket=gone&name=a", strings.Repeat("a", maxFile+1), "", "up to 25 MiB"},
 		{"POST /api/create", `{"as": "Ana", "name": " "}`, "", "needs a title"},
 		{"POST /api/say", `{"as": "Gus", "chat": "ops", "text": "hello"}`, "", "no account in Teams"},
 		{"POST /api/say", `{"as": "Ana", "chat": "ops", "text": "hello", "parent": "1"}`, "", "is gone"},

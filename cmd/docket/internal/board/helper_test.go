@@ -3,6 +3,7 @@ package board
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -108,10 +109,10 @@ func (v *visit) send(method, path, body string, headers ...string) (int, string)
 	return reply.StatusCode, string(text)
 }
 
-// do acts as Ana, and returns the id of what that created.
+// do acts, by default as Ana, and returns the id of what that created.
 func (v *visit) do(action string, r request) string {
 	v.Helper()
-	r.As = "Ana"
+	r.As = cmp.Or(r.As, "Ana")
 	body, _ := json.Marshal(r)
 	status, text := v.send(http.MethodPost, "/api/"+action, string(body))
 	if status >= http.StatusBadRequest {
@@ -185,7 +186,10 @@ func folder(t *testing.T, body string) (string, func(body string)) {
 	dir := t.TempDir()
 	save := func(body string) {
 		hidden := filepath.Join(dir, ".saving")
-		err := os.WriteFile(hidden, []byte("apiVersion: docket/v1\nkind: Playbook\nname: mine\nversion: 0.1.0-dev\n"+body), 0o600)
+		if !strings.HasPrefix(body, "version:") {
+			body = "version: 0.1.0-dev\n" + body
+		}
+		err := os.WriteFile(hidden, []byte("apiVersion: docket/v1\nkind: Playbook\nname: mine\n"+body), 0o600)
 		if err = errors.Join(err, os.Rename(hidden, filepath.Join(dir, "mine.yaml"))); err != nil {
 			t.Fatal(err)
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +26,12 @@ var outcomes = map[string][]string{
 		`Rejected by Ben at sign_off: not today`,
 		`roll out web at 4f2c1e9`,
 	},
+	"announce": {
+		`Announce this\? Out now: Faster search in the API`,
+		`round 2 of 5.*sent back by Ben.*Announce this\? Out now: Faster search in the API. Thanks to Cleo!`,
+		`!log draft.*round 2: drafting`,
+		`announce 1.0.0 · run 2 · succeeded`,
+	},
 	"staged-release": {
 		`roll out 2.4.0-broken to api, web`,
 		`1 of 2`,
@@ -39,6 +47,28 @@ var outcomes = map[string][]string{
 	"cockpit":              {`Ben.*@Ana can the search ship today`, `Ana.*!cockpit`, `Your cockpit.*Doable.*can the search ship today.*roll out web|Your cockpit.*Doable.*roll out web.*can the search ship today`},
 	"support":              {`Kannst du trotzdem weiterarbeiten`, `wir kümmern uns darum`},
 	"backup-check":         {`backup-check 1.0.0 · run 1 · failed.*/var/backups/app.*!retry`},
+}
+
+// afterwards has what else must hold when a tour is over.
+var afterwards = map[string]func(*tab){
+	"deploy": func(b *tab) {
+		b.see("#comments", `docket:v1:\w+:\S{300}`)
+	},
+	"announce": func(b *tab) {
+		b.until(fetched(`#comments a[href^="api/files/"]`), "round 2: drafting")
+		b.see(`.card[aria-current="true"]`, "announce · succeeded.*deploy · succeeded")
+		b.see("#comments", "▷ announce.*Asked: “Announce this") // The earlier cards are folded.
+		b.until(`/Reply !approve/.test(document.getElementById("comments").innerText)`, "false")
+	},
+	"staged-release": func(b *tab) {
+		b.see(column("shipped"), "Release 2.4.0")
+	},
+}
+
+// fetched is an expression for the type and the content of what a link leads to.
+func fetched(link string) string {
+	return fmt.Sprintf(`fetch(document.querySelector(%q)?.href ?? "icon.svg")
+		.then(async (r) => r.headers.get("Content-Type") + " " + await r.text())`, link)
 }
 
 func TestEachTourGoesAsItsHintsSay(t *testing.T) {
@@ -71,27 +101,33 @@ func TestEachTourGoesAsItsHintsSay(t *testing.T) {
 				b.see("#log", "kill -9.*probe ended step=migrate")
 			}
 			b.see(pane, outcomes[tour.Playbook][n])
+			if strings.HasSuffix(hint.Type, "--dry-run") {
+				b.see(`.card[aria-current="true"]`, "staged-release · failed")
+			}
 		}
-		if tour.Playbook == "staged-release" {
-			b.see(column("shipped"), "Release 2.4.0")
+		if check := afterwards[tour.Playbook]; check != nil {
+			check(b)
 		}
 	}
 	b.quiet()
 }
 
 func TestThePage(t *testing.T) {
-	dir, _ := folder(t, `description: "<b>mine</b>"
+	const playbook = `version: 1.0.0
+description: "<b>mine</b>"
 triggers: [{ type: moved, to: in progress }]
 steps:
   - { id: sign, approval: { by: [bosses], show: "{{ ticket.title }}?" } }
-  - { id: close, ticket: { close: true } }`)
-	b := browse(t, "--playbooks", dir)
+  - { id: close, ticket: { close: true } }`
+	dir, save := folder(t, playbook)
+	b := browse(t, "--playbooks", dir, "--state", "link")
 	const markup = `<img src=x> & <b>bold</b>`
 
 	t.Log("by keyboard alone: create a ticket, move it, and approve in a thread as somebody else")
 	b.tabTo("#new")
 	b.press(kb.Enter)
-	b.press(markup + kb.Enter)
+	b.press(markup + kb.Tab + "# Plan" + kb.Enter + "1. **one** [a](https://a.invalid/) [b](javascript:void) " + markup)
+	b.press(kb.Tab + kb.Tab + kb.Enter)
 	b.see("#ticket-title", regexp.QuoteMeta(markup))
 	b.tabTo(`.card[aria-current="true"]`)
 	b.press(kb.ArrowRight, chromedp.ModifierShift)
@@ -105,16 +141,36 @@ steps:
 	b.see(".post[data-threaded]", "Ben.*!approve")
 	b.see(column("complete"), regexp.QuoteMeta(markup)+".*mine · succeeded")
 
+	t.Log("a record is a short link, a description is rendered, and a file can be added and opened")
+	b.until(`document.getElementById("comments").innerText.includes("docket:v1")`, "false")
+	b.see("#comments a", "§ docket")
+	b.see(`.description [data-kind="heading"]`, "^Plan$")
+	b.see(`.description [data-number="1"] .bold`, "^one$")
+	b.until(`[...document.querySelectorAll(".description a")].map((a) => a.href)`, "^https://a.invalid/$")
+	report := filepath.Join(t.TempDir(), "größe & #1.html")
+	if err := os.WriteFile(report, []byte(markup), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	b.perform(chromedp.SetUploadFiles(chromedp.CSS(".files input"), []string{report}))
+	b.see(".files a", "^größe & #1.html$")
+	b.until(fetched(".files a"), "^text/plain.* "+regexp.QuoteMeta(markup)+"$")
+
 	t.Log("people's text stays text")
 	for _, box := range []string{"#comment-text", ".tags input", "#say-text"} {
 		b.tabTo(box)
 		b.press(markup + kb.Enter)
 	}
-	for _, where := range []string{`#comments > :last-child`, ".tags", "#messages"} {
+	for _, where := range []string{`#comments > :last-child`, ".description", ".tags", "#messages"} {
 		b.see(where, regexp.QuoteMeta(markup))
 	}
 	b.see("#shelf", "<b>mine</b>")
 	b.until(`document.querySelectorAll("main img, main b").length`, "^0$")
+
+	t.Log("the pane says what only the daemon knows")
+	save(playbook + "\n  - { id: more, value: 1 }")
+	b.see("#shelf", "does not load.*mine.yaml:1:1: mine 1.0.0 is published with other content.*mine 1.0.0 stays in use")
+	save(playbook)
+	b.until(`document.querySelectorAll(".fault").length`, "^0$")
 
 	t.Log("a draft outlasts a kill, and a look at another ticket")
 	b.tabTo("#comment-text")
