@@ -24,7 +24,7 @@ lists:
       - { title: Filter orders by date, status: in progress, assignee: Dan, fields: { Service: web } }
       - { title: Pay by invoice, status: shipped, tags: [v2.3], fields: { Service: web } }
   - name: Bugs
-    statuses: [new, triaged, fixing, resolved]
+    statuses: [new, triaged, ready for agent, fixing, resolved]
     tickets:
       - { title: Checkout fails with a saved card, description: "Since Tuesday, paying with a saved card ends in a 500." }
       - { title: Path traversal in tarkit, description: "tarkit before 3.2.1 writes outside the target folder when an archive holds a link." }
