@@ -52,6 +52,7 @@ type story struct {
 	switches clickupsim.Switches
 	faults   clickupsim.Faults
 	hosts    map[string]*simtest.Daemon // the last that was started on each
+	page     page
 }
 
 // verb is what the first word of a line does with the others.
@@ -63,14 +64,14 @@ type verb struct {
 // vocabulary returns every verb but the deeds of people.
 func vocabulary() map[string]verb {
 	all := map[string]verb{}
-	for _, verbs := range []map[string]verb{worldVerbs, nameVerbs, checkVerbs, chainVerbs, historyVerbs} {
+	for _, verbs := range []map[string]verb{worldVerbs, nameVerbs, checkVerbs, chainVerbs, historyVerbs, pageVerbs} {
 		maps.Copy(all, verbs)
 	}
 	return all
 }
 
 // tell plays a file, after a first line if there is one.
-func tell(t *testing.T, file string, first ...string) {
+func tell(t *testing.T, file string, first ...string) *story {
 	archive, err := txtar.ParseFile(file)
 	if err != nil {
 		t.Fatal(err)
@@ -95,6 +96,7 @@ func tell(t *testing.T, file string, first ...string) {
 			}
 		}
 	})
+	return s
 }
 
 func (s *story) play(words []string) {

@@ -23,6 +23,7 @@ steps:
     onInterrupt: { probe: sh platform.sh runs "$SERVICE" "$VERSION" }
 
   - id: healthy
+    title: wait until healthy
     wait:
       run: sh platform.sh health "$SERVICE"
       every: 1s

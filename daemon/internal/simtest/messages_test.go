@@ -1,0 +1,140 @@
+package simtest_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"docket/clickup/clickupsim"
+	"docket/daemon/internal/simtest"
+	"docket/teams/teamssim"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/messages.md")
+
+const (
+	messagesPage = "../../../docs/messages.md"
+	terminalPart = "## In a terminal\n" // The terminal's own test writes the page from here on.
+)
+
+// TestMessages plays the stories in testdata/messages, and holds what they print against the
+// page that shows people all of it.
+func TestMessages(t *testing.T) {
+	files, _ := filepath.Glob("testdata/messages/*.txtar")
+	var got strings.Builder
+	for _, file := range files {
+		got.WriteString(tell(t, file).page.String())
+	}
+	page, err := os.ReadFile(messagesPage)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, rest, _ := strings.Cut(string(page), terminalPart)
+	if *update {
+		err = os.WriteFile(messagesPage, []byte(got.String()+terminalPart+rest), 0o644)
+	} else if diff := cmp.Diff(want, got.String()); diff != "" {
+		err = fmt.Errorf("if this reads well, run the test with -update (-want +got)\n%s", diff)
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+// page is what a story has printed.
+type page struct {
+	strings.Builder
+	printed map[string]bool // the ids of comments and messages
+	teams   office
+}
+
+// varying matches what differs from one play to the next, and has what stands for it.
+var varying = []struct {
+	pattern *regexp.Regexp
+	fixed   string
+}{
+	{regexp.MustCompile(`(?m)\n*^.*docket:v1:.*$|\n.*\bdk[-:]\S+.*$`), ""},
+	{regexp.MustCompile(`\b\d\d:\d\d(  (\d+ min )?\d+ (s|min)\b)?`), "12:00"},
+	{regexp.MustCompile(`12:00 · `), "12:00  "},
+	{regexp.MustCompile(`SHA-256 \w+`), "SHA-256 …"},
+	{regexp.MustCompile(`(?m) +$`), ""},
+}
+
+// print adds what somebody has written, unless the page has it already.
+func (p *page) print(id, who, text string) {
+	if p.printed[id] {
+		return
+	}
+	for _, v := range varying {
+		text = v.pattern.ReplaceAllString(text, v.fixed)
+	}
+	p.printed[id] = true
+	text = strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n       │ ")
+	fmt.Fprintf(p, "%-6s │ %s\n", who, text)
+}
+
+func (p *page) block(fill func()) {
+	if p.printed == nil {
+		p.printed = map[string]bool{}
+	}
+	p.WriteString("```text\n")
+	fill()
+	p.WriteString("```\n\n")
+}
+
+var pageVerbs = map[string]verb{
+	"write": {1, func(s *story, a []string) { s.page.WriteString(strings.Join(a, " ") + "\n\n") }},
+	"print": {1, (*story).printTicket},
+	"reprint": {1, func(s *story, a []string) {
+		clear(s.page.printed)
+		s.printTicket(a)
+	}},
+	"overlook": {1, func(s *story, a []string) {
+		for _, c := range s.Sim.Comments(a[0]) {
+			s.page.printed[c.ID] = true
+		}
+	}},
+	"teams": {0, func(s *story, _ []string) {
+		tenant := s.UseTeams(teamssim.Options{})
+		s.page.teams = office{s.World, tenant, tenant.Ops}
+	}},
+	"chat": {2, func(s *story, a []string) {
+		o := s.page.teams
+		map[string]simtest.Talker{"ana": o.teams.Ana, "ben": o.teams.Ben, "cem": o.teams.Cem}[a[0]].Say(o.ops, a[1])
+		s.Sleep(2 * time.Minute)
+	}},
+	"printchat": {0, (*story).printChat},
+}
+
+func (s *story) printTicket(a []string) {
+	s.page.block(func() {
+		cards := s.cards(a[0])
+		for _, c := range s.Sim.Comments(a[0]) {
+			who := s.History().User(c.Author).Name
+			if slices.ContainsFunc(cards, func(card clickupsim.Comment) bool { return card.ID == c.ID }) {
+				who = "docket"
+			}
+			s.page.print(c.ID, who, c.Text)
+		}
+	})
+}
+
+func (s *story) printChat([]string) {
+	o := s.page.teams
+	s.page.block(func() {
+		for _, m := range o.teams.Messages(o.ops) {
+			who := "docket"
+			if i := slices.IndexFunc(o.teams.Said, func(said simtest.Said) bool { return said.ID == m.ID }); i >= 0 {
+				who = s.History().User(o.teams.Said[i].By).Name
+			}
+			s.page.print(m.ID, who, m.Text())
+		}
+	})
+}
