@@ -44,9 +44,11 @@ steps:
 // instant performs every script at once, and well.
 type instant struct{}
 
-func (instant) Perform(_ context.Context, e run.Effect) run.Result {
+func (instant) Do(_ context.Context, e run.Effect) run.Result {
 	return run.Result{Key: e.Key, Outcome: run.Done}
 }
+
+func (i instant) Probe(ctx context.Context, e run.Effect) run.Result { return i.Do(ctx, e) }
 
 // TestMessages holds what a run prints against the last part of the page of messages.
 func TestMessages(t *testing.T) {
