@@ -21,8 +21,7 @@ func Folded(r run.Run, first bool) clickup.Body {
 		facts = append(facts, "started "+c.short(oneLine(cause(r.Event))))
 	}
 	if r.Halt != nil {
-		reason := oneLine(c.reason(r.State, r.Halt))
-		facts = append(facts, strings.ToLower(reason[:1])+strings.TrimSuffix(reason[1:], "."))
+		facts = append(facts, oneLine(c.reason(r.State, r.Halt)))
 	}
 	if facts == nil {
 		facts = []string{"continued below"}
