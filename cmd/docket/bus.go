@@ -93,10 +93,7 @@ func busReadCommand() *cobra.Command {
 				printBusMessage(out, m)
 				return nil
 			})
-			if ctx.Err() != nil {
-				return nil // A signal is how it is meant to end.
-			}
-			return err
+			return unlessSignalled(cmd, err)
 		}
 		messages, err := bus.Read(ctx, *since, agentName(*to))
 		if err != nil {

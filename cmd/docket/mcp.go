@@ -21,10 +21,7 @@ validate playbooks. All that it posts is marked as an agent's, so it can never a
 		if err != nil {
 			return err
 		}
-		if err := mcpserver.Serve(cmd.Context(), o, version()); cmd.Context().Err() == nil {
-			return err
-		}
-		return nil // Clients end their servers with a signal.
+		return unlessSignalled(cmd, mcpserver.Serve(cmd.Context(), o, version()))
 	})
 	return cmd
 }

@@ -72,3 +72,11 @@ func textOrInput(cmd *cobra.Command, arg string) (string, error) {
 	}
 	return string(data), err
 }
+
+// unlessSignalled returns the error of a command that is meant to be ended by a signal.
+func unlessSignalled(cmd *cobra.Command, err error) error {
+	if cmd.Context().Err() == nil {
+		return err
+	}
+	return nil
+}

@@ -24,7 +24,7 @@ const (
 
 // runResult is what the tools for runs return.
 type runResult struct {
-	State    string `json:"state" jsonschema:"queued, running, waiting, paused or escalated while open; succeeded, failed, rejected or cancelled at the end. Without a run: refused, unanswered, answered, none or lost."`
+	State    string `json:"state" jsonschema:"queued, running, waiting, paused or escalated while open; succeeded, failed, rejected or cancelled at the end. Without a run: unanswered, answered, none or lost."`
 	Run      int    `json:"run,omitempty" jsonschema:"The run's number on its ticket."`
 	Needs    string `json:"needs,omitempty" jsonschema:"approval, answer or person"`
 	Next     string `json:"next,omitempty" jsonschema:"What you can do now."`
@@ -45,6 +45,9 @@ func resultOf(o outside.Outcome, err error) (runResult, error) {
 		r.Data.Output = o.Output
 	}
 	switch {
+	case o.State == outside.Refused:
+		data, _ := json.Marshal(r) // It holds only text.
+		return r, fmt.Errorf("docket has refused the command: %s", data)
 	case o.Needs == "answer":
 		r.Next = "If you know the answer to the question in data.text, call answer."
 	case o.Needs != "":

@@ -72,8 +72,7 @@ func add[In, Out any](
 	tool := &mcp.Tool{Name: name, Description: description, Annotations: hints}
 	mcp.AddTool(to, tool, func(ctx context.Context, req *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 		out, err := do(ctx, s.clientFor(req), in)
-		result, ok := any(out).(runResult)
-		return &mcp.CallToolResult{IsError: ok && result.State == outside.Refused}, out, err
+		return nil, out, err
 	})
 }
 
