@@ -107,6 +107,9 @@ func (c *card) draw(evidence int) clickup.Body {
 	var p page
 	p.line().span(clickup.Span{Text: Headline(c.Run), Bold: true})
 	c.steps(&p)
+	if c.Restart.Count > 0 {
+		p.line().text(c.restart())
+	}
 	if c.Held != "" && !c.State.Ended() {
 		p.line().text("On hold: " + c.short(oneLine(c.Held)))
 	}
@@ -116,7 +119,7 @@ func (c *card) draw(evidence int) clickup.Body {
 		c.evidence(&p, c.Halt.Evidence, evidence)
 		c.offerLog(&p)
 		if c.Closing() {
-			p.line().text(fmt.Sprintf("Only its finally steps are left, and then it ends as %s.", c.Ending.State))
+			p.line().text(fmt.Sprintf("Only its tidying up is left, and then it ends as %s.", c.Ending.State))
 		}
 		c.next(&p)
 	case c.Closing():
@@ -124,17 +127,14 @@ func (c *card) draw(evidence int) clickup.Body {
 			p.line().text(c.reason(c.Ending.State, h))
 			c.evidence(&p, h.Evidence, evidence)
 		}
-		p.line().text("The run ends after its finally steps.")
+		p.line().text("The run ends once it has tidied up.")
 	case c.Failure != nil:
 		p.line().text(c.reason(run.Failed, c.Failure))
 		c.evidence(&p, c.Failure.Evidence, evidence)
-		p.line().text("The run ends after its onFailure steps.")
+		p.line().text("The run ends once it has dealt with the failure.")
 	}
 	if c.Watch.Fault != "" && !c.State.Ended() {
 		p.line().text("cancelWhen has no effect for now: " + c.short(c.Watch.Fault))
-	}
-	if c.Restart.Count > 0 {
-		p.line().text(c.restart())
 	}
 	if c.Newer != "" && c.State != run.Succeeded {
 		p.line().text(c.newer())
@@ -154,7 +154,7 @@ func (c *card) draw(evidence int) clickup.Body {
 
 // restart says that docket has stopped in the middle of the run.
 func (c *card) restart() string {
-	text := fmt.Sprintf("↺ docket was restarted during %s, and resumed this run at %s",
+	text := fmt.Sprintf("↺ docket was restarted during %s, and picked this run up again at %s",
 		c.Name(c.Restart.Step), c.clock(c.Restart.At))
 	if c.Restart.Count > 1 {
 		text += fmt.Sprintf(" (%d restarts in all)", c.Restart.Count)
@@ -199,6 +199,9 @@ func (c *card) total() (parts []string) {
 
 func cause(e run.Event) string {
 	who := cmp.Or(e.By.String(), "someone")
+	if name, ok := strings.CutPrefix(who, "playbook:"); ok && !e.By.IsHuman() {
+		who = "the playbook " + name
+	}
 	if e.Chat.Name != "" {
 		who += " in Teams (" + e.Chat.Name + ")"
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"docket/clickup"
+	"docket/playbooks/host"
 	"docket/playbooks/run"
 )
 
@@ -61,6 +62,8 @@ func Outcome(was, next run.Run, by run.Person, word string) string {
 		outcome = "asked again below"
 	case next.Halt != nil && next.Halt.By.String() != "":
 		outcome = string(next.State) + " by " + next.Halt.By.String()
+	case word == host.Revise:
+		outcome = "sent back by " + by.String()
 	case word != "":
 		outcome = fmt.Sprintf("%s replied “%s”", cmp.Or(by.String(), "someone"), word)
 	case len(asked.Wait.Given) > 0:

@@ -60,8 +60,8 @@ var varying = []struct {
 	pattern *regexp.Regexp
 	fixed   string
 }{
-	{regexp.MustCompile(`(?m)\n*^.*docket:v1:.*$|\n.*\bdk[-:]\S+.*$`), ""},
-	{regexp.MustCompile(`\b\d\d:\d\d(  (\d+ min )?\d+ (s|min)\b)?`), "12:00"},
+	{regexp.MustCompile(`(?m)^.*docket:v1:.*$|^docket ref \w+$`), ""},
+	{regexp.MustCompile(`\b\d\d:\d\d(  \d+ (s|min|h)\b( \d+ (s|min)\b)?)?`), "12:00"},
 	{regexp.MustCompile(`12:00 · `), "12:00  "},
 	{regexp.MustCompile(`SHA-256 \w+`), "SHA-256 …"},
 	{regexp.MustCompile(`(?m) +$`), ""},
@@ -90,12 +90,9 @@ func (p *page) block(fill func()) {
 }
 
 var pageVerbs = map[string]verb{
-	"write": {1, func(s *story, a []string) { s.page.WriteString(strings.Join(a, " ") + "\n\n") }},
-	"print": {1, (*story).printTicket},
-	"reprint": {1, func(s *story, a []string) {
-		clear(s.page.printed)
-		s.printTicket(a)
-	}},
+	"write":    {1, func(s *story, a []string) { s.page.WriteString(strings.Join(a, " ") + "\n\n") }},
+	"print":    {1, (*story).printTicket},
+	"friendly": {0, func(s *story, _ []string) { s.Sim.SetSwitches(clickupsim.Switches{}) }},
 	"overlook": {1, func(s *story, a []string) {
 		for _, c := range s.Sim.Comments(a[0]) {
 			s.page.printed[c.ID] = true
@@ -113,7 +110,9 @@ var pageVerbs = map[string]verb{
 	"printchat": {0, (*story).printChat},
 }
 
+// printTicket first lets the ticket come to rest, so that the page does not depend on what came first.
 func (s *story) printTicket(a []string) {
+	s.Sleep(3 * time.Minute)
 	s.page.block(func() {
 		cards := s.cards(a[0])
 		for _, c := range s.Sim.Comments(a[0]) {
@@ -121,9 +120,28 @@ func (s *story) printTicket(a []string) {
 			if slices.ContainsFunc(cards, func(card clickupsim.Comment) bool { return card.ID == c.ID }) {
 				who = "docket"
 			}
-			s.page.print(c.ID, who, c.Text)
+			s.page.print(c.ID, who, asSet(c.Blocks))
 		}
 	})
+}
+
+// asSet returns the text of a comment with its indents and bullets.
+func asSet(blocks clickupsim.Blocks) string {
+	var text, line string
+	for _, b := range blocks {
+		if b.Text != "\n" {
+			line += b.Text
+			continue
+		}
+		if b.Attributes["list"] != nil {
+			line = "• " + line
+		}
+		if b.Attributes["indent"] != nil || b.Attributes["code-block"] != nil {
+			line = "    " + line
+		}
+		text, line = text+line+"\n", ""
+	}
+	return text + line
 }
 
 func (s *story) printChat([]string) {

@@ -81,8 +81,10 @@ func (s speaker) claim(n ast.Node, holds bool) string {
 			return choose(holds, "the ticket is closed", "the ticket is not closed")
 		} else if slices.Equal(path, Path{"run", "dryRun"}) {
 			return choose(holds, "this is a dry run", "this is no dry run")
+		} else if len(path) > 1 && (path[0] == "input" || path[0] == "vars") {
+			return phrase(s.noun(n), choose(holds, "is on", "is off"))
 		}
-		return phrase(s.noun(n), choose(holds, "is yes", "is no"))
+		return phrase(s.noun(n), choose(holds, "is “yes”", "is “no”"))
 	}
 	return ""
 }

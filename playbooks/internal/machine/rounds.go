@@ -122,7 +122,7 @@ func (a *advance) exhaust(n *node, last run.PastRound, revised bool) {
 	}
 	f := step.Failure{
 		State: run.Escalated, Final: true,
-		Reason: fmt.Sprintf("round %d %s; max is %d", last.Number, why, n.Rounds.Max),
+		Reason: fmt.Sprintf("round %d %s; the limit on rounds is %d", last.Number, why, n.Rounds.Max),
 		Spent:  a.afford(first(walk(n.lanes...), func(c *node) bool { return !c.isParent() || len(c.lanes) == 0 })) != nil,
 	}
 	for _, c := range every(walk(n.lanes...), hasFailed) {

@@ -129,7 +129,11 @@ func (t *takeover) askFrom(why string) error {
 	const most = 12
 	var ids []string
 	for _, s := range t.plan.Steps {
-		ids = append(ids, s.ID)
+		if s.Title == "" {
+			ids = append(ids, s.ID)
+		} else {
+			ids = append(ids, s.ID+" ("+s.Title+")")
+		}
 	}
 	if len(ids) > most {
 		ids = append(ids[:most], "…")
