@@ -76,7 +76,7 @@ func (r router) route(ctx context.Context, c *command) (string, error) {
 	case foreign && !c.named && len(c.triggers) == 0:
 		return "", errNotOurs
 	case c.word.Name == "" && !r.parser.starts(c) && (near == "" || near == link):
-		return "", r.unknown(c)
+		return "", r.unknown(c, link)
 	}
 	switch err := r.admit(c); {
 	case err != nil:
@@ -129,7 +129,8 @@ func (r router) admit(c *command) error {
 }
 
 // unknown answers a word that docket does not know, if it is close to one that would do something.
-func (r router) unknown(c *command) error {
+// Link is that of a ticket, if one has been taken out of its arguments.
+func (r router) unknown(c *command, link string) error {
 	var words []string
 	for _, t := range r.parser.triggers() {
 		words = append(words, t.Trigger.Word)
@@ -146,7 +147,8 @@ func (r router) unknown(c *command) error {
 	case !ok || near == c.words.Word || c.message.Edited || r.chat.bus != nil:
 		return errNotOurs
 	default:
-		return refuse("There is no %s. Did you mean %s", c.typed(), run.EndHint(c.words.Prefix+near+c.words.Tail(), "?"))
+		meant := strings.TrimSpace(c.words.Prefix + near + c.words.Tail() + " " + link)
+		return refuse("There is no %s. Did you mean %s", c.typed(), run.EndHint(meant, "?"))
 	}
 }
 

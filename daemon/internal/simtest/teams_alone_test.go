@@ -228,7 +228,7 @@ func TestTeamsCardThatCannotBeWrittenHoldsUpNoOther(t *testing.T) {
 		o.goesOn(o.ops)
 		o.teams.AwaitPost(o.ops, "ship api?")
 		o.teams.SetFaults(teamssim.Faults{})
-		o.want("the card that was owed", o.teams.AwaitPost(o.ops, "run 1 · cancelled").ID, card.ID)
+		o.want("the card that was owed", o.teams.AwaitPost(o.ops, "run 1 · cancelled", "■ ask").ID, card.ID)
 	}, gate)
 }
 
