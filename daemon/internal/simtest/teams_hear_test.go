@@ -60,19 +60,20 @@ func TestTeamsFindsTheTicket(t *testing.T) {
 
 		outside := o.Ana.Create(clickupsim.Task{List: o.Outside, Name: "Outside"})
 		for text, want := range map[string]string{
-			"!ship api " + o.link(outside):  "docket watches no ticket",
-			"!ship api " + o.link("nosuch"): "docket watches no ticket",
-			"!ship api " + o.link(plain):    "run 1 of ship is still waiting",
-			"!triage " + o.link(plain):      "not offered in the list Releases",
-			"!status " + o.link(plain):      "sign_off waits for !approve",
-			"!triage":                       "needs a ticket",
-			"!ship mars":                    "Write !ship <service: api|web>",
-			"!shipp api":                    "Did you mean !ship?",
-			"!approve":                      "Which run do you mean?",
-			"!retry":                        "No run in this chat takes !retry",
-			"!status":                       o.link(unfurled),
-			"!help me":                      "a playbook file has faults",
-			"!help":                         "!ship <service: api|web> [n=…] — Ship one service.",
+			"!ship api " + o.link(outside):        "docket watches no ticket",
+			"!ship api " + o.link("nosuch"):       "docket watches no ticket",
+			"!ship api " + o.link(plain):          "run 1 of ship is still waiting",
+			"!triage " + o.link(plain):            "not offered in the list Releases",
+			"!status " + o.link(plain):            "sign_off waits for !approve",
+			"!triage":                             "needs a ticket",
+			"!ship mars":                          "Write !ship <service: api|web>",
+			"!shipp api":                          "Did you mean !ship api?",
+			"!shipp " + o.link(o.Home()) + " web": "Did you mean !ship web " + o.link(o.Home()) + "?",
+			"!approve":                            "Which run do you mean?",
+			"!retry":                              "No run in this chat takes !retry",
+			"!status":                             o.link(unfurled),
+			"!help me":                            "a playbook file has faults",
+			"!help":                               "!ship <service: api|web> [n=…] — Ship one service.",
 		} {
 			o.answerTo(o.teams.Ana.Say(o.ops, text), want)
 		}

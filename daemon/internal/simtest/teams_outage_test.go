@@ -23,7 +23,7 @@ func TestTeamsDownLeavesTicketsAlone(t *testing.T) {
 		d.Crash()
 		o.Serve()
 		o.teams.SetFaults(teamssim.Faults{})
-		o.want("the card that is owed", o.teams.AwaitPost(o.ops, "rejected").ID, card.ID)
+		o.want("the card that is owed", o.teams.AwaitPost(o.ops, "rejected", "✓ build").ID, card.ID)
 		o.teams.AwaitPost(o.ops, "ship web?")
 	})
 }
