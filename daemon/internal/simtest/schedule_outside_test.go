@@ -12,9 +12,23 @@ import (
 // outsiderActions are those of scripts with Ana's token or docket's own. They may fail, as
 // all that people try.
 var outsiderActions = []action{
-	{2, func(s *schedule) { s.speak(s.ticket(), pick(s, s.commands...), pick(s, 0, 40*time.Second)) }},
-	{3, func(s *schedule) {
-		s.speak(s.busyTicket(), pick(s, "!approve", "!approve", "!reject", "!skip", "!revise more", "!retry", "!answer small"), 0)
+	{5, func(s *schedule) { // An agent starts a run, and tries to approve it.
+		ticket := s.ticket()
+		if o := s.speak(ticket, pick(s, "!release api", "!release web", pick(s, s.commands...)), time.Minute); o.Needs == "approval" {
+			s.speak(ticket, fmt.Sprint("!approve ", o.Run), 0)
+		}
+	}},
+	{3, func(s *schedule) { // An agent tries what a run waits for.
+		r := pick(s, slices.DeleteFunc(s.Runs(""), func(r *check.Record) bool {
+			return r.Run.State != "waiting" && r.Run.State != "escalated"
+		})...)
+		switch {
+		case r == nil:
+		case r.Run.State == "escalated":
+			s.speak(r.Ticket(), pick(s, "!skip", "!retry"), 0)
+		default:
+			s.speak(r.Ticket(), pick(s, "!approve", "!approve", "!reject", "!revise more", "!answer small"), 0)
+		}
 	}},
 	{2, func(s *schedule) {
 		script, ticket := s.Outsider(pick(s, s.Ana, s.Olga), ""), s.busyTicket()
@@ -30,7 +44,7 @@ var outsiderActions = []action{
 }
 
 // speak has an agent say something, and holds what it learns against the records.
-func (s *schedule) speak(ticket, words string, wait time.Duration) {
+func (s *schedule) speak(ticket, words string, wait time.Duration) outside.Outcome {
 	words += fmt.Sprint("\nthought ", s.Int64())
 	o, err := s.Outsider(pick(s, s.Ana, s.Ana, s.Olga), "scout").Say(s.T.Context(), ticket, words, outside.Wait{For: wait})
 	stood := func(r *check.Record) bool {
@@ -39,4 +53,5 @@ func (s *schedule) speak(ticket, words string, wait time.Duration) {
 	if err == nil && o.Run > 0 && o.State != outside.Lost && !slices.ContainsFunc(s.History().Records, stood) {
 		s.T.Errorf("no record says %+v", o)
 	}
+	return o
 }
