@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,9 +12,13 @@ import (
 
 var itemInPath = regexp.MustCompile(`\[(\d+)\]`)
 
+// step returns the step with a path, or the zero one. A card asks for each of its rows, so
+// the search copies no step.
 func (r *Run) step(path string) Step {
-	if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.Path == path }); i >= 0 {
-		return r.Steps[i]
+	for i := range r.Steps {
+		if r.Steps[i].Path == path {
+			return r.Steps[i]
+		}
 	}
 	return Step{}
 }

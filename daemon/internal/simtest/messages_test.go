@@ -84,7 +84,7 @@ func (p *page) block(fill func()) {
 	if p.printed == nil {
 		p.printed = map[string]bool{}
 	}
-	p.WriteString("```text\n")
+	p.WriteString("<!-- run by daemon/internal/simtest/messages_test.go -->\n```text\n")
 	fill()
 	p.WriteString("```\n\n")
 }

@@ -65,7 +65,8 @@ func TestMessages(t *testing.T) {
 			t.Fatal(err)
 		}
 	})
-	got := "\n`docket run` prints each row of the card when it changes.\n\n```text\n" +
+	got := "\n`docket run` prints each row of the card when it changes.\n\n" +
+		"<!-- run by cmd/docket/internal/terminal/messages_test.go -->\n```text\n" +
 		regexp.MustCompile(`\d\d:\d\d`).ReplaceAllString(out.String(), "12:00") + "```\n"
 	page, err := os.ReadFile(file)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 var (
 	advised    = regexp.MustCompile(`(?m)(?:Reply|,|, or) (![a-z]+(?: --from [^< ]+)?) to |new run, reply (!.*)\.$`)
+	byIndex    = regexp.MustCompile(`(?m)^\s*\S \S*\[\d+\]|^(Failed|Escalated) at \S*\[\d+\]`)
 	outOfPlace = regexp.MustCompile(`nothing to |cannot try |cannot be skipped|cannot go on|did not start`)
 )
 
@@ -19,12 +20,15 @@ func (r *Record) Advice() (commands []string) {
 }
 
 // advice checks that whoever types what the newest card on a ticket advises is not
-// told that it is out of place.
+// told that it is out of place, and that no card calls an item by its index.
 func (a *audit) advice() {
 	cards := map[string]*Record{} // by ticket
 	for _, r := range a.Records {
 		card := cards[r.Ticket()]
 		if r.Run != nil {
+			if row := byIndex.FindString(r.Text); row != "" {
+				a.flag(Advises, r.Change.Moment, "the card of %s calls an item by its index: %q", r.Run, row)
+			}
 			cards[r.Ticket()] = r
 			continue
 		}

@@ -16,6 +16,7 @@ steps:
           access: read-only
           retry: { max: 1, backoff: 20s }
         - id: push
+          title: Push the image
           run: push 1.0.0
           input: { from: [build] }
           onInterrupt: { probe: is-pushed }
