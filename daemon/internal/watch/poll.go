@@ -72,8 +72,9 @@ func (p *Poller) Tick(ctx context.Context) {
 	ctx = clickup.WithClass(ctx, clickup.Poll)
 	lag := max(p.Settle, time.Second)
 	// The first page reaches back over the start-up, which waits Settle, so that what was
-	// typed meanwhile need not wait for a long first walk.
-	cursor := p.Client.Now().Add(-lag - 2*p.Settle)
+	// typed meanwhile need not wait for a long first walk. Further pages are the walk's.
+	first := p.Client.Now().Add(-lag)
+	cursor := first.Add(-2 * p.Settle)
 	p.repeat(ctx, p.Poll, func() error {
 		for more := true; more; {
 			began := p.Client.Now()
@@ -88,7 +89,7 @@ func (p *Poller) Tick(ctx context.Context) {
 			next := began.Add(-lag)
 			if more = !page.Last && len(page.Tasks) > 0; more {
 				// If the whole page has one date, the rest of it is left to the walk.
-				next = Later(page.Next, cursor.Add(time.Millisecond))
+				next = Later(page.Next, Later(first, cursor.Add(time.Millisecond)))
 			}
 			cursor = Later(cursor, next)
 		}
