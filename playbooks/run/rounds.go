@@ -21,6 +21,10 @@ type Rounds struct {
 
 	Previous []PastStep  `json:"previous,omitempty"` // the steps of the last round that has ended
 	Earlier  []PastRound `json:"earlier,omitempty"`  // the latest few of those rounds, oldest first
+
+	// Spent is what the items of a forEach have spent of their budgets in earlier rounds, the
+	// latest first. Only the outermost repeat has it.
+	Spent []Spent `json:"spent,omitempty"`
 }
 
 // Revision is a person's wish for another round.

@@ -149,6 +149,10 @@ type Spent struct {
 	Since time.Time     `json:"since,omitzero"` // the start of work that Work does not hold yet
 	Used  Usage         `json:"used,omitzero"`
 	Held  Usage         `json:"held,omitzero"` // reserved for effects in flight, or for ones whose results were lost
+
+	// Item is set for a step of a forEach inside a repeat. It is a digest of the step and its
+	// item, by which a later round finds what they have spent.
+	Item string `json:"item,omitempty"`
 }
 
 // Source is where a run's workspace comes from, and how far it has got.

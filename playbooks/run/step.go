@@ -152,6 +152,7 @@ type Wait struct {
 
 	People     []Person   `json:"people,omitempty"` // what to call those whom expressions have named
 	Escalation Escalation `json:"escalation,omitzero"`
+	Mentions   []Person   `json:"mentions,omitempty"` // those whom the question calls, each as "@Ana"
 
 	Plain      bool `json:"plain,omitempty"`      // a comment that is no command answers it
 	NotStarter bool `json:"notStarter,omitempty"` // the run's starter may not approve

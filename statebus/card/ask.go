@@ -18,7 +18,7 @@ func Question(r run.Run, s Style) clickup.Body {
 		case w == nil || !w.Asks():
 		case w.Plain && w.Form == "":
 			c.address(p.line(), w.Audience(), w.People, nil)
-			p.text(strings.TrimSpace(w.Question))
+			c.mentioning(&p, strings.TrimSpace(w.Question), w.Mentions)
 		default:
 			c.question(p.line(), step)
 		}

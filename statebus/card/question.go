@@ -17,7 +17,7 @@ func (c *card) question(p *page, s run.Step) {
 	}
 	c.address(p, w.Audience(), w.People, spared)
 	question := strings.TrimSpace(w.Question)
-	p.text(question)
+	c.mentioning(p, question, w.Mentions)
 	links(p, w.Files)
 	switch {
 	case strings.Contains(question, "\n") || len(w.Files) > 0:

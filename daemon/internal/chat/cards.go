@@ -171,7 +171,7 @@ func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err er
 func (w cardWriter) calling(ctx context.Context, v *view) (teams.Body, error) {
 	r, named := v.run, w.style.Mention
 	if q := r.Question(); q != nil {
-		w.style.Mention = withVisitors(named, q.People)
+		w.style.Mention = withVisitors(named, slices.Concat(q.People, q.Mentions))
 	} else {
 		w.style.Mention = withVisitors(named, []run.Person{r.Event.By})
 	}

@@ -65,6 +65,14 @@ func (w *Worker) onChatCommands(ctx context.Context) error {
 	return nil
 }
 
+// confides reports whether a command from a chat may bring a confidential run an answer or a
+// reviewer's words. Those are a step's output, which the ticket must not show.
+func (w *Worker) confides(c host.Command) bool {
+	word, _ := host.LookUp(c.Word)
+	confidential := func(r *host.Run) bool { return r.Confidential }
+	return c.Chat != (run.Origin{}) && word.Value && slices.ContainsFunc(w.host.Runs(), confidential)
+}
+
 // outcome says where the run that a command has steered stands now.
 func (w *Worker) outcome(id string) clickup.Body {
 	for _, r := range w.host.Runs() {

@@ -159,6 +159,9 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 	// The first line quotes the command, since the answer may be several comments further down.
 	record := statebus.Record{Answers: []string{c.ID}, Done: !refused}
 	draft := statebus.Draft{Text: append(clickup.Body{quote}, body...), Record: record}
+	if refused && w.confides(c) { // The reason may repeat the words.
+		draft.Text = append(clickup.Body{quote}, clickup.Text("That did not count. docket says why in the chat.")...)
+	}
 	return Answer{body, refused}, w.notices.post(ctx, draft)
 }
 
@@ -185,6 +188,9 @@ func (w *Worker) quote(c host.Command) clickup.Line {
 		return clickup.Line{Spans: spans}
 	}
 	line, _, _ := strings.Cut(c.Line, "\n")
+	if w.confides(c) {
+		line = c.Prefix + c.Word + " …"
+	}
 	typed := clickup.Span{Text: text.Head(w.env.Redact(line), host.QuotedLength), Code: true}
 	return clickup.Line{Spans: append(spans, clickup.Span{Text: ": "}, typed)}
 }

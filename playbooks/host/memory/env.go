@@ -40,6 +40,7 @@ func (e env) Save(_ context.Context, _ *host.Run, next run.Run, _ bool) (saved r
 func (e env) Scene(_ context.Context, r *host.Run, finished int) (run.Scene, error) {
 	o := e.h.options
 	s := run.Scene{Now: e.h.now, Ticket: e.h.Own(), Secrets: o.Secrets, Services: o.Services, Redact: o.Redact}
+	s.Knows = e.h.knows
 	if r != nil && o.MaxSteps > 0 {
 		s.Gate = &slots{o.MaxSteps - len(slices.Collect(r.InFlight())) + finished}
 	}

@@ -34,6 +34,9 @@ type Options struct {
 	Parse  func(comment string) (run.Command, bool)
 	Now    time.Time           // where the clock starts
 	Groups map[string][]string // everybody is in a group that this does not define
+	// Speakers are the people who will write on the ticket. With them, the host knows all who
+	// go by a bare name. Nil takes any such name for a person's.
+	Speakers func() []string
 
 	Secrets  map[string]string
 	Services run.Services

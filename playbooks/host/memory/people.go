@@ -69,6 +69,24 @@ func (h *Host) GuessedGroups() []string {
 	return h.people.find("a member whom no group lists").Groups
 }
 
+// knows reports whether a name that an expression gives stands for anybody. Where no group is
+// defined, any name may be one.
+func (h *Host) knows(name string) bool {
+	d := h.people
+	_, everyone := run.Everyone(name)
+	if members, defined := d.groups[name]; defined && !everyone {
+		return len(members) > 0
+	}
+	if everyone || run.NamesOne(name) || len(d.groups) == 0 || h.options.Speakers == nil {
+		return true
+	}
+	own := h.Own()
+	known := slices.Concat(d.named, h.options.Speakers(), run.IDs(own.Assignees),
+		slices.Concat(slices.Collect(maps.Values(d.groups))...),
+		[]string{own.Creator.ID, h.given.By, h.given.Event.By, d.find("").ID})
+	return slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, name) })
+}
+
 func (d directory) lists(group string, p run.Person) bool {
 	return len(d.groups[group]) > 0 && p.In(d.groups[group])
 }

@@ -23,8 +23,10 @@ func (t *trial) judge(e *expectation) {
 	}
 	for name, want := range e.Calls {
 		got := 0
-		for _, s := range t.named(name) {
-			got += t.counts(s.Path)
+		for path := range t.attempts { // An earlier round may have had more items.
+			if t.names(name, path) {
+				got += t.counts(path)
+			}
 		}
 		if got != want.Value {
 			t.differ(cmp.Or(want.Pos, e.Pos), "calls of "+name, strconv.Itoa(want.Value), strconv.Itoa(got))

@@ -101,7 +101,7 @@ func (t *trial) play(ctx context.Context) error {
 	t.host = memory.New(t.playbook, t.Given, memory.Options{
 		Parse: t.Parse, Now: epoch, Groups: t.Groups, Services: t.Services, MaxFileBytes: t.MaxFileBytes,
 		Secrets: secrets, Redact: redact.New(slices.Collect(maps.Values(secrets))...).String,
-		Saved: t.saved, Posted: t.posted, Answered: t.answered,
+		Saved: t.saved, Posted: t.posted, Answered: t.answered, Speakers: t.speakers,
 	})
 	if t.Given.Comment != "" {
 		t.tell(t.Given.By, t.Given.Comment)
@@ -116,6 +116,14 @@ func (t *trial) play(ctx context.Context) error {
 	}
 	t.judge(&t.Expect)
 	return nil
+}
+
+// speakers returns those who write in the course of the case.
+func (t *trial) speakers() (names []string) {
+	for _, u := range t.Then {
+		names = append(names, u.By.Value)
+	}
+	return names
 }
 
 // namesPeople reports whether the case says who does anything.

@@ -12,7 +12,7 @@ import (
 // mentions collects those whom one template calls. While it is rendered, each stands as a
 // mark that begins with a random number, which no value can hold and which never leaves.
 type mentions struct {
-	mark   string
+	mark   string // empty if they stand as their names
 	people []run.Person
 }
 
@@ -31,7 +31,10 @@ func mention(args ...any) (any, error) {
 			if len(m.people) == maxPeople {
 				return nil, fmt.Errorf("a text can mention at most %d people; name a group", maxPeople)
 			}
-			name, m.people = fmt.Sprint(m.mark, len(m.people), markEnd), append(m.people, p)
+			if m.mark != "" {
+				name = fmt.Sprint(m.mark, len(m.people), markEnd)
+			}
+			m.people = append(m.people, p)
 		}
 		names = append(names, name)
 	}
@@ -59,4 +62,11 @@ func (t *Template) Comment(env Env) (markdown string, calls []run.Mention, _ err
 		out.WriteString(rest)
 	}
 	return out.String(), calls, err
+}
+
+// Question is [Template.Text], and also says whom mention has named in it.
+func (t *Template) Question(env Env) (text string, called []run.Person, err error) {
+	env.mentions = new(mentions)
+	text, err = t.Text(env)
+	return text, env.mentions.people, err
 }

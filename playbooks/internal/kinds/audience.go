@@ -46,11 +46,11 @@ func (a Audience) check(l step.Lint) []strict.At[string] {
 
 // ask puts a question, which is w but for its text and its people.
 func (a Audience) ask(c *step.Call, w run.Wait, question *eval.Template) (*run.Wait, error) {
-	text, err := question.Text(c.Env)
+	text, called, err := question.Question(c.Env)
 	if err != nil {
 		return nil, err
 	}
-	w.Question = cmp.Or(strings.TrimSpace(text), "Go on?")
+	w.Question, w.Mentions = cmp.Or(strings.TrimSpace(text), "Go on?"), called
 	return a.put(c, w)
 }
 

@@ -51,6 +51,7 @@ func (a *advance) fork(n *node) {
 			child.moveTo(i)
 		}
 	}
+	n.restoreItemBudgets()
 }
 
 // children drives the lanes of a parent: first those that have begun, and then

@@ -29,6 +29,9 @@ func Revise(a *advance, s run.Steer) error {
 		return refusef("Run %d cannot be revised: %v.", a.run.Number, err)
 	}
 	words := text.Head(strings.Join(strings.Fields(a.redact(s.Command.Text())), " "), revisionLength)
+	if a.run.Confidential { // They may have been said in a chat, and the card is for all to read.
+		words = ""
+	}
 	n.loop().Rounds.Revision = &run.Revision{Step: n.Path, By: s.By, Words: words, Output: output}
 	a.cutShort(n, run.StepFailed)
 	n.Note = a.line(sentBack(s.By))

@@ -147,6 +147,7 @@ func (a *advance) nextRound(n *node) {
 		n.Used, n.Simulated = n.Used.Plus(c.Used), n.Simulated || c.Simulated
 		n.Basis.Commit = cmp.Or(n.Basis.Commit, c.Basis.Commit)
 	}
+	n.keepItemBudgets()
 	n.lanes[0] = grow(n.def.Children, n, 0)
 	for c := range walk(n.lanes...) {
 		c.Spent = spent[c.Path]

@@ -14,6 +14,7 @@ func (n *node) pushedBefore() bool { return n.loops() && n.Basis.Commit != "" }
 // that round is over, so that none of its steps is to be taken over or run again.
 func (t *takeover) takeRounds(n, was *node) (over bool) {
 	n.Rounds, n.Basis.Commit = was.Rounds, was.Basis.Commit
+	n.Rounds.Spent = nil // A new run has new budgets.
 	t.taken = append(t.taken, was)
 	if over = was.Rounds.Over && !t.holdsFrom(n); over {
 		t.taken = slices.AppendSeq(t.taken, walk(was.lanes...)) // What they have pushed stays.

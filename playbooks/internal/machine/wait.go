@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -21,6 +22,9 @@ func (a *advance) wait(n *node, w run.Wait) error {
 	} else if length := utf8.RuneCountInString(w.Question); length > run.MaxText {
 		return step.Faultf("its question has %d characters, and the limit is %d; %s", length, run.MaxText, useAttach)
 	}
+	w.Mentions = slices.DeleteFunc(w.Mentions, func(p run.Person) bool {
+		return a.redact(p.ID) != p.ID || a.redact(p.Name) != p.Name
+	})
 	if w.Until.IsZero() && n.def.Timeout > 0 && n.def.Waits {
 		w.Until = a.now.Add(n.def.Timeout)
 	}
