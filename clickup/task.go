@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 type wireTask struct {
@@ -90,8 +91,11 @@ func (w *wireTask) task() Task {
 	return t
 }
 
+// maxIDLength is not part of taskID, where a counted repeat would cost 2 MB of memory.
+const maxIDLength = 64
+
 var (
-	taskID  = regexp.MustCompile(`^[\pL\d][\pL\d_-]{0,63}$`)
+	taskID  = regexp.MustCompile(`^[\pL\d][\pL\d_-]*$`)
 	taskURL = regexp.MustCompile(`^(?:https?://)?[^/]+/t/(?:\d+/)?([^/?#]+)/?(?:[?#].*)?$`)
 	// ClickUp offers its own ids for copying as CU-86abc1234. CU-12 is a custom id.
 	copiedID = regexp.MustCompile(`^CU-(\d*[a-z][a-z\d]*)$`)
@@ -102,7 +106,7 @@ var (
 func TaskID(idOrURL string) (string, error) {
 	id := strings.TrimPrefix(strings.TrimSpace(idOrURL), "#")
 	id = copiedID.ReplaceAllString(taskURL.ReplaceAllString(id, "$1"), "$1")
-	if !taskID.MatchString(id) {
+	if !taskID.MatchString(id) || utf8.RuneCountInString(id) > maxIDLength {
 		return "", fmt.Errorf("%.80q is neither a ticket's id, such as 86abc1234, nor its URL, such as https://app.clickup.com/t/86abc1234", idOrURL)
 	}
 	return id, nil
