@@ -109,8 +109,8 @@ const headroom = 80
 func outline(r run.Run) *run.Run {
 	return &run.Run{
 		ID: r.ID, Number: r.Number, Playbook: r.Playbook, State: r.State, Confidential: r.Confidential,
-		Progress: r.Progress,
-		Event:    run.Event{Type: r.Event.Type, At: r.Event.At}, Started: r.Started, Ended: r.Ended, Lock: r.Lock, Locked: r.Locked,
+		Progress: r.Progress, DryRun: r.DryRun,
+		Event: run.Event{Type: r.Event.Type, At: r.Event.At}, Started: r.Started, Ended: r.Ended, Lock: r.Lock, Locked: r.Locked,
 	}
 }
 

@@ -44,10 +44,10 @@ It needs no account and no config, and removes everything that it creates.`,
 	cmd.Flags().StringVar((*string)(&o.State), "state", "", "write records on the board as `text` or as a link (default: clickup.state)")
 	cobra.CheckErr(cmd.MarkFlagDirname("playbooks"))
 	cmd.RunE = interruptible(func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flag("config").Changed {
-			o.Config = configPath(cmd)
-		}
 		if onBoard || o != (board.Options{}) {
+			if cmd.Flag("config").Changed {
+				o.Config = configPath(cmd)
+			}
 			return board.Serve(cmd.Context(), o, cmd.OutOrStdout())
 		}
 		return demo.Play(cmd.Context(), cmd.OutOrStdout())

@@ -17,6 +17,7 @@ type state struct {
 	Chats     []chatView   `json:"chats"`
 	Playbooks []shelved    `json:"playbooks"`
 	Notices   []string     `json:"notices"` // why a reload is refused, and the like
+	MaxFile   int64        `json:"maxFile"` // in bytes
 	Daemon    daemonView   `json:"daemon"`
 }
 
@@ -77,7 +78,7 @@ type post struct {
 
 func look(w *world, k *keeper) state {
 	s := k.view()
-	s.People = w.everyone()
+	s.People, s.MaxFile = w.everyone(), maxFile
 	for _, l := range w.clickup.Lists() {
 		list := listView{ID: l.ID, Name: l.Name}
 		for _, status := range l.Statuses {

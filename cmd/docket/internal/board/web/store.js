@@ -50,7 +50,11 @@ async function read() {
 // as { id }, or null once it has said why it could not.
 export const act = (action, request, complain = toast) => post(action, JSON.stringify({ as: view.as, ...request }), complain);
 
-export const attach = (ticket, file) => post(`attach?${new URLSearchParams({ as: view.as, ticket, name: file.name })}`, file, toast);
+// attach sends no file that is too large, since a browser may not read the refusal of one.
+export function attach(ticket, file) {
+  if (file.size > world.maxFile) return toast(`${file.name} is too large: the board takes up to ${world.maxFile >> 20} MiB.`);
+  return post(`attach?${new URLSearchParams({ as: view.as, ticket, name: file.name })}`, file, toast);
+}
 
 async function post(path, body, complain) {
   const reply = await fetch(`api/${path}`, { method: "POST", body }).catch(() => null);
