@@ -11,11 +11,13 @@ triggers:
 
 steps:
   - id: wording
+    title: Agree on the words
     repeat:
       max: 5
       steps:
         # A script stands in for the model that would write this.
         - id: draft
+          title: Draft
           run: |
             echo "round $ROUND: drafting from the ticket's title" >&2
             echo "Out now: $TITLE. $WISH"
@@ -25,7 +27,9 @@ steps:
             WISH: "{{ previous?.review?.output?.note ?? '' }}"
           access: read-only
         - id: review
+          title: Review
           approval: { by: [releasers], show: "Announce this? {{ trim(steps.draft.output) }}" }
 
   - id: post
+    title: Post it
     ticket: { comment: "{{ steps.draft.output }}" }
