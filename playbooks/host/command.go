@@ -121,7 +121,8 @@ func (h *Host) unknown(ctx context.Context, c Command) error {
 		return refuse("%s is not offered in the list %s. Type %shelp to see what is.",
 			c.Typed(), scene.Ticket.List.Name, c.Prefix)
 	case h.playbook(c.Word) != nil:
-		return hint(".", "There is no %s. To start the playbook of that name, type %srun %s%s", c.Typed(), c.Prefix, c.Word, c.Tail())
+		return hint(".", "There is no %s. To start the playbook of that name, type %srun %s%s",
+			c.Typed(), c.Prefix, c.Word, c.Tail())
 	case isNear:
 		return hint("?", "There is no %s. Did you mean %s%s%s", c.Typed(), c.Prefix, near, c.Tail())
 	}

@@ -27,7 +27,8 @@ func (h *Host) log(ctx context.Context, c Command) (Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := steerers(&r.Run, run.Steer{Command: run.Command{Word: "read the logs of"}, By: c.By, Named: h.env.Named}); err != nil {
+	asking := run.Steer{Command: run.Command{Word: "read the logs of"}, By: c.By, Named: h.env.Named}
+	if err := steerers(&r.Run, asking); err != nil {
 		return nil, err
 	}
 	if r.Confidential {

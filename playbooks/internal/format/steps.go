@@ -196,9 +196,11 @@ const longestTitle = 80
 func (b *builder) title(d *stepDecl) string {
 	title := strings.Join(strings.Fields(d.Title.Value), " ")
 	if length := text.Chars.Len(title); length > longestTitle {
-		b.faults.Errorf(d.Title.Pos, "a title can have %d characters, and this has %d; put the rest under description", longestTitle, length)
+		b.faults.Errorf(d.Title.Pos, "a title can have %d characters, and this has %d; put the rest under description",
+			longestTitle, length)
 	} else if strings.Contains(title, "{{") {
-		b.faults.Warnf(d.Title.Pos, "a title is shown as it is written, so remove the {{ }}; the card adds the item of a forEach by itself")
+		b.faults.Warnf(d.Title.Pos, "a title is shown as it is written, so remove the {{ }}; "+
+			"the card adds the item of a forEach by itself")
 	}
 	return title
 }
