@@ -20,10 +20,10 @@ var outcomes = map[string][]string{
 	"deploy": {
 		`waiting for approval.*roll out api at 4f2c1e9`,
 		`Only releasers may approve`,
-		`▶ migrate`,
-		`run 1 · succeeded.*✓ migrate`,
+		`▶ Migrate`,
+		`run 1 · succeeded.*✓ Migrate`,
 		`Cleo.*!deploy api.*run 1 · waiting for approval.*roll out api`,
-		`Rejected by Ben at sign_off: not today`,
+		`Rejected by Ben at Sign off: not today`,
 		`roll out web at 4f2c1e9`,
 	},
 	"announce": {

@@ -99,7 +99,7 @@ func (s *stage) crash(context.Context) error {
 
 func (s *stage) resume(ctx context.Context) error {
 	s.scene("Another daemon starts on an empty disk")
-	s.paragraph("It will find migrate interrupted. Rather than guess or run it again, it asks", "the step's probe whether the migration happened.")
+	s.paragraph("It will find Migrate interrupted. Rather than guess or run it again, it asks", "the step's probe whether the migration happened.")
 	if err := s.start(ctx, "second"); err != nil {
 		return err
 	}

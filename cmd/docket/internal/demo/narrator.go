@@ -14,6 +14,9 @@ import (
 // sentinel starts the line of a comment that holds its record.
 const sentinel = "docket:v1:"
 
+// folded starts what is left of a card that a later one has outranked.
+const folded = "▷"
+
 // narrator prints the story, and what happens on one ticket.
 type narrator struct {
 	out    io.Writer
@@ -24,7 +27,7 @@ type narrator struct {
 	scenes   int
 	told     int                 // how many of the simulator's changes have been looked at
 	comments map[string][]string // the lines of each as last shown
-	headline string              // the first line of the last one shown
+	headline string              // the first line of the last one shown that is not folded
 }
 
 func newNarrator(out io.Writer, sim *clickupsim.Sim, ticket string) *narrator {
@@ -70,7 +73,11 @@ func (n *narrator) catchUp() {
 		case clickupsim.Commented:
 			n.comment(who+" comments", c.Comment)
 		case clickupsim.CommentEdited:
-			n.comment(who+" edits it", c.Comment)
+			if strings.HasPrefix(c.Comment.Text, folded) {
+				n.comment(who+" folds an earlier card", c.Comment)
+			} else {
+				n.comment(who+" edits its card", c.Comment)
+			}
 		case clickupsim.StatusSet:
 			n.paragraph(n.screen.Paint(terminal.Faint, "→ ") + who + " moves the ticket to “" + c.Detail + "”")
 		}
@@ -82,7 +89,10 @@ func (n *narrator) catchUp() {
 func (n *narrator) comment(what string, c *clickupsim.Comment) {
 	lines := strings.Split(c.Text, "\n")
 	before, edited := n.comments[c.ID]
-	n.comments[c.ID], n.headline = lines, lines[0]
+	n.comments[c.ID] = lines
+	if !strings.HasPrefix(c.Text, folded) {
+		n.headline = lines[0]
+	}
 
 	var shown []string
 	for _, line := range lines {

@@ -41,7 +41,7 @@ tours:
       - { text: Ask for a rollout, type: "!deploy api", as: Ana, ticket: Faster search in the API }
       - { text: Dan may not approve, type: "!approve", as: Dan, ticket: Faster search in the API }
       - { text: Ben may, type: "!approve", as: Ben, ticket: Faster search in the API }
-      - { text: "While migrate runs, kill the daemon. The next one finds out how far it got", kill: true }
+      - { text: "While Migrate runs, kill the daemon. The next one finds out how far it got", kill: true }
       - { text: Or ask in Teams, type: "!deploy api", as: Cleo, chat: ops }
       - { text: And answer there, type: "!reject not today", as: Ben, chat: ops }
       - { text: "Or drag a ticket to “ready to ship”", ticket: Dark mode for the web app }

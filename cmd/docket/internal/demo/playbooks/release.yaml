@@ -12,6 +12,7 @@ input:
 # "Production" is a log file outside the daemon's folder.
 steps:
   - id: build
+    title: Build
     run: |
       sleep 1
       echo "built $SERVICE at 4f2c1e9" >> ../../production.log
@@ -20,6 +21,7 @@ steps:
     output: { schema: { type: object, required: [commit] } }
 
   - id: migrate
+    title: Migrate
     run: |
       sleep 1
       echo "migrated the database" >> ../../production.log
@@ -27,15 +29,18 @@ steps:
     onInterrupt: { probe: grep -q migrated ../../production.log }
 
   - id: sign_off
+    title: Sign off
     approval:
       by: [releasers]
       show: "roll out {{ input.service }} at {{ steps.build.output.commit }}?"
 
   - id: deploy
+    title: Deploy
     run: |
       sleep 1
       echo "deployed $COMMIT" >> ../../production.log
     env: { COMMIT: "{{ steps.build.output.commit }}" }
 
   - id: close
+    title: Close
     ticket: { close: true }

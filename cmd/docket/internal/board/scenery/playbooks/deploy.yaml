@@ -17,16 +17,19 @@ announce: [ops]
 # "Production" is a log file that outlives the daemon's disk.
 steps:
   - id: test
+    title: Test
     run: sleep 1; echo '{"commit":"4f2c1e9"}'
     access: read-only
     output: { schema: { type: object, required: [commit] } }
 
   - id: sign_off
+    title: Sign off
     approval:
       by: [releasers]
       show: "roll out {{ input.service }} at {{ steps.test.output.commit }}?"
 
   - id: migrate
+    title: Migrate
     run: |
       echo "migrated for $DOCKET_RUN_ID" >> ../production.log
       sleep 12
@@ -34,8 +37,10 @@ steps:
     onInterrupt: { probe: 'grep -q "migrated for $DOCKET_RUN_ID" ../production.log' }
 
   - id: roll_out
+    title: Roll out
     run: sleep 1; echo "deployed $COMMIT" >> ../production.log
     env: { COMMIT: "{{ steps.test.output.commit }}" }
 
   - id: close
+    title: Close
     ticket: { close: true }
