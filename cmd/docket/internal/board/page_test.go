@@ -35,18 +35,18 @@ var outcomes = map[string][]string{
 	"staged-release": {
 		`roll out 2.4.0-broken to api, web`,
 		`1 of 2`,
-		`run 1 · failed.*✓ rollback.*crashed`,
+		`run 1 · failed.*✓ Roll back.*crashed`,
 		`run 2 · dry run · succeeded`,
 		`run 3 · waiting for approval.*migrations: 0`,
 		`run 3 · waiting for approval.*1 of 2`,
-		`run 3 · succeeded.*✓ close.*live: api 2.4.0, web 2.4.0`,
+		`run 3 · succeeded.*✓ Close this ticket.*live: api 2.4.0, web 2.4.0`,
 	},
 	"ticket-routing":       {`Is this for billing, platform or mobile`, `!answer sales.*!answer sales.*billing`, `run 1 · succeeded`},
-	"release-notes":        {`Publish these notes for v2.3`, `release-notes-v2.3.md.*release-notes 1.0.0 · run 4 · succeeded`},
+	"release-notes":        {`Publish these notes for v2.3`, `release-notes-v2.3.md.*release-notes 1.1.0 · run 4 · succeeded`},
 	"vulnerability-triage": {`escalated.*concerns 0 packages`, `run 1 · cancelled`},
 	"cockpit":              {`Ben.*@Ana can the search ship today`, `Ana.*!cockpit`, `Your cockpit.*Doable.*can the search ship today.*roll out web|Your cockpit.*Doable.*roll out web.*can the search ship today`},
 	"support":              {`Kannst du trotzdem weiterarbeiten`, `wir kümmern uns darum`},
-	"backup-check":         {`backup-check 1.0.0 · run 1 · failed.*/var/backups/app.*!retry`},
+	"backup-check":         {`backup-check 1.1.0 · run 1 · failed.*/var/backups/app.*!retry`},
 }
 
 // afterwards has what else must hold when a tour is over.
