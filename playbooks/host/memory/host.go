@@ -125,7 +125,6 @@ func (h *Host) Say(ctx context.Context, by, text string) error {
 	c := h.command(words, h.speaker(by, host.AnswerWord))
 	c.Plain.Text = strings.TrimSpace(text)
 	h.write("", c.By, Comment{Text: c.Plain.Text})
-	h.write("", c.By, Comment{Text: c.Plain.Text})
 	if !h.rules.Awaits(c) {
 		return nil
 	}

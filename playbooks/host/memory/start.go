@@ -25,6 +25,9 @@ func (h *Host) Start(ctx context.Context) error {
 	p := firstRun{Playbook: h.playbook, given: h.given, id: fmt.Sprintf("local%x", h.now.UnixNano())}
 	if e.Type == run.OnCommand && typed.Word == "" { // it is run by its name, whatever the ticket's list
 		p.byName, typed = true, run.Command{Prefix: "!", Word: "run", Line: cmp.Or(e.Text, "!run "+p.Ref().Name)}
+		if h.given.By+h.given.Event.By == "" { // Somebody who may is also in the chat.
+			e.By.Chat = run.ChatGroup
+		}
 	}
 	h.playbook = p
 	defer func() {

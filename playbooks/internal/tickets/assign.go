@@ -1,6 +1,7 @@
 package tickets
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ func (a *assign) check(l step.Lint, _ *Step, traits *step.Traits) {
 	traits.People = append(traits.People, step.Literals(&a.Data)...)
 }
 
-func (a *assign) describe(env eval.Env) string { return "assign " + a.Sketch(env) }
+func (a *assign) describe(env eval.Env) string { return "assign " + a.whom(env) }
 
 func (a *assign) render(r *step.Renderer) run.TicketOp {
 	return run.TicketOp{Assign: r.Names("assign", &a.Data)}
@@ -37,10 +38,26 @@ func (*assign) tool() tool {
 		func(a arguments) ops { return ops{{Assign: a.People}} }}
 }
 
+// whom names the people for a dry run, as far as they are known.
+func (a *assign) whom(env eval.Env) string {
+	v, err := a.Value(env)
+	if err != nil {
+		return a.Sketch(env)
+	}
+	var names []string
+	for _, item := range step.Leaves(v) {
+		if person, ok := item.(map[string]any); ok {
+			item = cmp.Or(eval.Text(person["name"]), eval.Text(person["id"]))
+		}
+		names = append(names, eval.Text(item))
+	}
+	return cmp.Or(strings.Join(names, ", "), "nobody")
+}
+
 // unassign takes people off a ticket.
 type unassign struct{ assign }
 
-func (u *unassign) describe(env eval.Env) string { return "unassign " + u.Sketch(env) }
+func (u *unassign) describe(env eval.Env) string { return "unassign " + u.whom(env) }
 
 func (u *unassign) render(r *step.Renderer) run.TicketOp {
 	return run.TicketOp{Unassign: r.Names("unassign", &u.Data)}

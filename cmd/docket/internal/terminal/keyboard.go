@@ -60,12 +60,18 @@ func (p *play) hear(ctx context.Context, line string, echo bool) error {
 		p.view.print(Bold, "> ", line)
 	}
 	c, _ := command.ParseText(line, []string{"!", "/", ""})
-	r := p.host.Run()
-	if w := r.Question(); w != nil && w.For == run.ForAnswer && c.Prefix == "" && c.Word != "answer" {
+	q := new(p.host.Run()).Question()
+	answers := q != nil && q.For == run.ForAnswer && c.Prefix == ""
+	if answers && c.Word != "answer" {
 		c, _ = command.ParseText("!answer "+line, []string{"!"})
 	}
 	c.Prefix = "!"
-	err := p.obey(ctx, c)
+	var err error
+	if answers && q.Plain {
+		err = p.host.Say(ctx, "", line)
+	} else {
+		err = p.obey(ctx, c)
+	}
 	if refusal, ok := errors.AsType[run.Refusal](err); ok {
 		p.view.print(Cyan, "", string(refusal))
 		return nil
