@@ -23,7 +23,7 @@ var outcomes = map[string][]string{
 		`▶ Migrate`,
 		`run 1 · succeeded.*✓ Migrate`,
 		`Cleo.*!deploy api.*run 1 · waiting for approval.*roll out api`,
-		`Rejected by Ben at Sign off: not today`,
+		`Rejected by Ben at “Sign off”: not today`,
 		`roll out web at 4f2c1e9`,
 	},
 	"announce": {
