@@ -100,6 +100,7 @@ func playbookFiles() fstest.MapFS {
 	}
 	add("rounds10", "", "  - {id: work, repeat: {max: 10, until: round == 10, steps: [{id: a, run: 'true', access: read-only}, {id: b, run: 'true', access: read-only}]}}\n")
 	add("review", "", "  - {id: work, repeat: {max: 50, steps: [{id: write, run: 'true'}, {id: review, approval: 'Send draft {{ round }}?'}]}}\n")
+	add("thread", "", "  - {id: read, ticket: {comments: {}}}\n")
 	add("hand", "", "  - {id: make, run: 'true'}\n  - {id: use, run: 'true', input: {from: [make]}}\n")
 	add("watch", "", "  - {id: healthy, wait: {run: health, until: output == 'up', every: 10s}}\n")
 	add("gate", ", {type: moved, to: ready}", "  - {id: sign_off, approval: {show: 'go ahead?', timeout: 720h}}\n")

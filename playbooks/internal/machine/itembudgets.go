@@ -42,7 +42,7 @@ func (n *node) keepItemBudgets() {
 	if n.loop() == nil { // An inner repeat sees only some of a round's items.
 		absent = absent[:min(len(absent), absentBudgets)]
 	}
-	rounds.Spent = append(latest, absent...)
+	rounds.Spent = slices.Concat(latest, absent)
 }
 
 // restoreItemBudgets gives the steps in the new lanes of a forEach what they have spent in
