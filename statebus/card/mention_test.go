@@ -28,7 +28,7 @@ func TestAQuestionNotifiesOnlyWhomItsPlaybookMentions(t *testing.T) {
 				}
 			}
 		}
-		shown := strings.Contains(body.String(), "@Ben says that @Ana, @gone and @leads @Cleo know. Why?")
+		shown := strings.Contains(body.String(), "@Ben says that @Ana, @gone and @leads know. Why? (cc @Cleo)")
 		if !shown || !slices.Equal(called, []string{"1", "3"}) {
 			t.Errorf("it calls %v, and reads:\n%s", called, body)
 		}
