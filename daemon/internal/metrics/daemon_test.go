@@ -258,6 +258,7 @@ func TestMetricsFollowARunOverARestart(t *testing.T) {
 		d, ticket := w.Serve(), w.Ticket("Ship")
 		w.Ana.Comment(ticket, "!ship")
 		w.Await(ticket, "ship", "waiting")
+		w.Sleep(time.Second) // for the reply to that record, without which the checkpoint lacks the run
 		d.Drain()
 		if err := d.Wait(); err != nil {
 			w.T.Fatal(err)

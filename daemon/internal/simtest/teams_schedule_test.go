@@ -171,12 +171,14 @@ var declined = regexp.MustCompile(`too late|docket has stopped trying|commands b
 func (c *chatter) missing() (faults []string) {
 	faults = c.uncopied()
 	for _, s := range c.owed {
-		answers := answersTo(c.teams, s)
+		answers, r := answersTo(c.teams, s), c.History().Answer(s.Cause())
+		if r != nil && r.Run != nil && r.Run.Playbook.Name == "helpdesk" {
+			continue // with card: false, a word that acts has its answer on the ticket alone
+		}
 		if len(answers) == 0 || strings.Contains(answers[0].Text(), "waiting for ClickUp") {
 			faults = append(faults, fmt.Sprintf("%s (%s) has no answer", s.ID, s.Text))
 			continue
 		}
-		r := c.History().Answer(s.Cause())
 		allowed := slices.Contains([]string{c.Ana.ID, c.Ben.ID, c.Olga.ID}, s.By)
 		_, linked, _ := strings.Cut(s.Text, "/t/")
 		excused := declined.MatchString(answers[0].Text()) || c.deleted(linked) ||

@@ -95,7 +95,7 @@ func (b *builder) readBeside(name strict.At[string], file, text string) {
 		case c.readRegular(at, entry) != nil:
 			left = append(left, at)
 		}
-		return nil //nolint:nilerr // what cannot be read is named below
+		return nil
 	})
 	if len(left) > 0 {
 		b.faults.Warnf(name.Pos, "the skill is published without %s; it can have %d files of %d MiB together, "+
