@@ -35,7 +35,7 @@ func (h *Host) steerRun(ctx context.Context, word Word, c Command, r *Run) error
 			c.Word, r.Number, r.Playbook.Name, r.State)
 	case r.Book == nil:
 		return h.steerWithoutPlaybook(ctx, r, c)
-	case word.assents && h.questionAltered(r):
+	case word.assents && word.barred(c.By) == nil && h.questionAltered(r):
 		return h.answer(ctx, r, run.AskAgain{})
 	}
 	at, err := c.dateFor(word, r)
