@@ -134,6 +134,7 @@ the task failed, or none comes.`,
 		Example: `  docket bus say @planner '!plan api' --wait 10m
   docket bus say --as scout --offer 'Finds flaky tests' 'I am here'
   docket bus say --as scout --reply 1735095629777 'Three are flaky'`,
+		Annotations: map[string]string{takesText: "yes"},
 	}
 	var m daemon.BusMessage
 	asJSON, flags := jsonFlag(cmd), cmd.Flags()

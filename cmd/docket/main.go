@@ -47,6 +47,7 @@ func main() {
 	understood := false
 	root := rootCommand()
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	root.SetArgs(shieldText(root, os.Args[1:]))
 	cmd, err := root.ExecuteC()
 	var faults strict.Faults
 	switch {

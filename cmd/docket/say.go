@@ -23,6 +23,7 @@ command is refused or the run ends otherwise, and 3 as soon as the run needs a p
 or if it is still open when the time is up.` + needsToken,
 		Example: `  docket say 86abc1234 '!release api' --as ci --wait 30m --json
   docket say 86abc1234 'The build is green'`,
+		Annotations: map[string]string{takesText: "yes"},
 	}
 	asJSON := jsonFlag(cmd)
 	agent := agentFlag(cmd, "speak as the agent with this name, which can never approve, revise, reject or skip")

@@ -41,6 +41,7 @@ func ticketAndKey(n int) cobra.PositionalArgs {
 func stateSetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "set TICKET KEY VALUE", Short: "Store text or JSON, or with - what is on standard input", Args: ticketAndKey(3),
+		Annotations: map[string]string{takesText: "yes"},
 	}
 	asJSON, agent := jsonFlag(cmd), agentFlag(cmd, "show the value as that of the agent with this name")
 	cmd.RunE = fromOutside(agent, func(cmd *cobra.Command, client *outside.Client, args []string) error {
