@@ -6,7 +6,9 @@
 package mcpserver
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -71,9 +73,19 @@ func add[In, Out any](
 ) {
 	tool := &mcp.Tool{Name: name, Description: description, Annotations: hints}
 	mcp.AddTool(to, tool, func(ctx context.Context, req *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+		exactly(req.Params.Arguments, &in)
 		out, err := do(ctx, s.clientFor(req), in)
 		return nil, out, err
 	})
+}
+
+// exactly decodes arguments once more, since the SDK rounds numbers of more than 15 digits.
+func exactly[In any](arguments json.RawMessage, in *In) {
+	var exact In
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	if decoder.UseNumber(); decoder.Decode(&exact) == nil {
+		*in = exact
+	}
 }
 
 // clientFor returns the client, which has an agent's name in any case.
