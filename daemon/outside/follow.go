@@ -55,15 +55,20 @@ func (o Outcome) Open() bool {
 // silence is how long a daemon may take to answer before that is worth a word.
 const silence = 30 * time.Second
 
+// promptly is how soon a daemon usually answers.
+const promptly = 3 * time.Second
+
 // follower adds up the reads of a ticket for one comment or one run.
 type follower struct {
 	ticket *ticket
 	ledger *statebus.Ledger
 	texts  map[string]string // of the comments with a record, by id
 	unread bool              // there are records that this reader cannot open
+	whole  bool              // a read has gone back to the first comment
 
 	said      clickup.Comment // zero if it follows a run
 	isCommand bool
+	mayAnswer bool            // it may be for a run's question
 	answer    *statebus.Entry // the notice that answers it
 	run       string          // or the id of the run that does
 }
@@ -74,6 +79,7 @@ func (t *ticket) follower() *follower {
 
 // take adds a read. Without the key, only the records that members have posted are believed.
 func (f *follower) take(ctx context.Context, page statebus.Page) error {
+	f.whole = f.whole || page.From.IsZero()
 	for _, e := range slices.Backward(page.Entries) {
 		if e.Record == nil {
 			f.unread = f.unread || errors.Is(e.Err, statebus.ErrKey) && !e.Date.Before(f.said.Date)
@@ -108,12 +114,25 @@ func (f *follower) match(e statebus.Entry) {
 	}
 }
 
-// since returns the date of the oldest comment that may still change.
+// since returns the date of the oldest comment that may still change. An answer shows on the
+// card that asked, which any number of comments may have buried. So if the newest comments
+// show nothing of one, the whole ticket is read, once.
 func (f *follower) since() time.Time {
 	if s, ok := f.ledger.Run(f.run); ok {
 		return s.Date
 	}
-	return f.said.Date
+	since := f.said.Date
+	if !f.mayAnswer {
+		return since
+	} else if !f.whole && time.Since(f.ticket.pace.began) > promptly {
+		return time.Time{}
+	}
+	for _, s := range f.ledger.Runs() {
+		if s.Run.Question() != nil && s.Date.Before(since) {
+			since = s.Date
+		}
+	}
+	return since
 }
 
 // settled reports whether there is no more to wait for.

@@ -52,10 +52,11 @@ func (t *ticket) watch(
 }
 
 // post posts a comment at most once. ClickUp has no idempotency key, so after a failure it
-// looks for the comment, and sends it again only if ClickUp is known to be done with the
-// request. Earlier are comments that may have the same words.
+// looks for the comment, and sends it again only if a read lacks it that must have shown it.
+// Earlier are comments that may have the same words.
 func (t *ticket) post(ctx context.Context, body clickup.Body, author string, earlier []statebus.Entry) (clickup.Comment, error) {
-	for again := t.tries.Again(ctx, clickup.Transient); ; {
+	var again func(error) bool
+	for {
 		began := t.api.Now()
 		sending, cancel := context.WithTimeout(ctx, t.tries.Within+patience)
 		posted, err := t.api.Post(sending, t.id, body)
@@ -64,15 +65,18 @@ func (t *ticket) post(ctx context.Context, body clickup.Body, author string, ear
 			return posted, err
 		}
 		if !unsent(err) {
-			found, lookErr := t.lookFor(ctx, began, concluded(err), func(e statebus.Entry) bool {
+			found, lookErr := t.lookFor(ctx, began, underWay(err), func(e statebus.Entry) bool {
 				isOld := slices.ContainsFunc(earlier, func(o statebus.Entry) bool { return o.ID == e.ID })
 				return e.Author.ID == author && !e.Date.Before(began.Add(-time.Second)) && !isOld && e.Says(body)
 			})
 			if found.ID != "" {
 				return found, nil
-			} else if lookErr != nil || !concluded(err) {
+			} else if lookErr != nil {
 				return found, fmt.Errorf("%w (%s)", ErrUnconfirmed, err.Error())
 			}
+		}
+		if again == nil { // The first look may take up all the time, and there is to be a second try.
+			again = t.tries.Again(ctx, clickup.Transient)
 		}
 		if !again(err) {
 			return posted, fmt.Errorf("nothing was posted: %w", err)
@@ -81,18 +85,19 @@ func (t *ticket) post(ctx context.Context, body clickup.Body, author string, ear
 }
 
 // lookFor returns the comment that a request of some time ago has posted. No comment and no
-// error mean that a read lacked it which began so late that it would have shown it.
+// error mean that a read lacked it which began so late that it would have shown it, even if
+// the request was under way for so much longer.
 func (t *ticket) lookFor(
-	ctx context.Context, sent time.Time, concluded bool, is func(statebus.Entry) bool,
+	ctx context.Context, sent time.Time, longer time.Duration, is func(statebus.Entry) bool,
 ) (found clickup.Comment, err error) {
-	settle := t.opt.Config.ClickUp.Settle
+	settle := longer + t.opt.Config.ClickUp.Settle
 	due := t.api.Now().Add(settle + time.Second) // that clock is up to a second behind
 	since := func() time.Time { return sent.Add(-time.Second) }
 	sure, err := t.watch(ctx, time.Now().Add(settle+t.tries.Within), since, func(page statebus.Page) (bool, error) {
 		if i := slices.IndexFunc(page.Entries, is); i >= 0 {
 			found = page.Entries[i].Comment
 		}
-		return found.ID != "" || concluded && page.Began.After(due), nil
+		return found.ID != "" || page.Began.After(due), nil
 	})
 	if !sure && err == nil {
 		err = ErrUnconfirmed
@@ -106,9 +111,14 @@ func unsent(err error) bool {
 	return ok && op.Op == "dial"
 }
 
-// concluded reports whether a failed request will do no more than it has done. After a
-// broken connection or a gateway's time-out, it may land at any time.
-func concluded(err error) bool {
+// straggle is how long a request may go on after a broken connection or a gateway's time-out.
+const straggle = 30 * time.Second
+
+// underWay returns for how long a failed request may yet do more than it has done.
+func underWay(err error) time.Duration {
 	reply, ok := errors.AsType[*clickup.Error](err)
-	return ok && reply.Status != http.StatusGatewayTimeout && reply.Status != http.StatusRequestTimeout
+	if ok && reply.Status != http.StatusGatewayTimeout && reply.Status != http.StatusRequestTimeout {
+		return 0
+	}
+	return straggle
 }

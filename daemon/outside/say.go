@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"docket/internal/text"
+	"docket/playbooks/host"
 	"docket/playbooks/run"
 	"docket/statebus"
 	"docket/statebus/command"
@@ -58,7 +59,9 @@ func (c *Client) Say(ctx context.Context, name, words string, wait Wait) (_ Outc
 
 	f := t.follower()
 	f.said = posted
-	_, f.isCommand = command.ParseText(words, c.opt.Config.CommandPrefixes)
+	typed, isCommand := command.ParseText(words, c.opt.Config.CommandPrefixes)
+	word, _ := host.LookUp(typed.Word)
+	f.isCommand, f.mayAnswer = isCommand, word.Answers || !isCommand || typed.Prefix == ""
 	if wait.For == 0 {
 		return Outcome{Ticket: t.id, URL: t.task.URL, Comment: posted.ID, State: Posted}, nil
 	}

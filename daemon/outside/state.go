@@ -77,8 +77,8 @@ func (c *Client) Set(ctx context.Context, name, key, value string) (_ Value, err
 	if err != nil {
 		return Value{}, err
 	}
-	listed, err := t.lookFor(ctx, posted.Date, false, func(e statebus.Entry) bool { return e.ID == posted.ID })
-	if err != nil {
+	listed, err := t.lookFor(ctx, posted.Date, straggle, func(e statebus.Entry) bool { return e.ID == posted.ID })
+	if err != nil || listed.ID == "" {
 		return Value{}, fmt.Errorf("the value is posted as comment %s, but ClickUp does not list it yet; set it again", posted.ID)
 	} else if _, err := statebus.ReadState(listed.Body); err != nil {
 		return Value{}, fmt.Errorf("ClickUp has not kept comment %s whole; set a shorter value, and lower clickup.commentLimit", posted.ID)

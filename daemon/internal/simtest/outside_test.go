@@ -19,9 +19,9 @@ func outsiderRequests(w *simtest.World) []clickupsim.Request {
 }
 
 func TestALostReplyNeverPostsTwice(t *testing.T) {
-	for fault, posts := range map[clickupsim.Fault]int{
-		clickupsim.LostReply: 1, clickupsim.LateWrite: 1, clickupsim.Throttled: 1, clickupsim.ServerError: 1,
-		clickupsim.ServerErrorApplied: 1, clickupsim.TimeoutApplied: 1, clickupsim.LostRequest: 0, clickupsim.Timeout: 0,
+	for _, fault := range []clickupsim.Fault{
+		clickupsim.LostReply, clickupsim.LateWrite, clickupsim.Throttled, clickupsim.ServerError,
+		clickupsim.ServerErrorApplied, clickupsim.TimeoutApplied, clickupsim.LostRequest, clickupsim.Timeout,
 	} {
 		simtest.Run(t, simtest.Setup{Sim: clickupsim.Options{Switches: clickupsim.Unfriendliest()}}, func(w *simtest.World) {
 			ticket := w.Ticket("Ship")
@@ -30,7 +30,7 @@ func TestALostReplyNeverPostsTwice(t *testing.T) {
 			w.Sim.Once(clickupsim.OpPost, fault)
 			_, err := w.Outsider(w.Ana, "").Say(w.T.Context(), ticket, "!ping", outside.Wait{})
 			w.Sleep(time.Minute)
-			if got := len(w.Sim.Comments(ticket)) - 1; got != posts || (err == nil) != (posts == 1) {
+			if got := len(w.Sim.Comments(ticket)) - 1; got != 1 || err != nil {
 				w.T.Errorf("after a %s there are %d comments, and the error is %v", fault, got, err)
 			}
 		})
@@ -71,6 +71,28 @@ func TestAWaitIsFrugalAndOutlastsTrouble(t *testing.T) {
 			if from.Sub(requests[0].Sent.At) > time.Minute && to.Sub(from) < time.Minute {
 				w.T.Errorf("there are 11 requests from %s to %s", from, to)
 			}
+		}
+	})
+}
+
+func TestAnAnswerIsFollowedOnABuriedCard(t *testing.T) {
+	const slow = `apiVersion: docket/v1
+kind: Playbook
+name: slow
+version: 1.0.0
+triggers: [{ type: command, word: slow }]
+steps: [{ id: ask, approval: "Go?" }, { id: rest, wait: 1h }]`
+	simtest.Run(t, simtest.Setup{Playbooks: []string{slow}}, func(w *simtest.World) {
+		w.Serve()
+		ticket := w.Ticket("Ship")
+		w.Ana.Comment(ticket, "!slow")
+		w.Await(ticket, "slow", "waiting")
+		for i := range 60 {
+			w.Cem.Comment(ticket, fmt.Sprint("Thought ", i))
+		}
+		o, err := w.Outsider(w.Ana, "").Say(w.T.Context(), ticket, "!approve", outside.Wait{For: time.Minute})
+		if err != nil || o.Run != 1 || o.Needs != "" {
+			w.T.Errorf("the outcome is %+v, and the error %v", o, err)
 		}
 	})
 }
