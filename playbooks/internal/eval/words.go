@@ -126,7 +126,10 @@ func (s speaker) comparison(n *ast.BinaryNode, holds bool) string {
 	if opposite, ok := opposites[operator]; ok {
 		operator, holds = opposite, !holds
 	}
-	if _, listed := n.Right.(*ast.ArrayNode); listed && operator == "in" {
+	if list, listed := n.Right.(*ast.ArrayNode); listed && operator == "in" {
+		if words := s.oneOf(n.Left, list, holds); words != "" {
+			return words
+		}
 		operator = "=="
 	}
 	subject, right := s.noun(n.Left), n.Right.String()
@@ -149,6 +152,24 @@ func (s speaker) comparison(n *ast.BinaryNode, holds bool) string {
 	return phrase(subject, choose(holds, verbs[operator][0], verbs[operator][1]), s.noun(n.Right))
 }
 
+// oneOf words "in" as a row of "or", if each value in the list has an idiom.
+func (s speaker) oneOf(left ast.Node, list *ast.ArrayNode, holds bool) string {
+	var either ast.Node
+	for _, choice := range list.Nodes {
+		value, ok := choice.(*ast.StringNode)
+		if !ok || s.idiom(left, value.Value, holds) == "" {
+			return ""
+		}
+		is := &ast.BinaryNode{Operator: "==", Left: left, Right: value}
+		if either == nil {
+			either = is
+		} else {
+			either = &ast.BinaryNode{Operator: "||", Left: either, Right: is}
+		}
+	}
+	return s.claim(either, holds)
+}
+
 // counted returns what a call of len measures, or nil.
 func counted(n ast.Node) ast.Node {
 	if call, ok := n.(*ast.BuiltinNode); ok && call.Name == "len" && len(call.Arguments) == 1 {
@@ -161,6 +182,8 @@ var (
 	fates = map[string][2]string{
 		"succeeded": {"has succeeded", "has not succeeded"},
 		"failed":    {"has failed", "has not failed"},
+		"pending":   {"has not begun", "has begun"},
+		"cancelled": {"was cancelled", "was not cancelled"},
 		"skipped":   {"was skipped", "was not skipped"},
 	}
 	causes = map[string]string{"cron": "a schedule", "command": "a command", "chat": "a message in a chat"}

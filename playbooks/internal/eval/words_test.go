@@ -4,6 +4,7 @@ import "testing"
 
 func TestConditionsInWords(t *testing.T) {
 	values := map[string]any{"input": map[string]any{"scan": true, "n": 3}, "ticket": map[string]any{"closed": false}}
+	values["steps"] = map[string]any{"test": map[string]any{"status": "succeeded"}}
 	env := Env{
 		Lookup:   func(name string) (any, bool) { v, ok := values[name]; return v, ok },
 		StepName: func(id string) string { return map[string]string{"test": "“Run the tests”"}[id] },
@@ -23,6 +24,10 @@ func TestConditionsInWords(t *testing.T) {
 		`event.type == "cron"`:                     "the run was not started by a schedule",
 		`any(steps.a.output, .size > input.n * 2)`: "the playbook's condition is not met",
 		`secrets.token == "x"`:                     "the playbook's condition is not met",
+
+		`steps.test.status not in ["pending", "skipped", "succeeded"]`: "“Run the tests” has succeeded",
+		`steps.test.status not in ["succeeded", "pending", "skipped"]`: "“Run the tests” has succeeded",
+		`steps.test.status in ["failed", "cancelled"]`:                 "“Run the tests” has not failed and “Run the tests” was not cancelled",
 	} {
 		e := &Expr{source: source}
 		if err := e.compile(); err != nil {
