@@ -26,8 +26,10 @@ type whole struct {
 	Snapshot              // with no more of the run than the card will go on to tell
 	kept     clickup.Body // the lines under the card that outlast it
 
-	due   time.Time // by then every read shows a later record; zero until one has
-	tries int
+	outranked bool      // a read has shown a later record of its run
+	successor int       // the number of the run that has superseded its own, which has failed
+	due       time.Time // by then every read shows either; zero until one has
+	tries     int
 }
 
 // noteCard remembers the card in a comment of ours until it is folded.
@@ -94,8 +96,8 @@ func lastLines(body clickup.Body, n int) clickup.Body {
 	return slices.Clone(lines[len(lines)-1-n : len(lines)-1])
 }
 
-// noteOutranked starts the clock of each card that a record in page outranks. It takes a
-// read, and not our own write, to know that the later record has arrived whole.
+// noteOutranked starts the clock of each card that a record in page outranks or supersedes.
+// It takes a read, and not our own write, to know that the later record has arrived whole.
 func (l *Ledger) noteOutranked(page Page) {
 	shown := map[string]Rank{}
 	for _, e := range page.Entries {
@@ -104,8 +106,15 @@ func (l *Ledger) noteOutranked(page Page) {
 		}
 	}
 	for _, c := range l.cards {
-		if c.due.IsZero() && c.Compare(shown[c.Run.ID]) < 0 {
-			c.due = l.bus.opt.Client.Now().Add(l.bus.opt.Settle)
+		due := l.bus.opt.Client.Now().Add(l.bus.opt.Settle)
+		switch {
+		case c.outranked:
+		case c.Compare(shown[c.Run.ID]) < 0:
+			c.outranked, c.due = true, due
+		case c.successor == 0 && c.Run.State == run.Failed:
+			if n := successor(c.Run, page); n != 0 {
+				c.successor, c.due = n, due
+			}
 		}
 	}
 }
@@ -122,6 +131,9 @@ func (l *Ledger) foldable() (cards []*whole) {
 		d, written := l.desks[c.Run.ID]
 		switch {
 		case c.due.IsZero() || c.tries >= maxFolds:
+		case l.mayRetire(c):
+			cards = append(cards, c)
+		case !c.outranked:
 		case !written && (!c.invites() || len(l.desks) == 0):
 		case id == newest.Comment || id == d.slot.Comment || l.Gone(newest) || newest.Folded != nil:
 		case t.altered || t.gone: // It holds somebody's own words by now.
@@ -183,6 +195,9 @@ func (l *Ledger) FoldCards(ctx context.Context) {
 func (l *Ledger) fold(ctx context.Context, c *whole) error {
 	ctx, cancel := context.WithTimeout(clickup.WithClass(ctx, clickup.Sweep), foldWithin)
 	defer cancel()
+	if l.mayRetire(c) {
+		return l.retire(ctx, c)
+	}
 	r := *c.Run
 	if c.outlined() {
 		var err error

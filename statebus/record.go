@@ -38,7 +38,7 @@ type Record struct {
 	Closed *Closed `json:"closed,omitempty"` // the question that Run had before this comment, and no longer has
 	Kept   int     `json:"kept,omitempty"`   // how many of the text's last lines stay when the card is folded
 	Folded *Folded `json:"folded,omitempty"` // stands for Run once the card is folded
-	Spent  bool    `json:"spent,omitempty"`  // the card is outranked and stays whole, but invites no reply any more
+	Spent  bool    `json:"spent,omitempty"`  // the card stays whole, but invites no reply any more
 
 	Topic  string          `json:"topic,omitempty"`  // names a notice that is given only once
 	Effect string          `json:"effect,omitempty"` // the key of the step that posted the comment

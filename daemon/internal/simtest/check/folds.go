@@ -35,12 +35,13 @@ func (a *audit) folds() {
 		wrote := slices.ContainsFunc(c.ticket.records, func(r *Record) bool {
 			return r.Run != nil && r.Change.Conn == f.Change.Conn && r.Change.Seq < sent.Seq
 		})
+		retired := f.Spent && a.mayRetire(c, card, f)
 		switch {
-		case !outranked:
+		case !outranked && !retired:
 			a.flag(Folds, at, "comment %s of %s was folded before every read could show a later record", comment, card.Run)
 		case !wrote:
 			a.flag(NothingOld, at, "comment %s was folded by a daemon that had no other business on its ticket", comment)
-		case f.Spent != (card.Run.Progress == "append"):
+		case !retired && f.Spent != (card.Run.Progress == "append"):
 			a.flag(Folds, at, "comment %s was not folded as the progress of %s asks", comment, card.Run)
 		case card.sealed && !f.sealed:
 			a.flag(NoSecrets, at, "%s is confidential, and its folded record is not encrypted", card.Run)
@@ -51,6 +52,17 @@ func (a *audit) folds() {
 		}
 		a.keepsQuestion(c, f)
 	}
+}
+
+// mayRetire reports whether f may take the advice out of a card: its run has failed, a
+// later run has superseded it, and the daemon that wrote the card has written f.
+func (a *audit) mayRetire(c *course, card, f *Record) bool {
+	supersedes := func(r *Record) bool {
+		return r.Run != nil && r.Run.Playbook.Name == card.Run.Playbook.Name &&
+			r.Run.Number > card.Run.Number && r.Change.Seq < f.Change.Seq
+	}
+	return card.Run.State == "failed" && f.Run.State == "failed" && card.Change.Conn == f.Change.Conn &&
+		slices.ContainsFunc(c.ticket.records, supersedes)
 }
 
 // keepsQuestion checks that a folded card still has the question that its comment put,

@@ -1,0 +1,73 @@
+package statebus
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"docket/clickup"
+	"docket/playbooks/run"
+	"docket/statebus/card"
+)
+
+// This file retires the last card of a failed run once a later run has superseded it. That
+// card holds the run's newest record, so it cannot be folded. It only loses its advice.
+
+// successor returns the number of the first run in page that keeps a failed one from being
+// retried for good, or 0. The preview of a rerun does not, and an outline may be one.
+func successor(failed *run.Run, page Page) (number int) {
+	for _, e := range page.Entries {
+		if e.Record == nil || e.Record.Run == nil {
+			continue
+		}
+		r := e.Record.Run
+		preview := r.Rerun != nil && r.Rerun.Preview || r.DryRun && Snapshot{Record: *e.Record}.outlined()
+		later := r.Playbook.Name == failed.Playbook.Name && r.Number > failed.Number
+		if later && !preview && (number == 0 || r.Number < number) {
+			number = r.Number
+		}
+	}
+	return number
+}
+
+// mayRetire reports whether c is the last card of a superseded run, and ours to edit: only
+// the process that has posted a newest record may touch it.
+func (l *Ledger) mayRetire(c *whole) bool {
+	newest, t := l.runs[c.Run.ID], l.records[c.Comment]
+	return c.successor != 0 && c.Comment == l.desks[c.Run.ID].slot.Comment &&
+		c.Comment == newest.Comment && c.Rank == newest.Rank && !t.altered && !t.gone
+}
+
+// retire draws a card again without its advice, above the same snapshot at the same rank.
+// The comment is given up first, so that this edit undoes no other, however late it lands.
+func (l *Ledger) retire(ctx context.Context, c *whole) error {
+	s := l.runs[c.Run.ID]
+	r := *s.Run
+	if s.outlined() {
+		var err error
+		if r, err = l.Load(ctx, s); err != nil {
+			return err
+		}
+	}
+	d := l.desks[r.ID]
+	slot := d.slot
+	d.slot = Slot{}
+	l.desks[r.ID] = d
+
+	rec, style := s.Record, l.bus.cardStyle()
+	rec.Spent, style.Unheard, style.Mention = true, true, nil
+	note := clickup.Text(fmt.Sprintf("Run %d has taken its place.", c.successor))
+	body, err := l.bus.encode(l.ticket, slices.Concat(card.Render(r, style), note, c.kept), rec)
+	switch {
+	case err != nil:
+		return err
+	case length(body) > l.bus.Limit(): // ClickUp might cut off the record.
+		return ErrTooLong
+	}
+	if err := l.bus.edit(ctx, l.ticket, slot, body); err != nil {
+		return err
+	}
+	delete(l.cards, c.Comment)
+	l.records[c.Comment].folded = l.bus.opt.Client.Now()
+	return nil
+}
