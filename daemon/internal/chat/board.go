@@ -25,8 +25,9 @@ type board struct {
 		Listed() map[string]home.Entry
 		Update(ticket string, change func(*home.Entry))
 	}
-	look   func(ctx context.Context, ticket string) error
-	writer cardWriter
+	look    func(ctx context.Context, ticket string) error
+	writer  cardWriter
+	waiting *queues // the chat's commands that have no answer yet
 
 	changed *sync.Cond       // its lock guards the views, and the Owed flag of this chat's cards
 	views   map[string]*view // by run; those that workers have reported in this term
@@ -40,10 +41,12 @@ type view struct {
 	card     home.Card // in case the checkpoint drops it
 	failures int
 	pausing  bool // after a failure
+	answered bool // a command in this chat has ended the run, and its answer says so
 }
 
 // update takes a run's new state. A card that differs is owed from then on, also to the next docket.
 func (b *board) update(ticket string, r run.Run) {
+	stopped := (r.State == run.Cancelled || r.State == run.Rejected) && b.isStopping(ticket)
 	b.changed.L.Lock()
 	defer b.changed.L.Unlock()
 	c, carded := b.home.Entry(ticket).Card(r.ID, b.chat.name) // a run whose records are lost does not say
@@ -60,11 +63,20 @@ func (b *board) update(ticket string, r run.Run) {
 		b.views[r.ID] = &view{ticket: ticket}
 	}
 	v := b.views[r.ID]
+	// After finally steps, the end is news again.
+	v.answered = v.answered || stopped && !v.run.Closing()
 	v.run, v.digest = r, string(account.RefOf(card.Render(r, b.writer.style).String(), occasion(r)))
 	c.Owed = c.Owed || c.Shown != v.digest
 	v.card = c
 	b.home.Update(ticket, func(e *home.Entry) { e.PutCard(c) })
 	b.changed.Broadcast()
+}
+
+// isStopping reports whether a !cancel or a !reject for a ticket is about to be answered.
+func (b *board) isStopping(ticket string) bool {
+	return b.waiting.any(func(c *command, queue string) bool {
+		return queue == ticket && (c.word.Name == "cancel" || c.word.Name == "reject")
+	})
 }
 
 // run writes the cards that are owed, oldest run first, until ctx ends. States that have come

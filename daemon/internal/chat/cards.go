@@ -43,7 +43,7 @@ func occasion(r run.Run) string {
 // agent hears that as the reply to its task.
 func (v *view) hasNewsOfEnd() bool {
 	r, c := v.run, v.card
-	quiet := r.State == run.Succeeded && r.Progress == run.Quiet
+	quiet := v.answered || r.State == run.Succeeded && r.Progress == run.Quiet
 	return r.State.Ended() && !quiet && r.Event.Chat.Hop == 0 && c.Origin+c.Message != "" && c.Shown != v.digest
 }
 

@@ -117,6 +117,7 @@ func New(o Options) *Service {
 		b := &board{
 			chat: chat, home: o.Home, look: o.Workers.Look, changed: sync.NewCond(new(sync.Mutex)),
 			writer: cardWriter{chat, style, o.Home.Save, o.Home.Horizon(home.Entry{})}, views: map[string]*view{},
+			waiting: &queues{changed: sync.NewCond(new(sync.Mutex))},
 		}
 		chats[name], s.boards = chat, append(s.boards, b)
 		if cfg.Poll == 0 {
@@ -135,7 +136,6 @@ func New(o Options) *Service {
 
 func (s *Service) newListener(o Options, b *board, at home.Cursor, prefixes []string) *listener {
 	chat, cur := b.chat, &cursor{id: b.chat.in.ID(), home: o.Home, at: at}
-	waiting := &queues{changed: sync.NewCond(new(sync.Mutex))}
 	p := parser{chat, o.Catalog.Current, o.Home.Settings, o.Chains.OfMessage, o.Latest, prefixes, time.Now()}
 	find := &finder{
 		chat: chat, home: o.Home, clickup: o.ClickUp, scope: o.Scope, creator: o.Creator, cfg: o.Latest,
@@ -143,9 +143,9 @@ func (s *Service) newListener(o Options, b *board, at home.Cursor, prefixes []st
 	}
 	return &listener{
 		chat: chat, cursor: cur, threads: b.threads, replies: s.replies, trouble: s.trouble,
-		router: router{chat, p, b, waiting, o.People, o.Config},
+		router: router{chat, p, b, b.waiting, o.People, o.Config},
 		sender: &sender{
-			chat: chat, cursor: cur, queues: waiting, finder: find, people: o.People, workers: o.Workers,
+			chat: chat, cursor: cur, queues: b.waiting, finder: find, people: o.People, workers: o.Workers,
 			cards: b.cards, seen: b.seen, trouble: s.trouble, maxAge: o.Config.CommandMaxAge,
 		},
 		deadlines: &deadlines{wake: o.Workers.Wake, added: make(chan struct{}, 1), awaited: map[string]time.Time{}},
