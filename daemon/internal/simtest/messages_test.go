@@ -64,6 +64,7 @@ var varying = []struct {
 	{regexp.MustCompile(`\b\d\d:\d\d(  \d+ (s|min|h)\b( \d+ (s|min)\b)?)?`), "12:00"},
 	{regexp.MustCompile(`12:00 · `), "12:00  "},
 	{regexp.MustCompile(`SHA-256 \w+`), "SHA-256 …"},
+	{regexp.MustCompile(`Found at [-\d :]+ UTC`), "Found at …"},
 	{regexp.MustCompile(`(?m) +$`), ""},
 }
 
@@ -107,7 +108,16 @@ var pageVerbs = map[string]verb{
 		map[string]simtest.Talker{"ana": o.teams.Ana, "ben": o.teams.Ben, "cem": o.teams.Cem}[a[0]].Say(o.ops, a[1])
 		s.Sleep(2 * time.Minute)
 	}},
-	"printchat": {0, (*story).printChat},
+	"printchat": {0, func(s *story, _ []string) { s.printChat(s.page.teams.ops) }},
+	"cockpit":   {0, func(s *story, _ []string) { s.Offer(cockpit(s.T)) }},
+	"printcockpit": {0, func(s *story, _ []string) {
+		o := s.page.teams
+		private := o.teams.AddChat("", o.teams.Ana.Person, o.teams.Olga.Person)
+		o.teams.Ana.Say(private, "hello")
+		o.teams.Ana.Say(o.ops, "!cockpit")
+		o.teams.AwaitPost(private, "Your cockpit")
+		s.printChat(private)
+	}},
 }
 
 // printTicket first lets the ticket come to rest, so that the page does not depend on what came first.
@@ -144,10 +154,10 @@ func asSet(blocks clickupsim.Blocks) string {
 	return text + line
 }
 
-func (s *story) printChat([]string) {
+func (s *story) printChat(in teamssim.Conversation) {
 	o := s.page.teams
 	s.page.block(func() {
-		for _, m := range o.teams.Messages(o.ops) {
+		for _, m := range o.teams.Messages(in) {
 			who := "docket"
 			if i := slices.IndexFunc(o.teams.Said, func(said simtest.Said) bool { return said.ID == m.ID }); i >= 0 {
 				who = s.History().User(o.teams.Said[i].By).Name
