@@ -154,7 +154,7 @@ var switchEffects = map[string]struct {
 	"RepliesReopened": {func(w *world) any {
 		w.task = w.ana.Create(clickupsim.Task{List: w.list, Name: "Weekly", Recurs: clickupsim.Reopens})
 		reply := w.send("PUT /task/TASK", `{"status":"complete"}`)
-		return []bool{strings.Contains(string(reply.body), `"type":"closed"`), w.state().StatusType == "closed"}
+		return []bool{strings.Contains(reply.body, `"type":"closed"`), w.state().StatusType == "closed"}
 	}, []bool{true, false}, []bool{false, false}},
 
 	"StorageFull":   {func(w *world) any { return w.upload().ECODE }, "", "GBUSED_005"},
