@@ -109,9 +109,17 @@ func (t *Tracker) Seen(ticket string, d catalog.Difference) {
 		}
 		return !look.Updated.Before(touch.Updated)
 	}
-	if slices.ContainsFunc(t.Home.Entry(ticket).Touches, shown) {
-		t.Home.Update(ticket, func(e *home.Entry) { e.Touches = home.Without(e.Touches, shown) })
+	if !slices.ContainsFunc(t.Home.Entry(ticket).Touches, shown) {
+		return
 	}
+	t.Home.Update(ticket, func(e *home.Entry) {
+		birth, born := last(e.Touches, func(o home.Touch) bool { return o.Marker != "" && shown(o) })
+		e.Touches = home.Without(e.Touches, shown)
+		if born && e.Created.IsZero() { // A created trigger may yet see the ticket, in another list.
+			birth.Marks = nil
+			e.Touches = append(e.Touches, birth)
+		}
+	})
 }
 
 // last returns the last touch that matches.

@@ -40,8 +40,11 @@ func (t *Tracker) Editing(ctx context.Context, e run.Effect, task clickup.Task) 
 // Creating is the same for an effect that creates a ticket with a marker in a list.
 // It refuses one that a loop would have too many.
 func (t *Tracker) Creating(ctx context.Context, e run.Effect, marker, list string) error {
-	task := clickup.Task{List: clickup.List{ID: list}}
-	if e.Chain.IsZero() || len(t.Catalog.Current().On(task, run.OnCreated, run.OnMoved, run.OnUpdated)) == 0 {
+	// A ticket that is moved while it is new counts as created in its next list too.
+	task, books := clickup.Task{List: clickup.List{ID: list}}, t.Catalog.Current()
+	onCreated := func(tr catalog.Trigger) bool { return tr.Trigger.Type == run.OnCreated }
+	watched := slices.ContainsFunc(books.Triggers, onCreated) || len(books.On(task, run.OnMoved, run.OnUpdated)) > 0
+	if e.Chain.IsZero() || !watched {
 		return nil
 	}
 	return t.Sending(ctx, e, marker)

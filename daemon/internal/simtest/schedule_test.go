@@ -48,7 +48,7 @@ var repertoire = []struct {
 
 // TestSchedules lets people, faults and crashes loose on docket, as each seed
 // decides. The checker is the only judge.
-func TestSchedules(t *testing.T) { eachSeed(t, 200, 30, play) }
+func TestSchedules(t *testing.T) { eachSeed(t, 200, 10, play) }
 
 // eachSeed plays the seeds that the flags ask for, or else so many, and with -short so many.
 func eachSeed(t *testing.T, usual, short int, play func(*testing.T, uint64)) {

@@ -73,7 +73,8 @@ func (a *audit) steering() {
 		for _, t := range a.transitions(c) {
 			at := t.to.Change.Moment
 			for _, m := range t.commands {
-				if o := steered[m]; o != nil && a.amnesia(o) == never && !t.to.Run.Disowned {
+				renewed := len(m.revisions) > 0 && a.meddled(c.ticket, at) // edited, and its answer may be gone
+				if o := steered[m]; o != nil && a.amnesia(o) == never && !t.to.Run.Disowned && !renewed {
 					a.flag(ActsOnce, at, "%s acted on %s and on %s", m, o.last().Run, t.to.Run)
 				}
 				steered[m] = c

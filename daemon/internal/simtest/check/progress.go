@@ -56,6 +56,8 @@ func (a *audit) atRest(c *course) bool {
 		return true
 	case r.Held != "" && r.Lock != "" && !r.Locked && a.stranded(r.Lock):
 		return true
+	case r.Held != "" && a.behindHalted(c):
+		return true
 	case r.Held != "":
 		return a.paused() || r.Lock != "" && !r.Locked && slices.ContainsFunc(a.runs, func(o *course) bool {
 			holder := o.last().Run
@@ -86,4 +88,14 @@ func (a *audit) paused() bool {
 		}
 	}
 	return false
+}
+
+// behindHalted reports whether an earlier run of the same playbook is escalated on the ticket,
+// as when its record was deleted after the next had started.
+func (a *audit) behindHalted(c *course) bool {
+	r := c.last().Run
+	return slices.ContainsFunc(c.ticket.runs, func(o *course) bool {
+		earlier := o.last().Run
+		return earlier.Playbook.Name == r.Playbook.Name && earlier.Number < r.Number && earlier.State == "escalated"
+	})
 }

@@ -23,6 +23,10 @@ func (a *audit) effects() {
 		if c != nil {
 			r = c.at(call.Began)
 		}
+		// An effect that first fetches files may begin while the record that drops it is under way.
+		if r != nil && !r.Run.inFlight(call.Key) && a.request(r.Change).Answered.Seq > call.Began.Seq {
+			r = c.at(r.Change.Moment)
+		}
 		switch {
 		case r == nil || !r.Run.inFlight(call.Key):
 			a.flag(WriteFirst, call.Began, "%s began, and the run's newest record does not say so", call)

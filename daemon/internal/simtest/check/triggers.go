@@ -147,7 +147,7 @@ func (a *audit) unfiredDrag(p *playbook, t *ticket) {
 		}
 	}
 	if back.Kind != clickupsim.StatusSet || !a.serving.Happened() || !back.At.After(a.serving.At) || !a.watchedSince(t, back.Moment) ||
-		left.Happened() && (!a.watchedSince(t, left.Moment) || !a.sawAway(t, left, back)) {
+		left.Happened() && (!a.watchedSince(t, left.Moment) || !a.sawAway(t, left, back) || t.wasUnreachable) {
 		return
 	}
 	for _, c := range t.runs {
