@@ -76,15 +76,20 @@ func (p *page) print(id, who, text string) {
 	for _, v := range varying {
 		text = v.pattern.ReplaceAllString(text, v.fixed)
 	}
-	p.printed[id] = true
+	p.skip(id)
 	text = strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n       │ ")
 	fmt.Fprintf(p, "%-6s │ %s\n", who, text)
 }
 
-func (p *page) block(fill func()) {
+// skip keeps a comment or message off the page from now on.
+func (p *page) skip(id string) {
 	if p.printed == nil {
 		p.printed = map[string]bool{}
 	}
+	p.printed[id] = true
+}
+
+func (p *page) block(fill func()) {
 	p.WriteString("<!-- run by daemon/internal/simtest/messages_test.go -->\n```text\n")
 	fill()
 	p.WriteString("```\n\n")
@@ -96,7 +101,7 @@ var pageVerbs = map[string]verb{
 	"friendly": {0, func(s *story, _ []string) { s.Sim.SetSwitches(clickupsim.Switches{}) }},
 	"overlook": {1, func(s *story, a []string) {
 		for _, c := range s.Sim.Comments(a[0]) {
-			s.page.printed[c.ID] = true
+			s.page.skip(c.ID)
 		}
 	}},
 	"teams": {0, func(s *story, _ []string) {
