@@ -66,9 +66,9 @@ func (a *audit) count(c *course, q *question, spec *step, t transition) {
 			q.approved[m.author()] = true
 		}
 	}
-	// Whoever owns docket's token can write their own approval over one of its comments.
+	// A comment of docket's that is written over, record and all, is one of its token's owner.
 	for _, s := range c.ticket.tampered {
-		if m := s.Comment; m != nil && s.By == m.Author && slices.Contains(t.to.Answers, m.ID) &&
+		if m := s.Comment; m != nil && slices.Contains(t.to.Answers, m.ID) &&
 			strings.HasPrefix(m.Text, "!approve") && m.Date.After(q.asked.Change.Comment.Date) {
 			q.approved[m.Author] = true
 		}

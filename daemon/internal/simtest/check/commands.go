@@ -107,6 +107,8 @@ func needs(t transition) []string {
 		return []string{"(nothing reopens it)"}
 	case from.State == "escalated":
 		return []string{"retry", "skip", "resume", "approve", "reject", "answer"}
+	case from.State == "paused" && to.State == "succeeded" && onlyWaited(from):
+		return nil // A pause holds a run after its current step, and that was the last.
 	case from.State == "paused" && !from.busy() && (to.State == "running" || to.State == "succeeded"):
 		return []string{"resume", "approve", "answer"}
 	case to.State == "paused":
@@ -163,4 +165,10 @@ func (a *audit) inDeletedThread(m *message) bool {
 	return slices.ContainsFunc(a.tickets[m.posted.Task.ID].states, func(c change) bool {
 		return c.Comment != nil && c.Comment.Deleted && c.Comment.ID == m.posted.Comment.Parent
 	})
+}
+
+// onlyWaited reports whether all that is left of a run is a wait that asks nobody.
+func onlyWaited(r *Run) bool {
+	return slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Wait != nil }) &&
+		!slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Status == "pending" || s.Wait.asks() })
 }

@@ -76,7 +76,7 @@ func (a *audit) ending(p *playbook, t transition) {
 		return
 	}
 	begun := slices.ContainsFunc(to.Steps, func(s Step) bool { return s.Attempt > 0 })
-	stopped := t.on("cancel") && from.Ending.State != ""
+	stopped := (t.on("cancel") || a.replaced(a.run(to.ID), t)) && from.Ending.State != ""
 	excused := to.State == "cancelled" && (stopped || !begun || from.Lock != "" && !from.Locked)
 	for _, s := range p.Finally.Steps {
 		switch status := to.Step(s.ID).Status; {

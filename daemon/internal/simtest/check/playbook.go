@@ -25,6 +25,7 @@ type playbook struct {
 
 type trigger struct {
 	Type, Word, Schedule, Title string
+	Ticket                      string
 	Bare                        bool
 	Allow                       names
 	To, From, When              any

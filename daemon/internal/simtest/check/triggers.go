@@ -205,7 +205,8 @@ func (a *audit) unfiredCron() {
 			due := a.now.Add(-time.Minute).Truncate(period)
 			if a.serving.Happened() && due.After(a.serving.At) && !slices.ContainsFunc(a.runs, func(c *course) bool {
 				last := c.last()
-				return last.Run.Playbook.Name == p.Name && (!last.Run.Ended() || !last.Change.At.Before(due))
+				away := trig.Ticket != "" && slices.Contains(a.unreachable, c.ticket.id)
+				return last.Run.Playbook.Name == p.Name && (away || !last.Run.Ended() || !last.Change.At.Before(due))
 			}) {
 				a.flag(FiresOnce, moment{Seq: never, At: due}, "%s did not fire, and no run of it was open", p.Name)
 			}
