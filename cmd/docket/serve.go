@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
-	"golang.org/x/term"
 
 	"docket/cmd/docket/internal/terminal"
 	"docket/daemon"
@@ -84,7 +83,7 @@ func newLogger(out *os.File, level zapcore.Level) *zap.Logger {
 	format := zap.NewProductionEncoderConfig()
 	format.EncodeTime, format.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
 	encoder := zapcore.NewJSONEncoder(format)
-	if term.IsTerminal(int(out.Fd())) {
+	if terminal.Is(out) {
 		format.EncodeTime, format.EncodeLevel = zapcore.TimeEncoderOfLayout("15:04:05"), zapcore.CapitalLevelEncoder
 		if terminal.For(out).Colour {
 			format.EncodeLevel = zapcore.CapitalColorLevelEncoder

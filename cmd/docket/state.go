@@ -4,14 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"docket/cmd/docket/internal/terminal"
 	"docket/daemon/outside"
@@ -72,7 +69,7 @@ told: ClickUp cannot be read, or the comment with the newest value has been edit
 			return err
 		case *asJSON:
 			return printJSON(out, valueJSON(v))
-		case isTerminal(out):
+		case terminal.Is(out):
 			v.Text = safeLines(v.Text, "")
 		}
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.TrimSuffix(v.Text, "\n"))
@@ -86,11 +83,6 @@ told: ClickUp cannot be read, or the comment with the newest value has been edit
 		return exitError{exitOpen, err} // A script must not take this for a fresh start.
 	}
 	return cmd
-}
-
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 func stateListCommand() *cobra.Command {

@@ -78,7 +78,7 @@ func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Ent
 	}
 	r := &host.Run{Run: *s.Run}
 	t := &tracked{run: r, rank: s.Rank, written: s.At, partial: true}
-	if listed, _ := entry.Listing(r.ID); listed.CancelledBy != "" && r.Open() {
+	if listed, _ := entry.Listing(r.ID); listed.Unwritten() && r.Open() {
 		err := h.complete(ctx, t)
 		t.cancel(listed, trust.Reason)
 		return t, err
@@ -121,7 +121,7 @@ func missing(listed home.Listing, why string) *tracked {
 	switch {
 	case !t.recorded(): // it was only granted a lock
 		t.run.Locked, t.grant, t.granted = false, listed.Lock, listed.Written
-	case listed.CancelledBy != "":
+	case listed.Unwritten():
 		t.run.State = run.Running // only an open run can be cancelled
 		t.cancel(listed, why)
 	case listed.State.Ended():

@@ -171,11 +171,12 @@ func (p *Poller) offer(t clickup.Task) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	last, known := p.last[t.ID]
-	now := glimpse{t.Updated.UnixMilli(), p.Client.Now().UnixMilli(), unique.Make(t.Status.Name)}
+	read := p.Client.Now()
+	now := glimpse{t.Updated.UnixMilli(), read.UnixMilli(), unique.Make(t.Status.Name)}
 	if now.updated < last.updated {
 		return
 	}
-	row := Row{Task: t, Read: p.Client.Now(), Fresh: now.updated > last.updated}
+	row := Row{Task: t, Read: read, Fresh: now.updated > last.updated}
 	if known {
 		row.Was = last.status.Value()
 	}

@@ -87,7 +87,7 @@ func (env *Env) cancel(ctx context.Context, c host.Command) (clickup.Body, error
 		return nil, run.Refusal(err.Error())
 	}
 	open := describe(env.Home.Entry(id))
-	done := func(l home.Listing) bool { return l.CancelledBy != "" && !l.Written.Before(c.At) }
+	done := func(l home.Listing) bool { return l.Unwritten() && !l.Written.Before(c.At) }
 	if open == "" && slices.ContainsFunc(env.Home.Entry(id).Runs, done) { // this command has acted before a crash
 		return clickup.Text(fmt.Sprintf("On %s, docket has cancelled all runs. Any lock is free again.", env.Home.Link(id))),
 			env.Home.Save(ctx, time.Time{})

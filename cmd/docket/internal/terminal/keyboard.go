@@ -24,7 +24,7 @@ type keyboard struct {
 	read  chan string
 }
 
-func newKeyboard(in io.Reader) *keyboard { return &keyboard{in: in, live: isTerminal(in)} }
+func newKeyboard(in io.Reader) *keyboard { return &keyboard{in: in, live: Is(in)} }
 
 // lines returns the channel for the next line, or nil if none is to be read now.
 // A run that needs none leaves the input unread, for the script that called docket.

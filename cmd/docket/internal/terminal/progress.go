@@ -27,7 +27,7 @@ func NewProgress(out io.Writer, what string) *Progress { return &Progress{out: o
 func (p *Progress) Show(done, whole int) {
 	switch {
 	case whole == 0:
-	case isTerminal(p.out):
+	case Is(p.out):
 		if p.bar == nil {
 			p.bar = progressbar.NewOptions(whole, progressbar.OptionSetWriter(p.out),
 				progressbar.OptionSetDescription(p.what), progressbar.OptionShowCount(),

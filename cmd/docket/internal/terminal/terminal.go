@@ -21,10 +21,11 @@ type Screen struct{ Colour bool }
 
 // For returns the Screen for w. It has colour on a terminal, unless NO_COLOR is set.
 func For(w io.Writer) Screen {
-	return Screen{isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return Screen{Is(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
-func isTerminal(stream any) bool {
+// Is reports whether a stream is a terminal.
+func Is(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
 }
