@@ -56,7 +56,14 @@ type Options struct {
 	Workspace string
 	Transport http.RoundTripper // nil means http.DefaultTransport
 	Observe   func(Exchange)    // if set, is told of each request to the API, and must not block
+
+	// A Guest shares its token with a daemon. It refuses every write with [ErrGuest], sends
+	// no request as more urgent than a [Sweep], and takes at most half of the quota.
+	Guest bool
 }
+
+// ErrGuest is the error of a write by a client that may only read. Nothing was sent.
+var ErrGuest = errors.New("this command only reads from ClickUp")
 
 // Exchange is what came of one request.
 type Exchange struct {
@@ -70,6 +77,7 @@ type Exchange struct {
 // goroutine that outlives a request.
 type Client struct {
 	url, token, workspace string
+	guest                 bool
 
 	api, files *http.Client
 	observe    func(Exchange)
@@ -84,6 +92,7 @@ func New(o Options) *Client {
 		url:       strings.TrimRight(cmp.Or(o.URL, DefaultURL), "/"),
 		token:     strings.TrimPrefix(strings.TrimSpace(o.Token), "Bearer "),
 		workspace: o.Workspace,
+		guest:     o.Guest,
 		observe:   o.Observe,
 		api: &http.Client{
 			Transport:     o.Transport,
@@ -92,6 +101,9 @@ func New(o Options) *Client {
 		files: &http.Client{Transport: o.Transport},
 	}
 	c.listLimit.Store(maxListFilter)
+	if o.Guest {
+		c.quota.TakeHalf()
+	}
 	return c
 }
 
@@ -162,6 +174,12 @@ func (k call) unreadable(lacks string) error {
 
 // do sends a call when the quota allows, and decodes its reply into out.
 func (c *Client) do(ctx context.Context, k call, out any) error {
+	if c.guest {
+		if k.method != http.MethodGet {
+			return fmt.Errorf("%s: %w", k, ErrGuest)
+		}
+		ctx = WithClass(ctx, max(classOf(ctx), Sweep))
+	}
 	for {
 		req, err := c.request(ctx, k)
 		if err != nil {

@@ -52,13 +52,20 @@ func newDaemon(o Options) *daemon {
 		live: live, redact: live.redact,
 	}
 	d.Log = redacted(o.Log, d.redact)
-	d.client = clickup.New(clickup.Options{URL: c.URL, Token: c.Token, Workspace: c.Workspace, Transport: o.Transport, Observe: d.observe})
+	d.client = clickup.New(d.clientOptions())
 	d.teams = d.teamsClient()
 	if d.Process == nil {
 		host, _ := os.Hostname() // without one, all nameless hosts count as one
 		d.Process = &Process{Host: host, PID: os.Getpid(), Alive: alive}
 	}
 	return d
+}
+
+func (d *daemon) clientOptions() clickup.Options {
+	c := d.Config.ClickUp
+	return clickup.Options{
+		URL: c.URL, Token: c.Token, Workspace: c.Workspace, Transport: d.Transport, Observe: d.observe,
+	}
 }
 
 // errNotAPI is a first reply that comes either from a wrong address or from a gateway in trouble.

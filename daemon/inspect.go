@@ -30,7 +30,10 @@ type RunReport struct {
 
 // look connects and reads the home, writing nothing.
 func look(ctx context.Context, o Options) (*daemon, *home.Home, error) {
-	d := newDaemon(o)
+	return newDaemon(o).readHome(ctx)
+}
+
+func (d *daemon) readHome(ctx context.Context) (*daemon, *home.Home, error) {
 	if err := d.connectOnce(ctx); err != nil {
 		return d, nil, err
 	}

@@ -3,15 +3,11 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"docket/clickup"
 	"docket/daemon/internal/home"
@@ -19,9 +15,6 @@ import (
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
-
-// readsAtOnce is how many tickets are read side by side.
-const readsAtOnce = 4
 
 // RunQuery selects runs. A run must match every field that is set.
 type RunQuery struct {
@@ -107,47 +100,21 @@ func (d *daemon) ticketsWithRuns(
 	return slices.Sorted(maps.Keys(tickets)), nil
 }
 
-// read returns the matching runs of some tickets. One that ClickUp fails on is a problem
-// in the report, and only a failure on many in a row ends the search.
+// read returns the matching runs of some tickets.
 func (q RunQuery) read(ctx context.Context, h *home.Home, tickets []string) (all Report, _ error) {
-	var mu sync.Mutex
-	var done, failures int
-	q.tell(0, len(tickets))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readsAtOnce)
-	for _, ticket := range tickets {
-		group.Go(func() error {
-			report, err := inspect(ctx, h, ticket, q.matches)
-			mu.Lock()
-			defer mu.Unlock()
-			switch {
-			case err == nil:
-				failures = 0
-			case errors.Is(err, clickup.ErrNotFound):
-				report.Problems = []string{outOfReach(ticket)}
-			case ctx.Err() != nil || failures == readsAtOnce:
-				return err
-			default:
-				failures++
-				report.Problems = []string{fmt.Sprintf("the runs of ticket %s are missing from this list: %v", ticket, err)}
-			}
-			for _, r := range report.Runs {
-				r.Run = withoutValues(r.Run)
-				all.Runs = append(all.Runs, r)
-			}
-			all.Problems, done = append(all.Problems, report.Problems...), done+1
-			q.tell(done, len(tickets))
-			return nil
-		})
+	read := func(ctx context.Context, ticket string) (Report, error) {
+		return inspect(ctx, h, ticket, q.matches)
 	}
-	err := group.Wait()
+	problems, err := eachTicket(ctx, tickets, q.Progress, read, func(report Report) error {
+		for _, r := range report.Runs {
+			r.Run = withoutValues(r.Run)
+			all.Runs = append(all.Runs, r)
+		}
+		all.Problems = append(all.Problems, report.Problems...)
+		return nil
+	})
+	all.Problems = append(all.Problems, problems...)
 	return all, err
-}
-
-func (q RunQuery) tell(read, of int) {
-	if q.Progress != nil {
-		q.Progress(read, of)
-	}
 }
 
 // withoutValues drops what can be large, so that a long list fits in memory.

@@ -4,6 +4,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -99,6 +101,16 @@ func interruptible(run func(*cobra.Command, []string) error, more ...os.Signal) 
 		}
 		return err
 	}
+}
+
+// stoppable is interruptible for a command that reports what it has when a signal ends its
+// context. It then fails, whatever it found. A second signal ends the process.
+func stoppable(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return interruptible(func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		defer context.AfterFunc(ctx, func() { signal.Reset(stopSignals...) })()
+		return cmp.Or(run(cmd, args), ctx.Err())
+	})
 }
 
 func configPath(cmd *cobra.Command) string { return cmd.Flag("config").Value.String() }

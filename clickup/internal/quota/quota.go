@@ -113,6 +113,9 @@ func (p Permit) Done(r Report) {
 	s.update(func() { s.window.finish(p.request, r, time.Now()) })
 }
 
+// TakeHalf keeps the scheduler to half of the limit in any minute, however much is left.
+func (s *Scheduler) TakeHalf() { s.update(func() { s.window.half = true }) }
+
 // Limit returns the size of the window.
 func (s *Scheduler) Limit() int {
 	s.mu.Lock()

@@ -54,6 +54,7 @@ type window struct {
 
 	started, finished int
 	recent            []time.Time // when the requests of the last period started
+	half              bool        // those may be only half of the limit
 
 	probed    bool      // the one request that the reset vouches for is spent
 	nextProbe time.Time // zero when the last probe has come back
@@ -96,7 +97,7 @@ func (w *window) due(m margin) time.Time {
 func (w *window) admits(m margin, now time.Time) bool {
 	reserve := m.reserve
 	switch {
-	case now.Before(w.paused):
+	case now.Before(w.paused), w.halfSpent(now):
 		return false
 	case w.left > w.share(reserve):
 		return !now.Before(w.due(m))
@@ -110,9 +111,17 @@ func (w *window) admits(m margin, now time.Time) bool {
 	return !now.Before(w.nextProbe) && len(w.recent) < w.size()-w.share(reserve)
 }
 
+func (w *window) halfSpent(now time.Time) bool {
+	w.forget(now)
+	return w.half && len(w.recent) >= max(w.share(50), 1)
+}
+
 // nextChange returns the next time at which admits may change its mind
 // without any request having finished.
 func (w *window) nextChange(m margin, now time.Time) (time.Time, bool) {
+	if w.halfSpent(now) {
+		return w.recent[0].Add(period + rounding), true
+	}
 	due := w.due(m)
 	if due.After(w.reset) {
 		due = w.reset
