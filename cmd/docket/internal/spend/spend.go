@@ -1,0 +1,126 @@
+// Package spend holds a command that makes many runs with real models to --max-cost.
+//
+// The command prints [Guard.Announce], has its effects performed by [Guard.Around], and
+// asks [Guard.Reached] after each. Once that is true, the run under way has been cut
+// short and says nothing about the playbook, so the command drops it and stops.
+package spend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"docket/playbooks"
+	"docket/playbooks/run"
+)
+
+// Guard counts what models use. The zero Guard has no limit. A pointer to it is the
+// value of a flag, and is safe for concurrent use.
+type Guard struct {
+	mu      sync.Mutex
+	limited bool
+	limit   run.Money
+	used    run.Usage
+	reached bool
+}
+
+// Help describes the flag.
+const Help = "stop before models have cost more than this many US `dollars` in all"
+
+// Set reads the limit.
+func (g *Guard) Set(text string) error {
+	usd, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if inRange := usd >= 0 && usd <= 1e6; err != nil || !inRange {
+		return errors.New("write an amount of US dollars from 0 to 1000000, such as 2.50")
+	}
+	g.limited, g.limit = true, run.Dollars(usd)
+	return nil
+}
+
+// String returns the limit, or "" if there is none.
+func (g *Guard) String() string {
+	if !g.limited {
+		return ""
+	}
+	return g.limit.String()
+}
+
+// Type names the flag's kind of value.
+func (*Guard) Type() string { return "dollars" }
+
+// Announce says what so many runs of a playbook may cost. It fails if there is a limit
+// that cannot hold, since a model has no price.
+func (g *Guard) Announce(runs int, p *playbooks.Playbook, s run.Services) (string, error) {
+	if err := p.Unpriced(s); g.limited && err != nil {
+		return "", fmt.Errorf("--max-cost: %w", err)
+	}
+	text, budget := fmt.Sprintf("This makes up to %d runs of %s.", runs, p.Ref().Name), p.Budget()
+	if runs == 1 {
+		text = "This makes 1 run of " + p.Ref().Name + "."
+	}
+	if budget.Cost > 0 {
+		text += fmt.Sprintf(" Its budget allows each %d tokens and %s, which is %s in all.",
+			budget.Tokens, budget.Cost, budget.Cost*run.Money(runs))
+	} else {
+		text += fmt.Sprintf(" Its budget allows each %d tokens, and sets no limit on cost.", budget.Tokens)
+	}
+	if g.limited {
+		return text + " It stops at " + g.limit.String() + ".", nil
+	}
+	return text + " To stop sooner, give --max-cost.", nil
+}
+
+// Used returns what the effects so far have used.
+func (g *Guard) Used() run.Usage {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.used
+}
+
+// Reached reports whether an effect has lacked the money to go on.
+func (g *Guard) Reached() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.reached
+}
+
+// Around returns a performer that allows no effect more than is left.
+func (g *Guard) Around(p run.Performer) run.Performer { return guarded{p, g} }
+
+type guarded struct {
+	run.Performer
+	guard *Guard
+}
+
+func (p guarded) Do(ctx context.Context, e run.Effect) run.Result {
+	allowed := p.guard.reserve(e.Allowance.Cost)
+	short := allowed < e.Allowance.Cost
+	e.Allowance.Cost, e.Priced = allowed, e.Priced || p.guard.limited
+	result := run.Result{Key: e.Key, Outcome: run.Errored, Error: "--max-cost is reached"}
+	if !short || allowed > 0 { // To a coding agent, no allowance would mean no limit.
+		result = p.Performer.Do(ctx, e)
+	}
+	p.guard.settle(allowed, result.Used, short && (result.Outcome != run.Done || result.Used.Calls == 0))
+	return result
+}
+
+// reserve books as much of an amount as is left.
+func (g *Guard) reserve(cost run.Money) run.Money {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.limited {
+		cost = min(cost, max(g.limit-g.used.Cost, 0))
+	}
+	g.used.Cost += cost
+	return cost
+}
+
+func (g *Guard) settle(reserved run.Money, used run.Usage, starved bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.used = g.used.Plus(used).Minus(run.Usage{Cost: reserved})
+	g.reached = g.reached || starved
+}
