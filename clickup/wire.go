@@ -24,6 +24,11 @@ type text string
 func (t *text) UnmarshalJSON(data []byte) error {
 	switch data[0] {
 	case '"':
+		// Go's escapes are JSON's but for two rare ones, and this spares the decoder two more passes.
+		if s, err := strconv.Unquote(string(data)); err == nil {
+			*t = text(s)
+			return nil
+		}
 		return json.Unmarshal(data, (*string)(t))
 	case '{', '[', 'n':
 		*t = ""

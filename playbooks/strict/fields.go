@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -45,7 +46,13 @@ type field struct {
 	short    bool
 }
 
+var declared sync.Map // from a struct's type to its []field
+
+// fieldsOf returns the fields of a struct that have keys. The caller must not change them.
 func fieldsOf(t reflect.Type) []field {
+	if known, ok := declared.Load(t); ok {
+		return known.([]field)
+	}
 	var fields []field
 	for f := range t.Fields() {
 		key, option, _ := strings.Cut(f.Tag.Get("yaml"), ",")
@@ -59,6 +66,7 @@ func fieldsOf(t reflect.Type) []field {
 			fields = append(fields, field{f, key, strings.Contains(option, "required"), strings.Contains(option, "short")})
 		}
 	}
+	declared.Store(t, fields)
 	return fields
 }
 
@@ -66,7 +74,7 @@ func fieldsOf(t reflect.Type) []field {
 func Keys[T any]() []string { return keysOf(fieldsOf(reflect.TypeFor[T]())) }
 
 func keysOf(fields []field) []string {
-	var keys []string
+	keys := make([]string, 0, len(fields))
 	for _, f := range fields {
 		if f.key != "" {
 			keys = append(keys, f.key)

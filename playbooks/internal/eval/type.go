@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"docket/playbooks/run"
@@ -97,8 +98,25 @@ func OneOf[S ~string](words ...S) *Type {
 	return t
 }
 
-// TypeFor returns the type of what [ValueOf] makes of a T.
+// TypeFor returns the type of what [ValueOf] makes of a T. The caller may change it and set
+// its fields, but the types of those are shared.
 func TypeFor[T any]() *Type { return reflected(reflect.TypeFor[T]()) }
+
+var structFields sync.Map // from a struct's type to its map[string]*Type
+
+func fieldTypes(t reflect.Type) map[string]*Type {
+	if known, ok := structFields.Load(t); ok {
+		return known.(map[string]*Type)
+	}
+	fields := map[string]*Type{}
+	for f := range t.Fields() {
+		if f.IsExported() {
+			fields[jsonKey(f)] = reflected(f.Type)
+		}
+	}
+	structFields.Store(t, fields)
+	return fields
+}
 
 func reflected(t reflect.Type) *Type {
 	switch {
@@ -113,13 +131,7 @@ func reflected(t reflect.Type) *Type {
 	case t.Kind() == reflect.Map:
 		return &Type{Kinds: Object, Elem: reflected(t.Elem())}
 	case t.Kind() == reflect.Struct:
-		fields := map[string]*Type{}
-		for f := range t.Fields() {
-			if f.IsExported() {
-				fields[jsonKey(f)] = reflected(f.Type)
-			}
-		}
-		return ObjectOf(fields)
+		return ObjectOf(maps.Clone(fieldTypes(t)))
 	}
 	return Is(Number)
 }

@@ -45,7 +45,10 @@ func (k key) signature(ticket, payload string) string {
 }
 
 // Starts reports whether text starts as a sentinel does.
-func Starts(text string) bool { return start.MatchString(text) }
+func Starts(text string) bool { return start.MatchString(head(text)) }
+
+// head returns as much of a text as start can match. A match takes time for all that it is given.
+func head(text string) string { return text[:min(len(text), 64)] }
 
 // Find returns the last sentinel in text, whole or not. Docket writes its own
 // last, so one that a step printed is never taken for it.
@@ -55,7 +58,7 @@ func Find(text string) (Sentinel, bool) {
 		if at = strings.LastIndex(text[:at], prefix); at < 0 {
 			return Sentinel{}, false
 		}
-		m := start.FindStringSubmatch(text[at:])
+		m := start.FindStringSubmatch(head(text[at:]))
 		if m == nil {
 			continue
 		}
@@ -68,6 +71,9 @@ func Find(text string) (Sentinel, bool) {
 // dropBlank removes white space, and the invisible characters that editors use
 // to wrap long words.
 func dropBlank(r rune) rune {
+	if '!' <= r && r <= '~' { // nearly all of a record
+		return r
+	}
 	if unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
 		return -1
 	}
