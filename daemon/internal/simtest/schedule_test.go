@@ -2,7 +2,6 @@ package simtest_test
 
 import (
 	"encoding/base64"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/url"
@@ -15,12 +14,6 @@ import (
 	"docket/daemon/config"
 	"docket/daemon/internal/simtest"
 	"docket/playbooks/run"
-)
-
-var (
-	schedules = flag.Int("schedules", 0, "how many seeded schedules to run (default 200, or 30 with -short)")
-	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule")
-	showReads = flag.Bool("reads", false, "show every read in the transcript of a failed schedule")
 )
 
 // repertoire is the playbooks that schedules draw from, and the commands that
@@ -49,29 +42,6 @@ var repertoire = []struct {
 // TestSchedules lets people, faults and crashes loose on docket, as each seed
 // decides. The checker is the only judge.
 func TestSchedules(t *testing.T) { eachSeed(t, 200, 10, play) }
-
-// eachSeed plays the seeds that the flags ask for, or else so many, and with -short so many.
-func eachSeed(t *testing.T, usual, short int, play func(*testing.T, uint64)) {
-	n, test := *schedules, t.Name()
-	if n == 0 {
-		if n = usual; testing.Short() {
-			n = short
-		}
-	}
-	for i := range uint64(n) {
-		seed := *firstSeed + i
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			t.Cleanup(func() {
-				if t.Failed() {
-					t.Logf("Seed %d failed. Goroutines that wake at the same instant run in any order, so it may take some tries to fail again:\n"+
-						"\tgo test ./daemon/internal/simtest -run %[2]s -seed %[1]d -schedules 1 -count 20 -failfast", seed, test)
-				}
-			})
-			play(t, seed)
-		})
-	}
-}
 
 // schedule is one seeded story.
 type schedule struct {
@@ -103,7 +73,7 @@ func play(t *testing.T, seed uint64) {
 		}
 	}
 	// The playbook that another uses is left out of reloads, which would take its version away.
-	setup := simtest.Setup{Playbooks: append(playbooks(t, "stage"), s.sources...), Verbose: *showReads, Sim: clickupsim.Options{
+	setup := simtest.Setup{Playbooks: append(playbooks(t, "stage"), s.sources...), Verbose: *showReads, Transcript: transcriptFile(t), Sim: clickupsim.Options{
 		Seed: seed, Switches: clickupsim.DrawSwitches(s.Rand),
 		Offset: 26*365*24*time.Hour + s.upTo(24*time.Hour),
 	}}

@@ -26,6 +26,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -53,6 +54,9 @@ type Setup struct {
 	Sim       clickupsim.Options
 	Playbooks []string // their sources
 	Verbose   bool     // a failure's transcript also has the reads that went well
+
+	// Transcript names a file for a failure's transcript, which otherwise goes to the test's log.
+	Transcript string
 }
 
 // World is a workspace, and all that daemons need to work in it.
@@ -83,6 +87,7 @@ type World struct {
 	waived    []check.Rule
 	unchecked bool
 	verbose   bool
+	file      string // for the transcript
 }
 
 // Run calls f with a new world in a synctest bubble. Afterwards it crashes the
@@ -100,7 +105,7 @@ func Run(t *testing.T, s Setup, f func(*World)) {
 func newWorld(t *testing.T, s Setup) *World {
 	s.Sim.Offset = cmp.Or(s.Sim.Offset, offset)
 	sim := clickupsim.New(s.Sim)
-	w := &World{T: t, Sim: sim, Config: config.Default(), Steps: newSteps(sim), verbose: s.Verbose}
+	w := &World{T: t, Sim: sim, Config: config.Default(), Steps: newSteps(sim), verbose: s.Verbose, file: s.Transcript}
 	person := func(name string, role clickupsim.Role, token string) clickupsim.Person {
 		return sim.AddUser(clickupsim.User{Name: name, Email: strings.ToLower(name) + "@example.com", Role: role, Token: token})
 	}
@@ -150,11 +155,15 @@ func (w *World) end() {
 	if history := w.History(); !w.unchecked {
 		found = w.report(history.Safety(w.Sim.Requests()))
 	}
-	if w.T.Failed() {
-		w.T.Logf("transcript:\n%s", w.history.Transcript(w.Sim.Requests(), found, w.verbose))
-		if w.tenant != nil {
-			w.T.Logf("in Teams:\n%s", w.tenant.Transcript())
-		}
+	if !w.T.Failed() {
+		return
+	}
+	transcript := w.history.Transcript(w.Sim.Requests(), found, w.verbose)
+	if w.tenant != nil {
+		transcript += "\nin Teams:\n" + w.tenant.Transcript()
+	}
+	if w.file == "" || os.WriteFile(w.file, []byte(transcript), 0o600) != nil {
+		w.T.Logf("transcript:\n%s", transcript)
 	}
 }
 
