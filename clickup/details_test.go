@@ -9,11 +9,10 @@ import (
 func TestRelationsAndChecklistsAreReadFromEitherEnd(t *testing.T) {
 	task := must(answering(200, `{"id":"a","date_updated":"5","status":{"status":"new"},"list":{"id":"1"},
 		"dependencies":[{"task_id":"a","depends_on":"b"},{"task_id":"c","depends_on":"a"},"odd"],
-		"linked_tasks":[{"task_id":"a","link_id":"d"},{"task_id":"e","link_id":"a"}],
 		"checklists":[{"id":"l","items":[
 			{"id":"1","name":"One","children":[{"id":"2","name":"Two","resolved":true}]},
 			{"id":"2","name":"Two","resolved":true,"children":["3"]}]}]}`).Task(t.Context(), "a"))
-	equal(t, "blockers and links", [][]string{task.BlockedBy, task.Links}, [][]string{{"b"}, {"d", "e"}})
+	equal(t, "blockers", task.BlockedBy, []string{"b"})
 	equal(t, "items", task.Items(), []clickup.Item{
 		{ID: "1", Name: "One", Checklist: "l"}, {ID: "2", Name: "Two", Checklist: "l", Checked: true},
 	})

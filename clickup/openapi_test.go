@@ -70,8 +70,15 @@ func everyRequest(f *fixture) map[string]func() error {
 		"Assign":      func() error { return failure(c.Assign(ctx, custom, []string{f.ben.ID})) },
 		"Unassign":    func() error { return failure(c.Unassign(ctx, custom, []string{f.ben.ID})) },
 		"Fields":      func() error { return failure(c.Fields(ctx, f.list)) },
-		"Link":        func() error { return c.Link(ctx, id, f.ticket()) },
-		"Block":       func() error { return c.Block(ctx, id, f.ticket()) },
+		"TaskJSON": func() error {
+			_, _, err := c.TaskJSON(ctx, custom)
+			return err
+		},
+		"Send": func() error {
+			blocker := json.RawMessage(`{"depends_on":"` + f.ticket() + `"}`)
+			return errors.Join(c.Send(ctx, "POST", []string{"v2", "task", id, "link", f.ticket()}, nil),
+				c.Send(ctx, "POST", []string{"v2", "task", id, "dependency"}, blocker))
+		},
 		"Check": func() error {
 			f.ben.AddChecklist(id, "List", "Item")
 			return c.Check(ctx, must(c.Task(ctx, id)).Items()[0])

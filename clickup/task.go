@@ -36,7 +36,8 @@ type wireTask struct {
 	Fields      []wireField `json:"custom_fields"`
 	Attachments []wireAttachment
 	Checklists  []wireChecklist
-	wireRelations
+
+	Dependencies []wireDependency
 }
 
 // withMarkdown is the parameter without which a description loses the addresses of its links.
@@ -73,7 +74,7 @@ func (w *wireTask) task() Task {
 		Fields:    each(w.Fields, wireField.field),
 		Created:   w.Created.time(), Updated: w.Updated.time(), Closed: w.Closed.time(), Done: w.Done.time(),
 		Due: w.Due.time(), Start: w.Start.time(),
-		Checklists: each(w.Checklists, wireChecklist.checklist), BlockedBy: w.blockers(w.ID), Links: w.links(w.ID),
+		Checklists: each(w.Checklists, wireChecklist.checklist), BlockedBy: w.blockers(),
 	}
 	if strings.Contains(string(w.Markdown), "](") {
 		t.Markdown = string(w.Markdown)
@@ -128,17 +129,26 @@ func (c *Client) task(ctx context.Context, k call) (Task, error) {
 	if err := c.do(ctx, k, &reply); err != nil {
 		return Task{}, err
 	}
-	if lacks := reply.lacks(); lacks != "" {
+	return reply.whole(k)
+}
+
+// whole returns the task in the reply to k, unless it lacks what every task has.
+func (w *wireTask) whole(k call) (Task, error) {
+	if lacks := w.lacks(); lacks != "" {
 		return Task{}, k.unreadable(lacks)
 	}
-	return reply.task(), nil
+	return w.task(), nil
 }
 
 // Task returns a task with its attachments.
 func (c *Client) Task(ctx context.Context, id string) (Task, error) {
+	return c.task(ctx, c.getTask(id))
+}
+
+func (c *Client) getTask(id string) call {
 	k := c.onTask(http.MethodGet, id)
 	k.query.Set(withMarkdown, "true")
-	return c.task(ctx, k)
+	return k
 }
 
 // SetStatus moves a task to the status that ClickUp spells so, and returns the

@@ -83,7 +83,7 @@ type Task struct {
 	Fields            []Field
 	Attachments       []Attachment // only from [Client.Task]
 	Checklists        []Checklist
-	BlockedBy, Links  []string // the ids of the tasks that it waits on, closed or not, and is linked to
+	BlockedBy         []string // the ids of the tasks that it waits on, closed or not
 
 	// Done is set by a status of type done or closed, Closed only by the latter.
 	Created, Updated, Closed, Done time.Time

@@ -23,13 +23,35 @@ type TicketOp struct {
 	Runs    string // a person; the output is a list of [Standing]
 	Get     bool   // the output is the [Ticket]
 
-	Details   *Details  `json:",omitempty"`
-	Unassign  []string  `json:",omitempty"` // like Assign
-	Tick      []string  `json:",omitempty"` // checklist items, by name or id
-	Link      []string  `json:",omitempty"` // ids or URLs
-	BlockedBy []string  `json:",omitempty"` // ids or URLs
-	Comments  *Thread   `json:",omitempty"` // the output is a list of [Comment]
-	Download  *Download `json:",omitempty"` // the output is a list of [Upload], and the files are yielded
+	Details  *Details  `json:",omitempty"`
+	Unassign []string  `json:",omitempty"` // like Assign
+	Tick     []string  `json:",omitempty"` // checklist items, by name or id
+	Comments *Thread   `json:",omitempty"` // the output is a list of [Comment]
+	Download *Download `json:",omitempty"` // the output is a list of [Upload], and the files are yielded
+
+	Edit TicketEdit `json:",omitempty"` // any other change
+}
+
+// TicketEdit is a change that brings its own requests, so that it needs no code in the daemon.
+type TicketEdit interface {
+	// Requests returns those that make the change on a ticket.
+	Requests(Ticket, TicketReader) ([]TicketRequest, error)
+}
+
+// TicketReader reads a ticket by its id or URL.
+type TicketReader func(idOrURL string) (Ticket, error)
+
+// TicketRequest is one write to the ticket system's API.
+type TicketRequest struct {
+	Method string
+	Path   []string // its segments, unescaped
+	Body   JSON     // nil for none
+
+	// Shows reports whether a ticket, as the API sends it, has the change. It is the
+	// request's probe after a lost reply or a crash.
+	Shows func(ticket JSON) bool
+
+	What, Fix string // for a refusal: what was asked for, and what to look into
 }
 
 // Details is a change to what a ticket says of itself. A nil part stays as it is, and an

@@ -18,9 +18,9 @@ func TestAChangeThatCannotBeMadeSaysWhyAndChangesNothing(t *testing.T) {
 		for want, op := range map[string]run.TicketOp{
 			`no checklist item "Tsts"; its items are "Tests"`: {Tick: []string{"Tests", "Tsts"}},
 			`fits two checklist items`:                        {Tick: []string{"Docs"}},
-			`cannot be tied to itself`:                        {Link: []string{waiting, w.own.URL}},
-			`cannot read ticket 86none`:                       {BlockedBy: []string{"86none"}},
-			`waits on this one already`:                       {BlockedBy: []string{waiting}},
+			`cannot be tied to itself`:                        step("link: [" + waiting + ", '" + w.own.URL + "']"),
+			`cannot read ticket 86none`:                       step("blockedBy: 86none"),
+			`waits on this one already`:                       step("blockedBy: " + waiting),
 			`no field "Servic"; its fields are "Service"`:     {Create: &run.NewTicket{Title: "a", Field: field("Servic", `"api"`)}},
 			`the field "Service" cannot be set to "db"`:       {Create: &run.NewTicket{Title: "a", Field: field("Service", `"db"`)}},
 			`no field "Servic" to search`:                     {Find: &run.Search{Field: field("Servic", `"api"`)}},
@@ -43,7 +43,7 @@ func TestDetailsAreClearedAndTiesAreMadeOnce(t *testing.T) {
 
 		other := w.ben.Create(clickupsim.Task{List: w.inbox, Name: "Other", CustomID: "OPS-2"})
 		for range 2 {
-			w.succeed(run.TicketOp{BlockedBy: []string{"OPS-2", other}})
+			w.succeed(step("blockedBy: [OPS-2, " + other + "]"))
 		}
 		w.equal("relations", w.ticket().Relations, []clickupsim.Relation{{From: w.own.ID, To: other, Waits: true}})
 	})

@@ -48,11 +48,11 @@ func (e edit) do(ctx context.Context) error {
 	}
 	// A tag, a field or a move may leave date_updated alone, and then no poll shows it.
 	if !e.changes[0].replies {
-		if t, err := e.Client.Task(ctx, e.task.ID); err == nil {
-			e.task = t
+		if t, sent, err := e.Client.TaskJSON(ctx, e.task.ID); err == nil {
+			e.task, e.sent = t, sent
 		}
 	}
-	needed := e.effect.Watched || e.effect.Ticket.BlockedBy != nil // A wait for the blockers may come next.
+	needed := e.effect.Watched || e.effect.Ticket.Edit != nil // The next step may wait for the blockers.
 	if needed && !e.shown() && retry.Sleep(ctx, e.Settle) == nil {
 		_ = e.read(ctx, e.task.ID) // The change is made, whether or not it can be seen.
 	}

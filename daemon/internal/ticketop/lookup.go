@@ -27,6 +27,14 @@ func (o *operation) target(ctx context.Context, idOrURL string) (err error) {
 	return o.read(ctx, id)
 }
 
+// another reads a ticket that is not the one acted on.
+func (o *operation) another(ctx context.Context, idOrURL string) (clickup.Task, error) {
+	defer func(actedOn clickup.Task, sent run.JSON) { o.task, o.sent = actedOn, sent }(o.task, o.sent)
+	o.task = o.own
+	err := o.target(ctx, idOrURL)
+	return o.task, err
+}
+
 // refresh reads the run's own ticket if it is known only from the poll.
 func (o *operation) refresh(ctx context.Context) error {
 	known := o.task
@@ -42,7 +50,11 @@ func (o *operation) refresh(ctx context.Context) error {
 
 // read makes o.task the ticket as ClickUp shows it now.
 func (o *operation) read(ctx context.Context, id string) error {
-	t, err := persist(ctx, func() (clickup.Task, error) { return o.Client.Task(ctx, id) })
+	var sent run.JSON
+	t, err := persist(ctx, func() (t clickup.Task, err error) {
+		t, sent, err = o.Client.TaskJSON(ctx, id)
+		return t, err
+	})
 	switch {
 	case errors.Is(err, clickup.ErrNotFound):
 		return doubtf("cannot read ticket %s: %w", id, clickup.ErrNotFound)
@@ -51,7 +63,7 @@ func (o *operation) read(ctx context.Context, id string) error {
 	case t.Workspace != "" && o.own.Workspace != "" && t.Workspace != o.own.Workspace:
 		return fmt.Errorf("ticket %s is in another workspace", id)
 	}
-	o.task = t
+	o.task, o.sent = t, sent
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package ticketop_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -17,7 +18,7 @@ import (
 )
 
 // alike has operations that must come to the same in memory and on the simulator, each
-// from the same start. "OTHER" stands for the URL of a ticket in another list.
+// from the same start. "OTHER" stands for the URL of 86b, a ticket in another list.
 //
 // The board in memory has every status, list and field that it is asked for. So it does
 // not know how they are spelt, nor what becomes of those that a ticket's new list lacks.
@@ -46,8 +47,8 @@ var alike = []run.TicketOp{
 	{Details: &run.Details{Title: new("New"), Description: new("Why"), Priority: new("urgent"), Due: new("2027-03-31T17:00")}},
 	{ID: "OTHER", Unassign: []string{"releasers"}},
 	{Tick: []string{"review"}},
-	{Link: []string{"OTHER"}},
-	{BlockedBy: []string{"OTHER"}},
+	step("link: 86b"),
+	step("blockedBy: 86b"),
 	{Create: &run.NewTicket{Title: "Next", Priority: "low", Due: "2027-03-31T17:00", Field: map[string]run.JSON{"Service": []byte(`"api"`)}}},
 	{Find: &run.Search{Lists: []string{"Releases", "Inbox"}, Text: "IT ship"}},
 	{Find: &run.Search{Field: map[string]run.JSON{"cost": []byte(`1`), "Service": []byte(`null`)}}},
@@ -59,6 +60,27 @@ var alike = []run.TicketOp{
 	{Get: true},
 	{ID: "OTHER", Get: true},
 	{},
+}
+
+// parse returns a playbook with one step.
+func parse(step string) *playbooks.Playbook {
+	source := "{ apiVersion: docket/v1, kind: Playbook, name: p, version: 1.0.0, steps: [{ id: a, " + step + " }] }"
+	p, faults := playbooks.Parse(fstest.MapFS{"p.yaml": {Data: []byte(source)}}, "p.yaml", ".", nil)
+	if p == nil {
+		panic(faults)
+	}
+	return p
+}
+
+func noCommand(string) (run.Command, bool) { return run.Command{}, false }
+
+// step returns the operation of a ticket step with the given key.
+func step(key string) run.TicketOp {
+	h := parse("ticket: { "+key+" }").StandIn(memory.Given{}, memory.Options{Parse: noCommand})
+	if err := h.Start(context.Background()); err != nil {
+		panic(err)
+	}
+	return *h.Take()[0].Ticket
 }
 
 func TestEveryOperationIsComparedInMemory(t *testing.T) {
@@ -75,8 +97,10 @@ func TestOperationsComeToTheSameInMemory(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			simulate(t, clickupsim.Options{}, func(w *world) {
 				other, board, posts := w.twin()
+				edit := op.Edit
+				op.Edit = nil
 				data, _ := json.Marshal(op)
-				var op run.TicketOp
+				op := run.TicketOp{Edit: edit}
 				data = []byte(strings.ReplaceAll(string(data), "OTHER", other.URL))
 				if err := json.Unmarshal(data, &op); err != nil {
 					w.Fatal(err)
@@ -115,12 +139,10 @@ func (w *world) twin() (other clickup.Task, _ *memory.Host, posts *[]string) {
 			w.Fatal(err)
 		}
 	}
-	id := w.ben.Create(clickupsim.Task{List: w.inbox, Name: "Other", Assignees: []string{w.ben.ID}})
+	id := w.ben.Create(clickupsim.Task{ID: "86b", List: w.inbox, Name: "Other", Assignees: []string{w.ben.ID}})
 	other, err := w.performer.Client.Task(w.Context(), id)
-	const source = "{ apiVersion: docket/v1, kind: Playbook, name: p, version: 1.0.0, steps: [{ id: a, value: 1 }] }"
-	p, faults := playbooks.Parse(fstest.MapFS{"p.yaml": {Data: []byte(source)}}, "p.yaml", ".", nil)
-	if err != nil || p == nil {
-		w.Fatal(err, faults)
+	if err != nil {
+		w.Fatal(err)
 	}
 	given := memory.Given{Setting: memory.Setting{
 		Groups: map[string][]string{"releasers": {w.ana.Email, w.ben.Email}},
@@ -134,8 +156,7 @@ func (w *world) twin() (other clickup.Task, _ *memory.Host, posts *[]string) {
 		},
 	}}
 	posts = new([]string)
-	none := func(string) (run.Command, bool) { return run.Command{}, false }
-	return other, p.StandIn(given, memory.Options{Parse: none, Posted: func(p memory.Post) {
+	return other, parse("value: 1").StandIn(given, memory.Options{Parse: noCommand, Posted: func(p memory.Post) {
 		if p.Comment != "" || strings.HasPrefix(p.Change, "command:") || strings.HasPrefix(p.Change, "attached:") {
 			*posts = append(*posts, p.Ticket)
 		}

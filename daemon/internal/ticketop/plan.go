@@ -75,10 +75,8 @@ func (o *operation) plan(ctx context.Context) (action, error) {
 		return o.setDetails(*op.Details)
 	case op.Tick != nil:
 		return o.check(op.Tick)
-	case op.Link != nil:
-		return o.relate(ctx, links, op.Link)
-	case op.BlockedBy != nil:
-		return o.relate(ctx, blocks, op.BlockedBy)
+	case op.Edit != nil:
+		return o.requests(ctx, op.Edit)
 	}
 	return nil, errors.New("the ticket step has nothing to do; its value may have come out empty")
 }

@@ -86,6 +86,7 @@ type operation struct {
 	own    clickup.Task
 
 	task     clickup.Task    // the ticket acted on, as last read or written
+	sent     run.JSON        // that ticket as ClickUp sent it, when it was last read
 	doubts   int             // how often what was known has led nowhere
 	reloaded map[string]bool // the lists read since the first doubt
 	kept     bool            // the ticket is left closed

@@ -118,7 +118,7 @@ func (w *world) ticket() clickupsim.Task {
 
 // prepare adds the ticket 86b, if an operation names it.
 func (w *world) prepare(op run.TicketOp) {
-	if slices.Contains(slices.Concat(op.Link, op.BlockedBy, []string{op.ID}), "86b") {
+	if op.ID == "86b" || op.Edit != nil {
 		w.ben.Create(clickupsim.Task{ID: "86b", List: w.inbox, Name: "Other", Assignees: []string{w.ben.ID}})
 		time.Sleep(time.Minute)
 	}
@@ -202,8 +202,8 @@ var operations = []struct {
 		}, []bool{true, false},
 	},
 	{"unassign", run.TicketOp{ID: "86b", Unassign: []string{"releasers"}}, 2, func(w *world) any { return w.other().Assignees }, []string{}},
-	{"link", run.TicketOp{Link: []string{"86b"}}, 4, func(w *world) any { return len(w.other().Relations) }, 1},
-	{"blockedBy", run.TicketOp{BlockedBy: []string{"86b"}}, 4, func(w *world) any { return w.ticket().Relations[0].To }, "86b"},
+	{"link", step("link: 86b"), 4, func(w *world) any { return len(w.other().Relations) }, 1},
+	{"blockedBy", step("blockedBy: 86b"), 4, func(w *world) any { return w.ticket().Relations[0].To }, "86b"},
 	{"status", run.TicketOp{Status: "in pru\u0308fung"}, 2, func(w *world) any { return w.ticket().Status }, "In Prüfung"},
 	{"close", run.TicketOp{Close: "closed"}, 2, func(w *world) any { return w.ticket().Status }, "complete"},
 	{"done", run.TicketOp{Close: "done"}, 2, func(w *world) any { return w.ticket().Status }, "shipped"},

@@ -110,7 +110,7 @@ func (s *Step) Next(c *step.Call) (step.Move, error) {
 	return move, nil
 }
 
-func idle(op run.TicketOp) bool { return rowOf(&op).zero == nil }
+func idle(op run.TicketOp) bool { return rowOf(&op).value == nil }
 
 // Describe implements [step.Kind].
 func (s *Step) Describe(env eval.Env) string {

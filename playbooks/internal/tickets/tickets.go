@@ -3,8 +3,9 @@
 // An operation is a row of [Step] and a type. The type is what the row's key is
 // decoded into, and it says how that is checked, described and rendered as a
 // [run.TicketOp], what it does to a ticket in memory, and which tool offers it to a
-// model. Only the requests that it comes to are elsewhere, since they are the ticket
-// system's own.
+// model. A change that shows on its ticket also says which requests make it, as a
+// [run.TicketEdit]. The operations that need more, such as a list's statuses or a signed
+// comment, have a field of their own in [run.TicketOp], and the daemon knows their requests.
 package tickets
 
 import (
@@ -16,8 +17,8 @@ import (
 	"docket/playbooks/run"
 )
 
-// Step is the ticket step. Each field after ID is a row, and has the name of the field
-// of [run.TicketOp] that it fills. Several changes in one step are made one after the
+// Step is the ticket step. Each field after ID is a row, and has the name of its field
+// in [run.TicketOp], if it has one. Several changes in one step are made one after the
 // other, in this order, on which stored runs rely: a new row can go anywhere, but none may
 // pass another. The tag changes lists the keys of [run.Ticket] that a row can change.
 type Step struct {
@@ -59,7 +60,7 @@ type operation interface {
 }
 
 // The type of every row is a changer or a reader, and it may be offered as a tool.
-// These methods get all that they need as arguments, and are called on a zero value.
+// These methods are called on the operation's Edit, or else on a zero value.
 type (
 	changer interface {
 		// apply changes a ticket in memory, and returns the change in words.
@@ -84,7 +85,7 @@ func (t *line) check(l step.Lint, _ *Step, _ *step.Traits)  { l.Template(&t.Temp
 // row is a field of [Step].
 type row struct {
 	reflect.StructField
-	zero any // a pointer to the zero value of its type
+	value any // a pointer to its type, on which the methods are called
 }
 
 var table = func() (rows []row) {
@@ -100,8 +101,14 @@ var table = func() (rows []row) {
 
 // rowOf returns the row of an operation, or the zero row if it has nothing to do.
 func rowOf(op *run.TicketOp) row {
+	if op == nil {
+		return row{}
+	}
 	for _, r := range table {
-		if op != nil && !reflect.ValueOf(op).Elem().FieldByName(r.Name).IsZero() {
+		if reflect.TypeOf(op.Edit) == r.Type {
+			return row{r.StructField, op.Edit}
+		}
+		if field := reflect.ValueOf(op).Elem().FieldByName(r.Name); field.IsValid() && !field.IsZero() {
 			return r
 		}
 	}
@@ -110,7 +117,7 @@ func rowOf(op *run.TicketOp) row {
 
 // Reads reports whether an operation changes nothing.
 func Reads(op *run.TicketOp) bool {
-	_, reads := rowOf(op).zero.(reader)
+	_, reads := rowOf(op).value.(reader)
 	return reads
 }
 
@@ -162,7 +169,7 @@ type Applied struct {
 
 // Apply performs an operation on tickets in memory.
 func Apply(b Board, op *run.TicketOp) (Applied, error) {
-	switch o := rowOf(op).zero.(type) {
+	switch o := rowOf(op).value.(type) {
 	case reader:
 		return o.read(b, op)
 	case changer:

@@ -2,6 +2,7 @@ package tickets
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,18 +12,22 @@ import (
 // The table is read by reflection, so this does what the compiler cannot.
 func TestEveryRowIsComplete(t *testing.T) {
 	payload := reflect.TypeFor[run.TicketOp]()
-	if want := payload.NumField() - 2; len(table) != want { // ID and Mentions are none.
-		t.Errorf("Step has %d rows for the %d operations of run.TicketOp", len(table), want)
+	for field := range payload.Fields() {
+		named := func(r row) bool { return r.Name == field.Name }
+		if !slices.Contains([]string{"ID", "Mentions", "Edit"}, field.Name) && !slices.ContainsFunc(table, named) {
+			t.Errorf("Step has no row for %s of run.TicketOp", field.Name)
+		}
 	}
 	for _, r := range table {
-		if _, ok := payload.FieldByName(r.Name); !ok {
-			t.Errorf("run.TicketOp has no field %s", r.Name)
+		_, requests := r.value.(run.TicketEdit)
+		if _, field := payload.FieldByName(r.Name); field == requests {
+			t.Errorf("%s needs one of Requests and a field in run.TicketOp", r.Name)
 		}
-		if _, ok := r.zero.(operation); !ok && r.Tag.Get("yaml") != "" {
+		if _, ok := r.value.(operation); !ok && r.Tag.Get("yaml") != "" {
 			t.Errorf("%s has a key, and needs check, describe and render", r.Name)
 		}
-		_, changes := r.zero.(changer)
-		_, reads := r.zero.(reader)
+		_, changes := r.value.(changer)
+		_, reads := r.value.(reader)
 		if changes == reads {
 			t.Errorf("%s needs one of apply and read", r.Name)
 		}

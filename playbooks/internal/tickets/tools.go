@@ -66,7 +66,7 @@ func argument(name string) (_ reflect.StructTag, schema string) {
 var tools, readTools = func() (all map[string]tool, reads []string) {
 	all = map[string]tool{}
 	for _, r := range table {
-		if o, ok := r.zero.(offered); ok {
+		if o, ok := r.value.(offered); ok {
 			t := o.tool()
 			all[t.name] = t
 			if _, ok := o.(reader); ok {
