@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/format"
 	"docket/playbooks/strict"
 )
@@ -35,7 +36,8 @@ func Overlooked(fsys fs.FS, dir string) (faults strict.Faults) {
 			return fs.SkipDir
 		case !hidden && !entry.IsDir() && !slices.Contains(found, name):
 			if why := whyOverlooked(fsys, name); why != "" {
-				faults.Warnf(strict.Pos{File: filepath.Join(dir, filepath.FromSlash(name))}, "%s", why)
+				faults.Warn(warning.OverlookedFile, strict.Pos{File: filepath.Join(dir, filepath.FromSlash(name))},
+					"%s", why)
 			}
 		}
 		return nil

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path"
 	"slices"
-	"strings"
 	"testing"
 
 	"docket/cmd/docket/internal/suite"
@@ -32,19 +31,10 @@ func TestExamples(t *testing.T) {
 		return out
 	}
 
-	var checked struct {
-		Faults []struct{ File, Message string }
-	}
+	docket("validate", "--strict")
 	var tested suite.Report
-	if json.Unmarshal(docket("validate", "--json"), &checked) != nil || json.Unmarshal(docket("test", "--json"), &tested) != nil {
+	if json.Unmarshal(docket("test", "--json"), &tested) != nil {
 		t.Fatal("docket did not print JSON")
-	}
-	for _, warning := range checked.Faults {
-		// To set an agent to work by a drag is the point of that example, whose text tells of the risk.
-		meant := path.Dir(warning.File) == "ticket-to-pull-request" && strings.HasPrefix(warning.Message, "anyone who can drag")
-		if path.Ext(warning.File) == ".md" && !meant { // the config's variables are not set
-			t.Errorf("%s: %s", warning.File, warning.Message)
-		}
 	}
 	entries, _ := fs.ReadDir(examples.FS, ".")
 	for _, folder := range entries {

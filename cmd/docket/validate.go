@@ -19,16 +19,21 @@ func validateCommand() *cobra.Command {
 folder of them, or a config file. Without one, docket checks the config and the
 folder of playbooks that it names.
 
-Each fault is printed as file:line:col. It exits 1 unless all are warnings.`,
+Each fault is printed as file:line:col. It exits 1 unless all are warnings.
+A warning ends in its name, by which a playbook or the config can accept it:
+
+  acceptWarnings: { unapproved-write: only the release team sees this list }`,
 	}
 	asJSON := jsonFlag(cmd)
+	isStrict := cmd.Flags().Bool("strict", false, "also exit 1 for a warning that is not accepted")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		report := validate.Check(configPath(cmd), cmd.Flag("config").Changed, paths)
+		valid := !report.Faults.Failed() && (!*isStrict || len(report.Faults) == 0)
 		write := printFaults
 		if *asJSON {
 			write = printFaultsJSON
 		}
-		if err := write(cmd.OutOrStdout(), report); err != nil || !report.Faults.Failed() {
+		if err := write(cmd.OutOrStdout(), report, valid); err != nil || valid {
 			return err
 		}
 		return errReported
@@ -36,13 +41,15 @@ Each fault is printed as file:line:col. It exits 1 unless all are warnings.`,
 	return cmd
 }
 
-func printFaults(w io.Writer, report validate.Report) error {
+func printFaults(w io.Writer, report validate.Report, valid bool) error {
 	warnings := 0
 	for _, f := range report.Faults {
-		fmt.Fprintln(w, terminal.Safe(f.Error()))
+		line := terminal.Safe(f.Error())
 		if f.Warning {
 			warnings++
+			line += " [" + string(f.Name) + "]"
 		}
+		fmt.Fprintln(w, line)
 	}
 	checked := count(len(report.Playbooks), "playbook")
 	if report.Config != "" {
@@ -55,11 +62,14 @@ func printFaults(w io.Writer, report validate.Report) error {
 	if warnings > 0 {
 		result += ", " + count(warnings, "warning")
 	}
+	if !valid && !report.Faults.Failed() {
+		result += ". With --strict, each must be mended, or be under acceptWarnings with a reason"
+	}
 	_, err := fmt.Fprintf(w, "Checked %s: %s.\n", checked, result)
 	return err
 }
 
-func printFaultsJSON(w io.Writer, report validate.Report) error {
+func printFaultsJSON(w io.Writer, report validate.Report, valid bool) error {
 	type playbook struct {
 		File string `json:"file"`
 		*run.Ref
@@ -70,13 +80,14 @@ func printFaultsJSON(w io.Writer, report validate.Report) error {
 		Col     int    `json:"col,omitempty"`
 		Message string `json:"message"`
 		Warning bool   `json:"warning"`
+		Name    string `json:"name,omitempty"`
 	}
 	out := struct {
 		Valid     bool       `json:"valid"`
 		Config    string     `json:"config,omitempty"`
 		Playbooks []playbook `json:"playbooks"`
 		Faults    []fault    `json:"faults"`
-	}{!report.Faults.Failed(), report.Config, []playbook{}, []fault{}}
+	}{valid, report.Config, []playbook{}, []fault{}}
 	for _, p := range report.Playbooks {
 		entry := playbook{File: p.Path}
 		if p.Playbook != nil {
@@ -85,7 +96,7 @@ func printFaultsJSON(w io.Writer, report validate.Report) error {
 		out.Playbooks = append(out.Playbooks, entry)
 	}
 	for _, f := range report.Faults {
-		out.Faults = append(out.Faults, fault{f.File, f.Line, f.Col, f.Message, f.Warning})
+		out.Faults = append(out.Faults, fault{f.File, f.Line, f.Col, f.Message, f.Warning, string(f.Name)})
 	}
 	return printJSON(w, out)
 }

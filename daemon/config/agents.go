@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -48,7 +49,8 @@ func (l *loader) agent(n *strict.Node, f agentSection, secrets map[string]string
 	c.Keys, lacking = l.secretVariables(n, f.Secrets, secrets)
 	c.Lacks = slices.Sorted(maps.Keys(lacking))
 	for _, secret := range lacking { // only the playbooks that use this agent are refused
-		l.Faults.Warnf(secret.Pos, "this agent cannot be used, because this is not the name of an entry under secrets; add that entry")
+		l.Faults.Warn(warning.AgentNotSignedIn, secret.Pos,
+			"this agent cannot be used, because this is not the name of an entry under secrets; add that entry")
 	}
 	switch usual, known := knownAgents[f.Type]; {
 	case n.Kind == strict.Null:
@@ -58,7 +60,8 @@ func (l *loader) agent(n *strict.Node, f agentSection, secrets map[string]string
 	case l.known(f.URL.Pos):
 		c.URL = l.serviceURL(f.URL, len(c.Keys) > 0)
 	case known && !f.URL.Set() && len(c.Keys)+len(c.Env) == 0:
-		l.Faults.Warnf(n.Pos, "an agent starts with an empty home folder, so it is not signed in; add secrets: { %s: NAME }", usual.key)
+		l.Faults.Warn(warning.AgentNotSignedIn, n.Pos,
+			"an agent starts with an empty home folder, so it is not signed in; add secrets: { %s: NAME }", usual.key)
 	}
 	return c
 }

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"docket/clickup"
+	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/schedule"
 	"docket/playbooks/strict"
@@ -72,6 +73,8 @@ func (l *loader) config(root *strict.Node, f *file) Config {
 	c.IgnoreWords = l.ignoreWords(f.IgnoreWords)
 	set(l, &c.CommandMaxAge, f.CommandMaxAge)
 	set(l, &c.Drain, f.Drain)
+	set(l, &c.Publish.Timeout, f.Publish.Timeout)
+	c.Publish.TestsRequired, c.Accepted = f.Publish.Tests.Value == "required", f.AcceptWarnings
 	c.Listen = l.listen(f.Listen)
 	set(l, &c.MaxRunsPerHour, f.MaxRunsPerHour)
 	set(l, &c.Chain.MaxDepth, f.Chain.MaxDepth)
@@ -217,14 +220,16 @@ func (l *loader) groups(node *strict.Node, given map[string][]text) map[string][
 			l.Faults.Errorf(p.Key.Pos, "a playbook would read %q as one person; name the group with a word", name)
 		}
 		if len(given[name]) == 0 {
-			l.Faults.Warnf(p.Key.Pos, "the group %q is empty, so it allows nobody; add mail addresses or user ids", name)
+			l.Faults.Warn(warning.NamesNobody, p.Key.Pos,
+				"the group %q is empty, so it allows nobody; add mail addresses or user ids", name)
 		}
 		groups[name] = nil
 		for _, t := range given[name] {
 			if who := strings.TrimSpace(t.Value); personSyntax.MatchString(who) {
 				groups[name] = append(groups[name], who)
 				if strings.Contains(who, "*") && !run.IsPattern(who) {
-					l.Faults.Warnf(t.Pos, "%q names nobody, since only a mail address can have a *; name each in full", who)
+					l.Faults.Warn(warning.NamesNobody, t.Pos,
+						"%q names nobody, since only a mail address can have a *; name each in full", who)
 				}
 			} else if l.known(t.Pos) {
 				l.Faults.Errorf(t.Pos, "a member of %s must be one mail address, user id or playbook:NAME, not a name or a group; list several as [a, b]", name)

@@ -60,6 +60,9 @@ type Config struct {
 	Listen          string         // the address of /metrics and the probes; empty means none
 	LogLevel        zapcore.Level
 
+	Publish  Publish
+	Accepted strict.Accepted // the warnings that docket validate leaves out
+
 	sources []string // the absolute paths of the files that values may come from
 	stamps  stamps   // of those that were read
 }
@@ -79,6 +82,12 @@ type ClickUp struct {
 	Lease        time.Duration
 	CommentLimit int // in characters
 	State        State
+}
+
+// Publish says what a playbook's version must show before it is published.
+type Publish struct {
+	TestsRequired bool          // a version whose cases fail is not published
+	Timeout       time.Duration // for all the cases of one version
 }
 
 // State is where in a comment its record stands.
@@ -112,6 +121,7 @@ func Default() Config {
 		MaxCostUsdPerDay: 50,
 		MaxSteps:         32,
 		MaxFileBytes:     run.MaxFileBytes,
+		Publish:          Publish{Timeout: time.Minute},
 		Timezone:         time.UTC,
 		LogLevel:         zapcore.InfoLevel,
 	}

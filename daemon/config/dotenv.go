@@ -24,11 +24,7 @@ func (l *loader) readDotenv() {
 	path := l.beside(dotenvName)
 	data, err := l.source(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		l.Faults = append(l.Faults, strict.Fault{
-			Pos:     strict.Pos{File: path},
-			Message: "the file cannot be read (" + err.Error() + "); let this user read it, or remove it",
-			Warning: l.lenient,
-		})
+		l.lacks(strict.Pos{File: path}, "the file cannot be read ("+err.Error()+"); let this user read it, or remove it")
 	}
 	text, faults := strict.Text(path, data)
 	l.Faults = append(l.Faults, faults...)

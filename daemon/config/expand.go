@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/strict"
 )
 
@@ -20,12 +21,24 @@ var (
 // absent is the error for a reference that another machine may well resolve.
 type absent struct{ error }
 
+// lacks reports what this machine does not have, and another may.
+func (l *loader) lacks(at strict.Pos, message string) {
+	if l.lenient {
+		l.Faults.Warn(warning.UnsetVariable, at, "%s", message)
+	} else {
+		l.Faults.Errorf(at, "%s", message)
+	}
+}
+
 // expand replaces the references in one value. What they bring in is not
 // searched for more.
 func (l *loader) expand(text string, at strict.Pos) (string, bool) {
 	fail := func(err error) {
-		_, elsewhere := errors.AsType[absent](err)
-		l.Faults = append(l.Faults, strict.Fault{Pos: at, Message: err.Error(), Warning: elsewhere && l.lenient})
+		if _, elsewhere := errors.AsType[absent](err); elsewhere {
+			l.lacks(at, err.Error())
+		} else {
+			l.Faults.Errorf(at, "%v", err)
+		}
 		l.unresolved[at] = true
 	}
 	if bareReference.MatchString(text) {

@@ -33,6 +33,9 @@ type file struct {
 	Timezone        text              `yaml:"timezone"`
 	LogLevel        text              `yaml:"logLevel" enum:"debug,info,warn,error"`
 
+	Publish        publishSection  `yaml:"publish"`
+	AcceptWarnings strict.Accepted `yaml:"acceptWarnings"`
+
 	Providers       map[string]providerSection `yaml:"providers"`
 	Servers         map[string]serverSection   `yaml:"servers"`
 	Agents          map[string]agentSection    `yaml:"agents"`
@@ -43,6 +46,11 @@ type file struct {
 	Kubernetes *kubernetesSection `yaml:"kubernetes"`
 	Git        gitSection         `yaml:"git"`
 	Listen     text               `yaml:"listen"`
+}
+
+type publishSection struct {
+	Tests   text     `yaml:"tests" enum:"required,optional"`
+	Timeout duration `yaml:"timeout" min:"10ms"`
 }
 
 type clickUpSection struct {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"docket/internal/warning"
 	"docket/playbooks/host"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -122,7 +123,7 @@ func (l *loader) ignoreWords(given []text) (words []string) {
 		case !chatName.MatchString(word):
 			l.Faults.Errorf(t.Pos, `this is not one control word; list several as [giphy, "/remind"]`)
 		case builtIn:
-			l.Faults.Warnf(t.Pos, `nobody can now give docket its own word %s; to leave only one prefix `+
+			l.Faults.Warn(warning.OwnWordIgnored, t.Pos, `nobody can now give docket its own word %s; to leave only one prefix `+
 				`to the other bot, write it with that, as in "/%[1]s"`, word)
 		}
 		words = append(words, typed)

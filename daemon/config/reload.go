@@ -29,6 +29,8 @@ var liveKeys = []key{
 	{"maxCostUsdPerDay", func(c *Config) any { return &c.MaxCostUsdPerDay }},
 	{"maxCostUsdPerDay", func(c *Config) any { return &c.Services.Priced }},
 	{"maxFileBytes", func(c *Config) any { return &c.MaxFileBytes }},
+	{"publish", func(c *Config) any { return &c.Publish }},
+	{"acceptWarnings", func(c *Config) any { return &c.Accepted }},
 	{"drain", func(c *Config) any { return &c.Drain }},
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -189,7 +190,8 @@ func (l *loader) serviceURL(t text, credentials bool) string {
 		return ""
 	}
 	if credentials && u.Scheme == "http" && !loopback(u) {
-		l.Faults.Warnf(t.Pos, "http:// sends the key and the headers over the network unencrypted; use https://")
+		l.Faults.Warn(warning.UnencryptedURL, t.Pos,
+			"http:// sends the key and the headers over the network unencrypted; use https://")
 	}
 	return u.String()
 }

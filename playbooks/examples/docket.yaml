@@ -5,6 +5,10 @@ clickup:
   lists: ["${CLICKUP_LIST}"]
 key: ${DOCKET_KEY}
 playbooks: .
+publish: { tests: required }
+acceptWarnings:
+  unset-variable: the examples are checked without an account
+  no-sandbox: to check the examples runs none of their steps
 groups:
   releasers: [ana@example.com, ben@example.com]
   oncall: [cleo@example.com]

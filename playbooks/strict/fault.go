@@ -29,6 +29,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+
+	"docket/internal/warning"
 )
 
 // Pos is a place in a file. Lines and columns count from 1.
@@ -50,6 +52,7 @@ type Fault struct {
 	Pos
 	Message string
 	Warning bool
+	Name    warning.Name // of a warning that a file can accept
 }
 
 func (f Fault) Error() string {
@@ -81,10 +84,13 @@ func (fs *Faults) Errorf(at Pos, format string, args ...any) {
 	*fs = append(*fs, Fault{Pos: at, Message: fmt.Sprintf(format, args...)})
 }
 
-// Warnf adds a warning.
-func (fs *Faults) Warnf(at Pos, format string, args ...any) {
-	*fs = append(*fs, Fault{Pos: at, Message: fmt.Sprintf(format, args...), Warning: true})
+// Warn adds a warning, which a file can accept by its name.
+func (fs *Faults) Warn(name warning.Name, at Pos, format string, args ...any) {
+	*fs = append(*fs, Fault{Pos: at, Message: fmt.Sprintf(format, args...), Warning: true, Name: name})
 }
+
+// Warnf adds a warning without a name. It is for what only ClickUp can show.
+func (fs *Faults) Warnf(at Pos, format string, args ...any) { fs.Warn("", at, format, args...) }
 
 // Sorted returns the faults in reading order, each once.
 func (fs Faults) Sorted() Faults {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"docket/internal/warning"
 )
 
 // Parse reads a file that holds one YAML document. The node is nil if the
@@ -195,7 +197,8 @@ func (p *parser) scalar(n *Node, y *yaml.Node) {
 			n.body = n.Pos
 		}
 		if c := y.LineComment; n.Kind == String && len(c) > 1 && !strings.ContainsRune(" \t#", rune(c[1])) {
-			p.faults.Warnf(n.Pos, "YAML drops %q as a comment; put the whole value in quotes to keep it, or a blank after the #", c)
+			p.faults.Warn(warning.DroppedComment, n.Pos,
+				"YAML drops %q as a comment; put the whole value in quotes to keep it, or a blank after the #", c)
 		}
 	}
 }

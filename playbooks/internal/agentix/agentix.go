@@ -21,6 +21,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/agentix/when"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/format"
@@ -125,7 +126,8 @@ func (b *builder) header() {
 		b.faults.Errorf(b.Kind.Pos, "an Agent has one entry under agents; write kind: AgentPipeline")
 	}
 	if b.Budget == (budget{}) {
-		b.faults.Warnf(b.root.Find("budget").Pos, "the pipeline has no budget, so docket's defaults hold; add one, such as budget: { maxTokens: 50000 }")
+		b.faults.Warn(warning.NoBudget, b.root.Find("budget").Pos,
+			"the pipeline has no budget, so docket's defaults hold; add one, such as budget: { maxTokens: 50000 }")
 	}
 }
 
@@ -163,7 +165,8 @@ func (b *builder) order() (agents []*agent) {
 		if a := &b.Agents[i]; b.Pipeline == nil {
 			agents = append(agents, a)
 		} else if !slices.Contains(agents, a) {
-			b.faults.Warnf(a.ID.Pos, "%s is not in pipeline, so it never runs; add it there", a.ID.Value)
+			b.faults.Warn(warning.UnusedPart, a.ID.Pos,
+				"%s is not in pipeline, so it never runs; add it there", a.ID.Value)
 		}
 	}
 	return agents

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/format"
 	"docket/playbooks/run"
@@ -31,7 +32,8 @@ func (b *builder) triggers() (cron []format.Trigger, written []string) {
 		case t.Type == "cron":
 			cron, written = append(cron, format.Cron(t.Pos, b.schedule(t), t.Timezone.Value)), append(written, own.Value)
 		default:
-			b.faults.Warnf(t.Pos, "docket takes no %s events, so this trigger never fires; start the pipeline with !run %s", t.Type, b.Name.Value)
+			b.faults.Warn(warning.NeverFires, t.Pos,
+				"docket takes no %s events, so this trigger never fires; start the pipeline with !run %s", t.Type, b.Name.Value)
 		}
 	}
 	return cron, written
@@ -49,7 +51,7 @@ func (b *builder) schedule(t trigger) string {
 		case err != nil || stepped || n < 0 || n > 59:
 			b.faults.Errorf(at, `docket cannot fire on these seconds; name one second, or write a schedule like "*/10 * * * * *"`)
 		case n > 0:
-			b.faults.Warnf(at, "docket fires at the start of the minute, and not at second %d", n)
+			b.faults.Warn(warning.PassedOver, at, "docket fires at the start of the minute, and not at second %d", n)
 		}
 	}
 	if _, err := schedule.Zone(t.Timezone.Value); err != nil {
@@ -57,7 +59,8 @@ func (b *builder) schedule(t trigger) string {
 	} else if _, err := schedule.Parse(spec, t.Timezone.Value); err != nil {
 		b.faults.Errorf(at, "%v", err)
 	} else if b.settings().List == "" {
-		b.faults.Warnf(t.Pos, `this trigger fires only once docket.yaml says which list takes its tickets, as in openagentix: { list: "901" }`)
+		b.faults.Warn(warning.NeverFires, t.Pos,
+			`this trigger fires only once docket.yaml says which list takes its tickets, as in openagentix: { list: "901" }`)
 	}
 	return spec
 }

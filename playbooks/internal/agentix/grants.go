@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/run"
@@ -71,7 +72,7 @@ func (b *builder) somebodyApproves(grant strict.Pos) {
 		return everyone || run.NamesOne(name) || b.names != nil && slices.Contains(b.names.Groups, name)
 	}
 	if !slices.ContainsFunc(approvers(b.roles(), b.settings()), somebody) {
-		b.faults.Warnf(cmp.Or(b.Approvals.Roles.Pos, grant), "%s", nobodyApproves(b.roles()))
+		b.faults.Warn(warning.NoApprover, cmp.Or(b.Approvals.Roles.Pos, grant), "%s", nobodyApproves(b.roles()))
 	}
 }
 
@@ -100,7 +101,8 @@ func (b *builder) scripted(a *agent) {
 				return g.Server.Value == call.Server && (g.Profile != "" || g.Tool == call.Tool || wild && strings.HasPrefix(call.Tool, prefix))
 			}
 			if !slices.ContainsFunc(a.Tools, covers) {
-				b.faults.Warnf(a.Simulation.Pos, "this calls %s/%s, which %s is not granted, so the call is denied", call.Server, call.Tool, a.ID.Value)
+				b.faults.Warn(warning.DeniedGrant, a.Simulation.Pos,
+					"this calls %s/%s, which %s is not granted, so the call is denied", call.Server, call.Tool, a.ID.Value)
 			}
 		}
 	}
@@ -114,7 +116,8 @@ func (c *constraint) UnmarshalStrict(d *strict.Decoder, n *strict.Node) {
 		return
 	}
 	if (c.Pattern.Regexp != nil || len(c.Deny) > 0) && c.MaxLength == nil {
-		d.Faults.Warnf(n.Pos, "newer versions of openagentix want a maxLength beside pattern and deny; add one")
+		d.Faults.Warn(warning.NoMaxLength, n.Pos,
+			"newer versions of openagentix want a maxLength beside pattern and deny; add one")
 	}
 	if c.Const != nil && c.Enum != nil { // both must hold
 		same := func(one *strict.Node) bool { return eval.Text([]any{one.Value()}) == eval.Text([]any{c.Const.Value()}) }

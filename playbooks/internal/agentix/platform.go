@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -24,7 +25,7 @@ func (r restriction) Error() string {
 func (b *builder) restrict(at strict.Pos, waiver, what string) {
 	r := restriction{waiver, what}
 	if b.unmet = append(b.unmet, r); !slices.Contains(b.settings().Waived, waiver) {
-		b.faults.Warnf(at, "docket will refuse to run this pipeline: %v", r)
+		b.faults.Warn(warning.Unenforceable, at, "docket will refuse to run this pipeline: %v", r)
 	}
 }
 
@@ -40,7 +41,8 @@ var (
 // platform deals with the fields that concern openagentix's own machinery.
 func (b *builder) platform() {
 	if b.Mode.Value == "dark-factory" {
-		b.faults.Warnf(b.Mode.Pos, "dark-factory changes nothing here: every approval is still asked for")
+		b.faults.Warn(warning.PassedOver, b.Mode.Pos,
+			"dark-factory changes nothing here: every approval is still asked for")
 	}
 	for _, g := range b.Guidelines {
 		if !guideline.MatchString(g.Value) {
@@ -57,7 +59,8 @@ func (b *builder) platform() {
 		b.runtime(a)
 		for _, o := range a.Outputs {
 			if o.Target.Set() {
-				b.faults.Warnf(o.Target.Pos, "docket delivers nothing to a target; the output stays with the run")
+				b.faults.Warn(warning.PassedOver, o.Target.Pos,
+					"docket delivers nothing to a target; the output stays with the run")
 			}
 		}
 	}
@@ -86,7 +89,8 @@ func (b *builder) runtime(a *agent) {
 // and is then a part of that restriction.
 func (b *builder) egress(r runtime) {
 	if len(r.Egress.Value) > 0 && !r.isolated() {
-		b.faults.Warnf(r.Egress.Pos, "egress binds only an isolated runner, so it is not enforced; a step reaches just its provider and the servers that it is granted")
+		b.faults.Warn(warning.PassedOver, r.Egress.Pos,
+			"egress binds only an isolated runner, so it is not enforced; a step reaches just its provider and the servers that it is granted")
 	}
 }
 
@@ -94,7 +98,8 @@ func (b *builder) toolbox(t text) {
 	if t.Set() && !toolbox.MatchString(t.Value) {
 		b.faults.Errorf(t.Pos, "%q is not a toolbox; write one such as git+node", t.Value)
 	} else if t.Set() {
-		b.faults.Warnf(t.Pos, "docket has no toolboxes and passes over this one; a step has only the tools that it is granted")
+		b.faults.Warn(warning.PassedOver, t.Pos,
+			"docket has no toolboxes and passes over this one; a step has only the tools that it is granted")
 	}
 }
 
@@ -114,7 +119,8 @@ func (b *builder) credentials(list []credential) {
 		case slices.Contains(secrets, c.Secret.Value), slices.Contains(variables, name):
 			b.faults.Errorf(at, "this step has that secret or that variable already; remove one of the two")
 		default:
-			b.faults.Warnf(c.Secret.Pos, "a pipeline cannot take a secret for itself; give it to the server that needs it in docket.yaml, with secrets: { %s: NAME }", name)
+			b.faults.Warn(warning.PassedOver, c.Secret.Pos,
+				"a pipeline cannot take a secret for itself; give it to the server that needs it in docket.yaml, with secrets: { %s: NAME }", name)
 		}
 		secrets, variables = append(secrets, c.Secret.Value), append(variables, name)
 	}

@@ -3,6 +3,7 @@ package agentix
 import (
 	"slices"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -18,7 +19,7 @@ func newLibrary(root *strict.Node, named map[string]*strict.Node, faults *strict
 	rewritten := map[string]*strict.Node{}
 	for name, n := range named {
 		if rewritten[name] = forGo(n); !mentions(root, "#/schemas/"+name) {
-			faults.Warnf(n.Pos, "nothing refers to the schema %s; use it or remove it", name)
+			faults.Warn(warning.UnusedPart, n.Pos, "nothing refers to the schema %s; use it or remove it", name)
 		}
 	}
 	return library{eval.NewLibrary(rewritten, faults), eval.NewLibrary(named, new(strict.Faults))}

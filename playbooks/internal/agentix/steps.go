@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/agentix/when"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
@@ -73,7 +74,8 @@ func (b *builder) exceeds(own budget) {
 
 func above[N int | float64](b *builder, own, whole strict.At[N]) {
 	if whole.Set() && own.Value > whole.Value {
-		b.faults.Warnf(own.Pos, "the pipeline's limit is %v, and the lower one holds; lower this one", whole.Value)
+		b.faults.Warn(warning.LimitAboveBudget, own.Pos,
+			"the pipeline's limit is %v, and the lower one holds; lower this one", whole.Value)
 	}
 }
 
@@ -88,7 +90,8 @@ func (b *builder) instructions(a *agent) string {
 	case b.sections != nil:
 		b.faults.Errorf(at, "%s has no instructions; write them under ## Agent: %[1]s", a.ID.Value)
 	default:
-		b.faults.Warnf(at, "%s has no instructions, so its model is told only its name and what to answer; add instructions", a.ID.Value)
+		b.faults.Warn(warning.NoInstructions, at,
+			"%s has no instructions, so its model is told only its name and what to answer; add instructions", a.ID.Value)
 	}
 	return strings.Join(strings.Fields("You are the step "+a.ID.Value+" of the pipeline "+b.Name.Value+". "+b.Description+" "+a.Description+
 		" Do what those names call for, with your input and your tools."), " ")
@@ -164,7 +167,8 @@ func (b *builder) reads(s *machine.Step, id text, before []*machine.Step) {
 	case i < 0:
 		b.faults.Errorf(id.Pos, "no step %q runs before %s%s", id.Value, s.ID, cmp.Or(strict.Suggest(id.Value, ids), "; the first step has only the event"))
 	case before[i].Kind.(*stage).output == nil:
-		b.faults.Warnf(id.Pos, "%s has no output.schema, so it may hand over anything; give it one", id.Value)
+		b.faults.Warn(warning.NoOutputSchema, id.Pos,
+			"%s has no output.schema, so it may hand over anything; give it one", id.Value)
 	}
 	if !slices.Contains(s.Reads, id.Value) {
 		s.Reads = append(s.Reads, id.Value)

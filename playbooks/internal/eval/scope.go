@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/strict"
 )
 
@@ -98,7 +99,8 @@ func (s Scope) Template(t *Template) *Type {
 		s.Expr(e)
 	}
 	if len(t.Exprs()) == 1 && t.texts[0] == "$" && t.texts[1] == "" {
-		s.Faults.Warnf(t.Pos(), "the $ stays in the text; an expression is written {{ … }}, without one")
+		s.Faults.Warn(warning.StrayDollar, t.Pos(),
+			"the $ stays in the text; an expression is written {{ … }}, without one")
 	}
 	if text, ok := t.Literal(); ok {
 		return OneOf(text)
@@ -134,7 +136,8 @@ func (s Scope) Data(v *Data) *Type {
 		return ObjectOf(fields)
 	case v.node.Kind == strict.Number && likeVersion.MatchString(v.node.Text):
 		value, _ := ValueOf(v.node.Value())
-		s.Faults.Warnf(v.node.Pos, "this is the number %s; to keep it as it is written, put it in quotes", Text(value))
+		s.Faults.Warn(warning.RoundedNumber, v.node.Pos,
+			"this is the number %s; to keep it as it is written, put it in quotes", Text(value))
 	}
 	return Is(kindOf(v.node.Value()))
 }
@@ -150,7 +153,7 @@ func (s Scope) field(t *Type, key, of string, soft bool, at strict.Pos) *Type {
 		s.Faults.Errorf(at, "%s is %s, so it has no %s%s", of, t.Kinds, key, t.Hint)
 	case ok:
 		if t != nil && t.Caveats[key] != "" && !soft && !s.guarded {
-			s.Faults.Warnf(at, "%s", t.Caveats[key])
+			s.Faults.Warn(warning.MayBeMissing, at, "%s", t.Caveats[key])
 		}
 		return field
 	case t.Absent[key] != "":
@@ -158,7 +161,8 @@ func (s Scope) field(t *Type, key, of string, soft bool, at strict.Pos) *Type {
 	case of == "":
 		s.Faults.Errorf(at, "unknown name %s%s", key, strict.Suggest(key, t.Keys()))
 	case soft && t.lenient:
-		s.Faults.Warnf(at, "the schema of %s does not name %s%s", of, key, strict.Suggest(key, t.Keys()))
+		s.Faults.Warn(warning.NotInSchema, at,
+			"the schema of %s does not name %s%s", of, key, strict.Suggest(key, t.Keys()))
 	default:
 		s.Faults.Errorf(at, "%s has no %s%s", of, key, strict.Suggest(key, t.Keys()))
 	}

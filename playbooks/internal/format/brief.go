@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/strict"
 )
@@ -14,7 +15,8 @@ var ourPlaceholder = regexp.MustCompile(`\{\{\s*(input|event|ticket|run|steps|se
 // them on any other.
 func (b *builder) brief(s *machine.Step, d *stepDecl) {
 	if d.Agent != nil && b.Workspace == nil && !s.ReadOnly {
-		b.faults.Warnf(d.pos("agent"), "with no workspace, the agent starts in a scratch folder and no file that it changes is kept; add workspace: { repo: … }")
+		b.faults.Warn(warning.NoWorkspace, d.pos("agent"),
+			"with no workspace, the agent starts in a scratch folder and no file that it changes is kept; add workspace: { repo: … }")
 	}
 	if d.Tools != nil && d.Agent != nil {
 		b.faults.Errorf(d.pos("tools"), "docket cannot stand between an agent and a server, so it grants none; name the agent's own tools under agent.tools")
@@ -38,7 +40,8 @@ func (b *builder) brief(s *machine.Step, d *stepDecl) {
 	}
 	s.Instructions, s.Repairs = strings.Join(parts, "\n\n"), int(d.Output.OnInvalid)
 	if s.Repairs > 0 && s.Schema == nil && len(d.Checks) == 0 {
-		b.faults.Warnf(d.node.Find("output", "onInvalid").Pos, "with no schema and no checks, no answer is ever invalid; add one of them")
+		b.faults.Warn(warning.NeverInvalid, d.node.Find("output", "onInvalid").Pos,
+			"with no schema and no checks, no answer is ever invalid; add one of them")
 	}
 	if len(d.Tools) > 0 && d.OnInterrupt.probe != nil {
 		b.faults.Errorf(d.pos("onInterrupt"), "a probe cannot know which of the model's calls was interrupted; remove it, or make that call in a tool step")

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -44,7 +45,7 @@ func (b *builder) polls(at strict.Pos, what string) {
 func (b *builder) chats(names []strict.At[string]) {
 	for _, name := range names {
 		if b.names == nil {
-			b.faults.Warnf(name.Pos, "there is no config in which to look up the chat %q", name.Value)
+			b.faults.Warn(warning.NoConfig, name.Pos, "there is no config in which to look up the chat %q", name.Value)
 		} else if known := b.names.Teams.Chats; !slices.Contains(known, name.Value) {
 			b.faults.Errorf(name.Pos, "there is no chat %q under teams.chats in docket.yaml%s", name.Value, strict.Suggest(name.Value, known))
 		}
@@ -69,7 +70,8 @@ func (b *builder) chatSteps() {
 			}
 		}
 		if c := s.decl.Chat; c != nil && c.Read != nil && !run.Class(b.Classification).Above(run.Internal) {
-			b.faults.Warnf(s.decl.pos("chat"), "whoever can see the ticket can decode what this step reads; add classification: confidential to the playbook")
+			b.faults.Warn(warning.ReadableChat, s.decl.pos("chat"),
+				"whoever can see the ticket can decode what this step reads; add classification: confidential to the playbook")
 		}
 		if c := s.decl.Chat; c != nil && c.Text != nil && c.To == nil && b.trigger(run.OnChat) == nil {
 			b.faults.Errorf(s.decl.pos("chat"), "without a chat trigger there is no thread to post in; name a chat with to")

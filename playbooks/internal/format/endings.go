@@ -3,6 +3,7 @@ package format
 import (
 	"slices"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
@@ -60,7 +61,8 @@ func (b *builder) cancelWhen() *eval.Expr {
 		b.faults.Errorf(when.Pos(), "cancelWhen is looked at when the ticket changes, not as time passes; "+
 			"give the step that waits a timeout")
 	case !slices.ContainsFunc(when.Paths(), func(p eval.Path) bool { return p[0] == "ticket" }):
-		b.faults.Warnf(when.Pos(), "this does not read the ticket, so it never changes; write a condition such as ticket.closed")
+		b.faults.Warn(warning.NeverChanges, when.Pos(),
+			"this does not read the ticket, so it never changes; write a condition such as ticket.closed")
 	}
 	return when
 }

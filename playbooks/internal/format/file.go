@@ -60,6 +60,8 @@ type file struct {
 	Finally   block          `yaml:"finally" help:"Steps that run when the run ends in any way, after onFailure. They see run.outcome."`
 	Tests     cases.Block    `yaml:"tests" help:"Cases for docket test."`
 
+	AcceptWarnings strict.Accepted `yaml:"acceptWarnings" help:"The warnings that docket validate is to leave out: each one's name, and the reason."`
+
 	Runner strict.At[string] `yaml:"runner" help:"Where scripts and agents run, unless their step says otherwise. By default, local."`
 	Shell  string            `yaml:"shell" enum:"strict,plain" help:"With strict, scripts stop at their first failure. By default, plain."`
 

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/cases"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
@@ -56,7 +57,7 @@ func Load(file, source string, folder fs.FS, names *Names, shelf Shelf) (*Playbo
 	if b.faults.Failed() {
 		p = nil
 	}
-	return p, b.faults.Sorted()
+	return p, b.AcceptWarnings.Apply(b.faults, true).Sorted()
 }
 
 // Reload reads a playbook that [Load] once accepted. A later docket may find
@@ -217,7 +218,7 @@ func (b *builder) secret(name strict.At[string]) {
 	b.named.Secrets = append(b.named.Secrets, name.Value)
 	switch {
 	case b.names == nil:
-		b.faults.Warnf(name.Pos, "there is no config in which to look up the secret %q", name.Value)
+		b.faults.Warn(warning.NoConfig, name.Pos, "there is no config in which to look up the secret %q", name.Value)
 	case !slices.Contains(b.names.Secrets, name.Value):
 		known := slices.Sorted(slices.Values(b.names.Secrets))
 		b.faults.Errorf(name.Pos, "there is no secret %q under secrets in docket.yaml%s", name.Value, strict.Suggest(name.Value, known))

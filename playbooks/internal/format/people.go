@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -25,11 +26,11 @@ func (b *builder) people(names []strict.At[string]) {
 			b.faults.Errorf(name.Pos, "anyone can choose their display name, so it names nobody; "+
 				"use a group, a mail address or a user id")
 		case run.NamesOne(name.Value) && !onePerson.MatchString(name.Value):
-			b.faults.Warnf(name.Pos, "%q names nobody; write each mail address, playbook or agent alone "+
+			b.faults.Warn(warning.NamesNobody, name.Pos, "%q names nobody; write each mail address, playbook or agent alone "+
 				`and in full, as in [ana@example.com, "*@example.org", playbook:release]`, name.Value)
 		case everyone || run.NamesOne(name.Value):
 		case b.names == nil:
-			b.faults.Warnf(name.Pos, "there is no config in which to look up the group %q", name.Value)
+			b.faults.Warn(warning.NoConfig, name.Pos, "there is no config in which to look up the group %q", name.Value)
 		case !slices.Contains(b.names.Groups, name.Value):
 			known := append(slices.Sorted(slices.Values(b.names.Groups)), "members", "a mail address")
 			b.faults.Errorf(name.Pos, "there is no group %q under groups in docket.yaml%s",

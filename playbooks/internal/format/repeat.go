@@ -3,6 +3,7 @@ package format
 import (
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/machine"
@@ -42,7 +43,7 @@ func (b *builder) rounds(s *machine.Step, d *stepDecl, inside place) {
 	}
 	b.lint(s, inside).Condition(d.Repeat.Until)
 	if d.Repeat.Until == nil && s.Loop.Max > 1 && !s.HoldsApproval() && !b.unusable {
-		b.faults.Warnf(d.Repeat.Max.Pos, "with no until and no approval to revise, there is never a second round; "+
+		b.faults.Warn(warning.SingleRound, d.Repeat.Max.Pos, "with no until and no approval to revise, there is never a second round; "+
 			`add one, as in until: steps.test.status == "succeeded"`)
 	}
 }

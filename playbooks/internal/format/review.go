@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -54,7 +55,8 @@ func (b *builder) drags() {
 		case t == nil, s.Approves && (s.always || s.When != nil && s.readsEvent()), b.OnFailure.begins(s), b.Finally.begins(s):
 			return
 		case acts:
-			b.faults.Warnf(s.decl.ID.Pos, "anyone who can drag a ticket can start step %s, which writes (see the trigger on line %d); put an approval before it, or give it access: read-only", s.ID, t.Pos().Line)
+			b.faults.Warn(warning.UnapprovedWrite, s.decl.ID.Pos,
+				"anyone who can drag a ticket can start step %s, which writes (see the trigger on line %d); put an approval before it, or give it access: read-only", s.ID, t.Pos().Line)
 			return
 		}
 	}
@@ -83,11 +85,13 @@ func (b *builder) budgets(p *Playbook) {
 			sure++
 		}
 		if s.Access == step.Declared && s.Timeout > limit.Work {
-			b.faults.Warnf(s.decl.Timeout.Pos, "the budget ends this step after %s; raise budget.timeoutSeconds", strict.FormatDuration(limit.Work))
+			b.faults.Warn(warning.ShortBudget, s.decl.Timeout.Pos,
+				"the budget ends this step after %s; raise budget.timeoutSeconds", strict.FormatDuration(limit.Work))
 		}
 	}
 	if most := b.Budget.MaxSteps; most.Set() && sure > most.Value {
-		b.faults.Warnf(most.Pos, "a whole run takes at least %d steps, so this budget will not last; raise it", sure)
+		b.faults.Warn(warning.ShortBudget, most.Pos,
+			"a whole run takes at least %d steps, so this budget will not last; raise it", sure)
 	}
 }
 
@@ -102,7 +106,7 @@ func (b *builder) programs(pinned []run.File, folder fs.FS) {
 		switch {
 		case !localProgram.MatchString(program.Value) || !fs.ValidPath(name):
 		case err != nil:
-			b.faults.Warnf(program.Pos, "there is no %s in the playbook's folder", name)
+			b.faults.Warn(warning.MissingProgram, program.Pos, "there is no %s in the playbook's folder", name)
 		case len(pinned) == 0 && remote:
 			b.faults.Errorf(program.Pos, "a runner gets only the playbook's files, and it lists none; add files: [%s]", name)
 		case len(pinned) > 0 && !slices.ContainsFunc(pinned, func(f run.File) bool { return f.Path == name }):

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/checks"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
@@ -116,10 +117,11 @@ func (b *builder) literally(name string, value *eval.Template) {
 	switch word := shellWord.FindString(text); {
 	case value == nil:
 	case name == "PATH" && (relative || strings.Contains(word, "PATH")):
-		b.faults.Warnf(value.Pos(), `this replaces the whole PATH, and $PATH is not expanded in env; `+
+		b.faults.Warn(warning.NotExpanded, value.Pos(), `this replaces the whole PATH, and $PATH is not expanded in env; `+
 			`to add a folder, start the script with PATH="$PWD/bin:$PATH"`)
 	case word != "":
-		b.faults.Warnf(value.Pos(), "%s is not expanded in env; if it should be, export %s in the script", word, name)
+		b.faults.Warn(warning.NotExpanded, value.Pos(),
+			"%s is not expanded in env; if it should be, export %s in the script", word, name)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -16,7 +17,7 @@ func (b *builder) runner(written strict.At[string]) string {
 	}
 	switch {
 	case b.names == nil:
-		b.faults.Warnf(name.Pos, "there is no config in which to look up the runner %q", name.Value)
+		b.faults.Warn(warning.NoConfig, name.Pos, "there is no config in which to look up the runner %q", name.Value)
 	case slices.Contains(b.names.Services.Runners, name.Value):
 	case name.Value == run.KubernetesRunner:
 		b.faults.Errorf(name.Pos, "docket.yaml has no kubernetes section; add one, as in kubernetes: { namespace: docket-jobs, image: IMAGE }")

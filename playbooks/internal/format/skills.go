@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -41,7 +42,7 @@ func (b *builder) skill(name strict.At[string], d *stepDecl) string {
 		var left []string
 		text, left = withFiles(text, folder)
 		if len(left) > 0 {
-			b.faults.Warnf(name.Pos, "the model is not shown %s, since it reads only UTF-8, and %d KiB of a skill; "+
+			b.faults.Warn(warning.PartialSkill, name.Pos, "the model is not shown %s, since it reads only UTF-8, and %d KiB of a skill; "+
 				"mend that, or give the skill to an agent", firstOf(left), maxSkill>>10)
 		}
 	}
@@ -98,7 +99,7 @@ func (b *builder) readBeside(name strict.At[string], file, text string) {
 		return nil
 	})
 	if len(left) > 0 {
-		b.faults.Warnf(name.Pos, "the skill is published without %s; it can have %d files of %d MiB together, "+
+		b.faults.Warn(warning.PartialSkill, name.Pos, "the skill is published without %s; it can have %d files of %d MiB together, "+
 			"and no link or docket.yaml", firstOf(left), maxFiles, maxFilesSize>>20)
 	}
 	if len(c.files) > 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
+	"docket/internal/warning"
 	"docket/playbooks/strict"
 )
 
@@ -122,7 +123,8 @@ func (m *markdown) body(offset int) (tests *strict.Node) {
 		}
 	}
 	if at := likeCase.FindIndex(body); tests == nil && at != nil {
-		m.faults.Warnf(m.pos(offset+at[0]), "this looks like a test case, and docket reads none here; put the cases in a yaml code block under the heading ## Tests")
+		m.faults.Warn(warning.UnreadCase, m.pos(offset+at[0]),
+			"this looks like a test case, and docket reads none here; put the cases in a yaml code block under the heading ## Tests")
 	}
 	return tests
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"docket/internal/text"
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/internal/step"
@@ -199,7 +200,7 @@ func (b *builder) title(d *stepDecl) string {
 		b.faults.Errorf(d.Title.Pos, "a title can have %d characters, and this has %d; put the rest under description",
 			longestTitle, length)
 	} else if strings.Contains(title, "{{") {
-		b.faults.Warnf(d.Title.Pos, "a title is shown as it is written, so remove the {{ }}; "+
+		b.faults.Warn(warning.PlainText, d.Title.Pos, "a title is shown as it is written, so remove the {{ }}; "+
 			"the card adds the item of a forEach by itself")
 	}
 	return title

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/checks"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
@@ -86,7 +87,8 @@ func (b *builder) fetch(d *stepDecl) (Used, *file) {
 		return Used{}, nil
 	}
 	if isPrerelease(wanted.Version) && !isPrerelease(own.Version) {
-		b.faults.Warnf(d.Use.Version.Pos, "a pre-release can change, and docket then refuses this playbook until it has a new version; use a release, or make this one a pre-release too")
+		b.faults.Warn(warning.UsesPrerelease, d.Use.Version.Pos,
+			"a pre-release can change, and docket then refuses this playbook until it has a new version; use a release, or make this one a pre-release too")
 	}
 	decl, faults := decode(used.File, used.Source)
 	if faults.Failed() {
@@ -107,7 +109,8 @@ func (b *builder) admitUse(d *stepDecl, used *file) {
 	}
 	for _, key := range []string{"cancelWhen", "concurrency"} {
 		if used.node.Get(key) != nil {
-			b.faults.Warnf(at, "the %s of %s holds only for its own runs; if this playbook needs one, give it its own", key, name)
+			b.faults.Warn(warning.NotInherited, at,
+				"the %s of %s holds only for its own runs; if this playbook needs one, give it its own", key, name)
 		}
 	}
 	if class := cmp.Or(run.Class(used.Classification), run.Internal); class.Above(run.Class(b.Classification)) {

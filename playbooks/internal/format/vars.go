@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/machine"
@@ -85,7 +86,8 @@ func (b *builder) outputStep(at place) *machine.Step {
 		return nil
 	}
 	if n := b.node.Get("output"); len(n.Pairs) == 1 && n.Get("schema").Get("type") != nil {
-		b.faults.Warnf(n.Pos, `a playbook's output is the value itself, and has no schema; write output: { name: "{{ steps.ID.output }}" }`)
+		b.faults.Warn(warning.OutputAsSchema, n.Pos,
+			`a playbook's output is the value itself, and has no schema; write output: { name: "{{ steps.ID.output }}" }`)
 	}
 	s := &machine.Step{ID: runOutput, Kind: b.Output, ReadOnly: true, Free: true, Result: true}
 	s.Traits = b.Output.Check(b.lint(s, at))

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"docket/internal/text"
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/strict"
@@ -32,7 +33,7 @@ func (b *builder) workspace() *machine.Workspace {
 		b.secret(w.Secret)
 	}
 	if w.Continue.Value && w.Branch == nil {
-		b.faults.Warnf(w.Continue.Pos, "each run has a new branch, so there is none to continue; "+
+		b.faults.Warn(warning.NothingToContinue, w.Continue.Pos, "each run has a new branch, so there is none to continue; "+
 			`name one that runs share, as in branch: "agent/{{ ticket.id }}"`)
 	}
 	b.author(w.Author)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
 	"docket/playbooks/internal/step"
@@ -47,7 +48,8 @@ func (a *Agent) Check(l step.Lint) step.Traits {
 		}
 	}
 	if l.Services == nil {
-		l.Faults.Warnf(a.Use.Pos, "there is no config in which to look up the agent %q, and which limits it can enforce", a.Use.Value)
+		l.Faults.Warn(warning.NoConfig, a.Use.Pos,
+			"there is no config in which to look up the agent %q, and which limits it can enforce", a.Use.Value)
 	} else if c, err := grant.Coder(*l.Services, a.Use.Value, l.Class); err != nil {
 		l.Faults.Errorf(a.Use.Pos, "%v", err)
 	} else if c.Type != run.ClaudeCode {
@@ -80,7 +82,8 @@ func (a *Agent) checkLimits(l step.Lint, kind run.CoderType) {
 		}
 	}
 	if blind != nil {
-		l.Faults.Warnf(a.Use.Pos, "the agent %s does not say what it uses while it works, so %s cannot stop it; bound the step with timeout", a.Use.Value, strict.Or(blind))
+		l.Faults.Warn(warning.UnenforcedLimit, a.Use.Pos,
+			"the agent %s does not say what it uses while it works, so %s cannot stop it; bound the step with timeout", a.Use.Value, strict.Or(blind))
 	}
 }
 

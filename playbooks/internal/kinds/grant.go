@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
 	"docket/playbooks/internal/step"
@@ -144,7 +145,8 @@ func (g *Grant) check(l step.Lint, earlier []Grant) {
 	}):
 		l.Faults.Errorf(g.Pos, "%s/%s is granted twice; keep one of the two", g.Server.Value, cmp.Or(g.Tool, g.Profile))
 	case g.Classification != "" && l.Class.Above(g.Classification):
-		l.Faults.Warnf(g.Pos, "the playbook is %s, so every call under this grant is denied", cmp.Or(l.Class, run.Internal))
+		l.Faults.Warn(warning.DeniedGrant, g.Pos,
+			"the playbook is %s, so every call under this grant is denied", cmp.Or(l.Class, run.Internal))
 	default:
 		checkGrant(l, g.Server.Pos, g.plain())
 	}
@@ -157,7 +159,7 @@ func (g *Grant) check(l step.Lint, earlier []Grant) {
 func checkGrant(l step.Lint, at strict.Pos, g run.Grant) {
 	services := cmp.Or(l.Services, &run.Services{})
 	if err := grant.Check(*services, g, l.ReadOnly); err != nil && l.Services == nil && !services.BuiltIn(g.Server) {
-		l.Faults.Warnf(at, "there is no config in which to look up the server %q", g.Server)
+		l.Faults.Warn(warning.NoConfig, at, "there is no config in which to look up the server %q", g.Server)
 	} else if err != nil {
 		l.Faults.Errorf(at, "%v", err)
 	}
@@ -184,6 +186,7 @@ func (c Constraint) check(l step.Lint) {
 		c.Minimum != nil && c.Maximum != nil && c.Minimum.value > c.Maximum.value:
 		l.Faults.Errorf(c.Pos, "no value can meet all of these limits; check that they fit one type, and that each minimum is below its maximum")
 	case re != nil && !strings.HasPrefix(re.String(), "^"):
-		l.Faults.Warnf(c.Pos, "the pattern %s may match anywhere in the text; put ^ before it and $ after it", re)
+		l.Faults.Warn(warning.UnanchoredPattern, c.Pos,
+			"the pattern %s may match anywhere in the text; put ^ before it and $ after it", re)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
 	"docket/playbooks/internal/step"
@@ -77,16 +78,18 @@ func (m *Model) checkProvider(l step.Lint) {
 		l.Faults.Errorf(m.Provider.Pos, "give both provider and name, as in { provider: %s, name: %s }", provider, cmp.Or(name, "MODEL"))
 		return
 	case m.Simulation != nil && (l.Services == nil || !m.simulated(*l.Services)):
-		l.Faults.Warnf(m.Simulation.Pos, "only the provider simulated reads a simulation; %s is really asked", m.Provider.Value)
+		l.Faults.Warn(warning.UnreadSimulation, m.Simulation.Pos,
+			"only the provider simulated reads a simulation; %s is really asked", m.Provider.Value)
 	}
 	if l.Services == nil {
-		l.Faults.Warnf(m.Provider.Pos, "there is no config in which to look up the provider %q", m.Provider.Value)
+		l.Faults.Warn(warning.NoConfig, m.Provider.Pos,
+			"there is no config in which to look up the provider %q", m.Provider.Value)
 	} else if p, err := grant.Provider(*l.Services, m.Provider.Value, l.Class); err != nil {
 		l.Faults.Errorf(m.Provider.Pos, "%v", err)
 	} else if _, err := grant.Price(p, m.Name.Value, l.Priced || l.Services.Priced); err != nil {
 		l.Faults.Errorf(m.Name.Pos, "%v", err)
 	} else if key := asksForThinking.FindSubmatch(l.Schema.Document()); key != nil && p.Type == run.Anthropic {
-		l.Faults.Warnf(m.Name.Pos, "Anthropic's models may refuse to fill in the output's key %s; "+
+		l.Faults.Warn(warning.RefusableKey, m.Name.Pos, "Anthropic's models may refuse to fill in the output's key %s; "+
 			"call it explanation, and ask for a short one", key[1])
 	}
 }

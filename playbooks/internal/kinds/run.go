@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -74,7 +75,8 @@ func (r *Run) Check(l step.Lint) step.Traits {
 		if at != nil {
 			l.Faults.Errorf(n.Within(at[0]), `{{ }} is never expanded in a script, where ticket text could become a command; %s`, fix)
 		} else if r.isList() && variable.MatchString(n.Text) {
-			l.Faults.Warnf(n.Pos, `no shell reads a list, so the program gets %s as it stands; write a script, as in run: 'program "%[1]s"'`, n.Text)
+			l.Faults.Warn(warning.NotExpanded, n.Pos,
+				`no shell reads a list, so the program gets %s as it stands; write a script, as in run: 'program "%[1]s"'`, n.Text)
 		}
 	}
 	if !r.isList() {
@@ -89,7 +91,7 @@ func (r *Run) checkScript(l step.Lint, script *strict.Node) {
 		r.argv = []string{"sh", "-c", strictShell, "sh", script.Text}
 	}
 	if m := shebang.FindStringSubmatch(script.Text); m != nil && m[1] != "sh" {
-		l.Faults.Warnf(script.Pos,
+		l.Faults.Warn(warning.NeedsBash, script.Pos,
 			"sh runs this script, whatever its #! says; put it in a file, or write run: [%s, -c, SCRIPT]", m[1])
 	} else if !ourData.MatchString(script.Text) {
 		lintScript(script, l.Strict, l.Faults)

@@ -9,6 +9,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"docket/internal/warning"
 	"docket/playbooks/strict"
 )
 
@@ -27,14 +28,14 @@ func lintScript(n *strict.Node, isStrict bool, faults *strict.Faults) {
 		return
 	}
 	script, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(n.Text), "")
-	warn := func(at syntax.Pos, format string, args ...any) {
-		faults.Warnf(n.Within(int(at.Offset())), format, args...)
+	warn := func(name warning.Name, at syntax.Pos, format string, args ...any) {
+		faults.Warn(name, n.Within(int(at.Offset())), format, args...)
 	}
 	const onlyBash = "sh runs this script, and %s may need bash; do without, or write run: [bash, -ec, SCRIPT]"
 	if other, ok := errors.AsType[syntax.LangError](err); ok {
-		warn(other.Pos, onlyBash, other.Feature)
+		warn(warning.NeedsBash, other.Pos, onlyBash, other.Feature)
 	} else if broken, ok := errors.AsType[syntax.ParseError](err); ok {
-		warn(broken.Pos, "sh may not be able to read this script: %s", broken.Text)
+		warn(warning.ScriptSyntax, broken.Pos, "sh may not be able to read this script: %s", broken.Text)
 	}
 	if err != nil {
 		return
@@ -45,18 +46,21 @@ func lintScript(n *strict.Node, isStrict bool, faults *strict.Faults) {
 		words := commandWords(node)
 		switch name := words[0]; {
 		case name == "source":
-			warn(node.Pos(), onlyBash, name)
+			warn(warning.NeedsBash, node.Pos(), onlyBash, name)
 		case name == "set" && slices.Contains(words, "pipefail") && !isStrict:
-			warn(node.Pos(), "not every sh has pipefail, and one without it stops here; write shell: strict in its place")
+			warn(warning.NeedsBash, node.Pos(),
+				"not every sh has pipefail, and one without it stops here; write shell: strict in its place")
 		case name == "tee" && !isStrict && strings.HasSuffix(strings.TrimSpace(n.Text[:node.Pos().Offset()]), "|"):
-			warn(node.Pos(), "tee hides a failure of the command before it, even after set -e; add shell: strict")
+			warn(warning.HiddenFailure, node.Pos(),
+				"tee hides a failure of the command before it, even after set -e; add shell: strict")
 		}
 		if words[0] == "set" && slices.ContainsFunc(words, errexit.MatchString) {
 			stopsFrom = min(stopsFrom, node.Pos().Offset())
 		}
 	}
 	if s := overlooked(script.Stmts, false); s != nil && !isStrict && s.Pos().Offset() < stopsFrom {
-		warn(s.Pos(), "if this command fails, the script goes on and can still pass; add shell: strict, or start with set -e")
+		warn(warning.HiddenFailure, s.Pos(),
+			"if this command fails, the script goes on and can still pass; add shell: strict, or start with set -e")
 	}
 }
 

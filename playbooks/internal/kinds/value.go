@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/strict"
@@ -35,7 +36,7 @@ var bareExpression = regexp.MustCompile(`^(?:\w+\()*(?:steps\.\w+\.(?:output|sta
 // warnOfBareExpressions finds text that was meant to be computed, as a when is.
 func warnOfBareExpressions(l step.Lint, n *strict.Node) {
 	if n.Kind == strict.String && bareExpression.MatchString(n.Text) && !strings.Contains(n.Text, "{{") {
-		l.Faults.Warnf(n.Pos, `this is plain text; to compute it, write "{{ %s }}"`, n.Text)
+		l.Faults.Warn(warning.PlainText, n.Pos, `this is plain text; to compute it, write "{{ %s }}"`, n.Text)
 	}
 	for _, item := range n.Items {
 		warnOfBareExpressions(l, item)

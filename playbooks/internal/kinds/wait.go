@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -52,7 +53,8 @@ func (w *Wait) Check(l step.Lint) step.Traits {
 	case w.Until.ReadsClock():
 		l.Faults.Errorf(w.Until.Pos(), `until is looked at when the ticket changes, not as time passes; use for: "{{ date(…) - now() }}"`)
 	case !reads(w.Until, func(p eval.Path) bool { return p[0] == "ticket" }):
-		l.Faults.Warnf(w.Until.Pos(), "this does not read the ticket, so if it is false it stays false")
+		l.Faults.Warn(warning.NeverChanges, w.Until.Pos(),
+			"this does not read the ticket, so if it is false it stays false")
 	}
 	traits := step.Traits{Access: step.Reads, Waits: true, Output: eval.ObjectOf(map[string]*eval.Type{})}
 	traits.Window = w.Window != nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 )
@@ -20,7 +21,8 @@ func (l Lint) Attached(files *eval.Data) {
 			`to pick one by its name, write "{{ filter(steps.plan.files, .name == 'plan.txt') }}"`)
 	}
 	if l.Class.Above(run.Internal) {
-		l.Faults.Warnf(files.Node().Pos, "the playbook is %s, and anyone who has the address of an attachment can read it", l.Class)
+		l.Faults.Warn(warning.PublicAttachment, files.Node().Pos,
+			"the playbook is %s, and anyone who has the address of an attachment can read it", l.Class)
 	}
 }
 

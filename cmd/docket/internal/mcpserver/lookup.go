@@ -106,6 +106,7 @@ type fault struct {
 	Col     int    `json:"col,omitempty"`
 	Message string `json:"message"`
 	Warning bool   `json:"warning,omitempty"`
+	Name    string `json:"name,omitempty"` // by which acceptWarnings takes it
 }
 
 // validate reads nothing of this machine, so it shows a model no file that its client would not.
@@ -122,7 +123,7 @@ func validate(_ context.Context, _ *outside.Client, in validateArgs) (findings, 
 	_, faults := playbooks.Shelf{FS: files}.Parse(files, name, "", nil)
 	out := findings{Valid: !faults.Failed(), Faults: []fault{}}
 	for _, f := range faults.Sorted()[:min(len(faults.Sorted()), most)] {
-		out.Faults = append(out.Faults, fault{f.File, f.Line, f.Col, f.Message, f.Warning})
+		out.Faults = append(out.Faults, fault{f.File, f.Line, f.Col, f.Message, f.Warning, string(f.Name)})
 	}
 	return out, nil
 }

@@ -192,6 +192,7 @@ func (p *Plan) yaml() []byte {
 	}
 	line("key: ${"+keyVariable+"}", "from .env; it signs every record")
 	out.WriteString(`playbooks: ./playbooks
+publish: { tests: required } # a version whose own cases fail is not published
 
 # Name the people whom playbooks can allow, or ask for approval:
 # groups:

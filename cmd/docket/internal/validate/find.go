@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 )
 
-// OwnConfig returns the docket.yaml beside or above all of some playbooks, or "" if they
+// ownConfig returns the docket.yaml beside or above all of some playbooks, or "" if they
 // have none or different ones.
-func OwnConfig(paths []string) (found string) {
+func ownConfig(paths []string) (found string) {
 	for i, path := range paths {
 		own := nearestConfig(path)
 		if i > 0 && absolute(own) != absolute(found) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"docket/clickup"
+	"docket/internal/warning"
 	"docket/playbooks"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -26,7 +27,8 @@ func (c *checker) together() {
 		return
 	}
 	if _, err := playbooks.Sandbox(); err != nil {
-		c.Faults.Warnf(strict.Pos{File: "docket"}, "this machine has no sandbox, so here read-only is not enforced and steps can read the config: %v", err)
+		c.Faults.Warn(warning.NoSandbox, strict.Pos{File: "docket"},
+			"this machine has no sandbox, so here read-only is not enforced and steps can read the config: %v", err)
 	}
 }
 

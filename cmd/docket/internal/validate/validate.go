@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"docket/daemon/config"
+	"docket/internal/warning"
 	"docket/playbooks"
 	"docket/playbooks/strict"
 )
@@ -29,9 +30,23 @@ type File struct {
 
 // Check checks the playbooks at paths, or else those that the config names. A
 // config among the paths takes the place of the one at configPath. That may be missing
-// unless it is required, and the playbooks' [OwnConfig] then counts, unless they load
+// unless it is required, and the playbooks' own config then counts, unless they load
 // only without it.
 func Check(configPath string, required bool, paths []string) Report {
+	return firstThatFits(configPath, required, false, paths)
+}
+
+// Load is [Check] for those who only need the playbooks. It also turns to their own config if
+// they do not load with one that is not required, and it leaves out all warnings.
+func Load(configPath string, required bool, paths []string) Report {
+	report := firstThatFits(configPath, required, true, paths)
+	report.Faults = slices.DeleteFunc(report.Faults, func(f strict.Fault) bool { return f.Warning })
+	return report
+}
+
+// firstThatFits checks the playbooks with the first config that could be meant. If they load
+// only with the second, it reports on that.
+func firstThatFits(configPath string, required, orOwn bool, paths []string) Report {
 	c := checker{Report: Report{Settings: new(config.Default())}}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		if !isConfig(path) {
@@ -44,34 +59,40 @@ func Check(configPath string, required bool, paths []string) Report {
 		}
 		return true
 	})
-	if required || exists(configPath) {
-		return c.check(configPath, required, paths)
+	own := ownConfig(paths)
+	first, second := configPath, configPath
+	switch {
+	case required:
+	case !exists(configPath):
+		first, second = own, ""
+	case orOwn && own != "":
+		second = own
 	}
-	own := OwnConfig(paths)
-	report := c.check(own, false, paths)
-	if own == "" || !report.Faults.Failed() {
+	report := c.check(first, required, paths)
+	if first == second || !report.Faults.Failed() {
 		return report
 	}
-	without := c.check("", false, paths)
-	if without.Faults.Failed() {
+	other := c.check(second, false, paths)
+	if other.Faults.Failed() {
 		return report
 	}
-	without.Faults.Warnf(strict.Pos{File: own},
-		"the playbooks do not load with this config, so it is left out; to see why, add --config %s", own)
-	return without
+	other.Faults.Warn(warning.OtherConfig, strict.Pos{File: first},
+		"the playbooks do not load with this config, so it is left out; to see why, add --config %s", first)
+	return other
 }
 
 // check leaves its receiver as it was, so that one config can be tried after another.
 func (c checker) check(configPath string, required bool, paths []string) Report {
 	c.config(configPath, required)
-	if len(paths) == 0 && c.folder != "" {
+	whole := len(paths) == 0
+	if whole && c.folder != "" {
 		paths = []string{c.folder}
 	}
 	for _, path := range paths {
 		c.path(path)
 	}
 	c.together()
-	c.Faults = c.Faults.Sorted()
+	c.Faults = c.Settings.Accepted.Apply(c.Faults, whole).Sorted()
 	return c.Report
 }
 
