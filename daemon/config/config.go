@@ -87,7 +87,7 @@ type ClickUp struct {
 // Publish says what a playbook's version must show before it is published.
 type Publish struct {
 	TestsRequired bool          // a version whose cases fail is not published
-	Timeout       time.Duration // for all the cases of one version
+	Timeout       time.Duration // for all the cases of one version; 0 is the default
 }
 
 // State is where in a comment its record stands.
@@ -121,7 +121,6 @@ func Default() Config {
 		MaxCostUsdPerDay: 50,
 		MaxSteps:         32,
 		MaxFileBytes:     run.MaxFileBytes,
-		Publish:          Publish{Timeout: time.Minute},
 		Timezone:         time.UTC,
 		LogLevel:         zapcore.InfoLevel,
 	}
