@@ -41,6 +41,8 @@ type world struct {
 	stepTime time.Duration     // how long a step takes
 	leave    func() run.Result // what it comes to, if not a plain success
 
+	playbooks fstest.MapFS // those that docket serves
+
 	steps   atomic.Int64 // finished
 	refused atomic.Int64 // replies of 429
 	starts  int
@@ -72,7 +74,7 @@ func simulate(b *testing.B, o clickupsim.Options, tickets int, f func(*world)) {
 func newWorld(t testing.TB, o clickupsim.Options, tickets int) *world {
 	o.NoLog = true
 	w := &world{TB: t, sim: clickupsim.New(o), rand: rand.New(rand.NewPCG(1, 2)), requests: map[string]int{}, crash: func() {}}
-	w.writes = map[string]int{}
+	w.writes, w.playbooks = map[string]int{}, playbookFiles()
 	w.bot = w.sim.AddUser(clickupsim.User{Name: "docket", Token: token})
 	w.ana = w.sim.AddUser(clickupsim.User{Name: "Ana", Email: "ana@example.com"})
 	w.list = w.sim.AddList(clickupsim.List{Name: "Work", Statuses: clickupsim.Statuses("to do", "ready", "done")})
@@ -112,7 +114,7 @@ func docket(ctx context.Context, w *world, via http.RoundTripper) {
 	cfg.Key, cfg.ClickUp.URL, cfg.ClickUp.Token = strings.Repeat("k", 32), clickupsim.URL, token
 	cfg.ClickUp.Workspace, cfg.ClickUp.Lists = w.sim.Workspace(), []string{w.list}
 	process := &daemon.Process{Host: "here", PID: 1, Alive: func(int) bool { return false }}
-	if err := daemon.Run(ctx, daemon.Options{Config: &cfg, Transport: via, Performer: w, Playbooks: playbookFiles(), Process: process}); err != nil {
+	if err := daemon.Run(ctx, daemon.Options{Config: &cfg, Transport: via, Performer: w, Playbooks: w.playbooks, Process: process}); err != nil {
 		w.Error(err)
 	}
 }
