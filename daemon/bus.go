@@ -57,7 +57,7 @@ func (t *Teams) Members(ctx context.Context, chat string) ([]teams.User, error) 
 // sync reads the bus, and rides out a few failures.
 func (t *Teams) sync(ctx context.Context, since time.Duration) error {
 	if t.account.Config.Bus.Chat == "" {
-		return errors.New("the config has no teams.bus; docs/teams.md says how to set one up")
+		return errors.New("the config has no teams.bus; docs/bus.md says how to set one up")
 	}
 	return retry.Tries(5).Do(ctx, teams.Transient, func() error {
 		_, err := t.account.Me(ctx)
