@@ -93,7 +93,7 @@ func (b *Bus) unmarshal(payload []byte) (*Record, error) {
 }
 
 // marshal is json.Marshal without the escapes that only HTML needs.
-func marshal[T Record | run.Run](v T) ([]byte, error) {
+func marshal[T Record | *run.Run | *run.Step | pack](v T) ([]byte, error) {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)

@@ -199,7 +199,7 @@ func (l *Ledger) fold(ctx context.Context, c *whole) error {
 		return l.retire(ctx, c)
 	}
 	r := *c.Run
-	if c.outlined() {
+	if c.outlined() || c.Packed != nil && r.Progress == run.Append {
 		var err error
 		if r, err = l.Load(ctx, c.Snapshot); err != nil {
 			return err

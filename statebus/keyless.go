@@ -41,5 +41,5 @@ func (e Entry) Shown() string { return e.Body[:max(len(e.Body)-1, 0)].String() }
 func (s Snapshot) OutputSpilled() bool {
 	_, whole := s.Spilled[wholeRun]
 	_, output := s.Spilled["result"]
-	return whole || output
+	return whole || output || s.Packed != nil && s.Packed.Result
 }

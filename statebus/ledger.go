@@ -35,6 +35,7 @@ type Ledger struct {
 
 	desks   map[string]desk // by run
 	uploads uploads
+	packs   map[string]packs // by run, while it is open
 
 	cards    map[string]*whole   // by comment id
 	outcomes map[question]string // of the questions that are closed
@@ -57,6 +58,7 @@ func (b *Bus) Ledger(ticket string) *Ledger {
 		topics: map[string]time.Time{}, records: map[string]*trace{}, damaged: map[string]Damage{},
 		inbox: map[string]Message{}, heard: map[string]string{}, threads: map[string]thread{},
 		desks: map[string]desk{}, uploads: uploads{}, cards: map[string]*whole{}, outcomes: map[question]string{},
+		packs: map[string]packs{},
 	}
 }
 

@@ -33,6 +33,7 @@ type Record struct {
 
 	Run     *run.Run        `json:"run,omitempty"`
 	Spilled map[string]Blob `json:"spilled,omitempty"` // the parts of Run that are in attachments
+	Packed  *Packed         `json:"packed,omitempty"`  // and those that are in packs
 	Seen    *Sighting       `json:"seen,omitempty"`    // the change that started Run, or that did not start one
 
 	Closed *Closed `json:"closed,omitempty"` // the question that Run had before this comment, and no longer has

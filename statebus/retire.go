@@ -43,7 +43,7 @@ func (l *Ledger) mayRetire(c *whole) bool {
 func (l *Ledger) retire(ctx context.Context, c *whole) error {
 	s := l.runs[c.Run.ID]
 	r := *s.Run
-	if s.outlined() {
+	if s.outlined() || s.Packed != nil {
 		var err error
 		if r, err = l.Load(ctx, s); err != nil {
 			return err

@@ -146,6 +146,9 @@ func (l *Ledger) Save(ctx context.Context, r run.Run, o Occasion) (run.Run, erro
 	d.was = now
 	l.desks[r.ID] = d
 	l.wrote(d.slot, draft)
+	if r.State.Ended() {
+		delete(l.packs, r.ID)
+	}
 	r, err = reread(r)
 	return asked(r, d.slot.Date), err
 }

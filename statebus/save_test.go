@@ -106,7 +106,7 @@ func TestLargeRunsComeBackWhole(t *testing.T) {
 			for i := range 500 {
 				r.Steps = append(r.Steps, run.Step{Path: fmt.Sprint("s", i), Status: run.StepSucceeded, Output: noise(uint64(i), 60)})
 			}
-		}, 2},
+		}, 1},
 	}
 	for name, c := range cases {
 		for _, confidential := range []bool{false, true} {

@@ -13,7 +13,6 @@ import (
 	"docket/clickup"
 	"docket/playbooks/run"
 	"docket/statebus/card"
-	"docket/statebus/internal/seal"
 )
 
 const (
@@ -21,8 +20,15 @@ const (
 	// large values out is not enough. The record keeps an outline.
 	wholeRun = "run"
 
-	// minSpill is the size below which a value is not worth an attachment.
-	minSpill = 400
+	// maxSpilled is how many values of a run may have an attachment each.
+	maxSpilled = 4
+
+	// fewSteps is how many steps stay in a record whose values are in packs.
+	fewSteps = 40
+
+	// maxWeight is the size of all the values that a record holds itself, however well they
+	// compress: each save compresses them again.
+	maxWeight = 256 << 10
 )
 
 // uploads remembers which contents a ticket's attachments already hold, so that
@@ -38,68 +44,129 @@ func (b *Bus) cardStyle() card.Style {
 // Shows reports whether the card that is written for a run has room for its question.
 func (b *Bus) Shows(r run.Run) bool { return card.Shows(r, b.cardStyle()) }
 
-// fit returns a draft of rec and its card that fits into a comment. It moves the
-// largest values of the run into attachments, and uploads those first, so that
-// no record ever names one that is not there.
+// fit returns a draft of rec and its card that fits into a comment. What does not fit
+// moves into attachments, which are uploaded first, so that no record ever names one that
+// is not there: a few values each into its own, more into packs, and at last all of it.
 func (l *Ledger) fit(ctx context.Context, rec Record, said clickup.Body) (Draft, error) {
 	style := l.bus.cardStyle()
 	if rec.Run.Question() == nil { // A question has been promised all the room.
 		style.Limit -= length(said)
 	}
-	text := append(card.Render(*rec.Run, style), said...)
 	rec.Kept = len(said)
+	d := Draft{append(card.Render(*rec.Run, style), said...), rec}
 
-	lean := *rec.Run
-	lean.Steps = slices.Clone(lean.Steps)
-	for i, s := range lean.Steps {
-		lean.Steps[i].Rounds = s.Rounds.Clone()
-	}
-	rec.Run, rec.Spilled = &lean, map[string]Blob{}
-	fits := func() bool {
-		body, err := l.bus.encode(l.ticket, text, rec)
-		return err == nil && length(body)+headroom <= l.bus.Limit()
-	}
-
-	values := maps.Collect(lean.Values())
-	total := 0
-	for _, v := range values {
-		total += len(*v)
-	}
-	for _, name := range slices.SortedFunc(maps.Keys(values), func(a, b string) int {
-		return cmp.Or(cmp.Compare(len(*values[b]), len(*values[a])), cmp.Compare(a, b))
-	}) {
-		v := values[name]
-		if total <= seal.MaxPayload/16 && fits() {
-			return Draft{text, rec}, nil
+	if _, packed := l.packs[rec.Run.ID]; !packed {
+		if lean, fits, err := l.spill(ctx, d); fits || err != nil {
+			return lean, err
 		}
-		if len(*v) < minSpill {
-			break
-		}
-		if strings.HasPrefix(name, "files/") {
-			total, *v = total-len(*v), nil // The step's archive has the list too.
-			continue
-		}
-		blob, err := l.upload(ctx, *v)
-		if errors.Is(err, clickup.ErrStorage) && strings.HasPrefix(name, "log/") {
-			total, *v = total-len(*v), nil // That the step has failed matters more than its log.
-			continue
-		} else if err != nil {
-			return Draft{}, err
-		}
-		total -= len(*v)
-		rec.Spilled[name], *v = blob, nil
 	}
-	if fits() {
-		return Draft{text, rec}, nil
+	lean, fits, err := l.pack(ctx, d)
+	if errors.Is(err, clickup.ErrStorage) {
+		d.Record.Run = detach(*rec.Run)
+		for name, v := range large(d.Record.Run) {
+			if isFileList(name) || isLog(name) {
+				*v = nil
+			}
+		}
+		lean, fits, err = l.pack(ctx, d)
+	}
+	if fits || err != nil {
+		return lean, err
 	}
 
-	data, err := marshal(rec)
+	data, err := marshal(lean.Record)
 	if err != nil {
 		return Draft{}, err
 	}
 	blob, err := l.bus.Attach(ctx, l.ticket, data)
-	rec.Run, rec.Spilled = outline(lean), map[string]Blob{wholeRun: blob}
-	return Draft{text, rec}, err
+	d.Record.Run, d.Record.Spilled = outline(*rec.Run), map[string]Blob{wholeRun: blob}
+	return d, err
+}
+
+// isFileList reports whether a value can be left out, since the step's archive has it too.
+func isFileList(name string) bool { return strings.HasPrefix(name, "files/") }
+
+// isLog reports whether a value can be left out if ClickUp's storage is full. That a step
+// has failed matters more than its log.
+func isLog(name string) bool { return strings.HasPrefix(name, "log/") }
+
+func (l *Ledger) fits(d Draft) bool {
+	if weight(d.Record.Run) > maxWeight {
+		return false
+	}
+	body, err := l.bus.encode(l.ticket, d.Text, d.Record)
+	return err == nil && length(body)+headroom <= l.bus.Limit()
+}
+
+// spill gives the largest values of a run an attachment each. It uploads nothing unless
+// a few of those make the record fit.
+func (l *Ledger) spill(ctx context.Context, d Draft) (_ Draft, fits bool, _ error) {
+	rec := &d.Record
+	rec.Run, rec.Spilled = detach(*rec.Run), map[string]Blob{}
+	values, moved := maps.Collect(large(rec.Run)), map[string]run.JSON{}
+	names := slices.SortedFunc(maps.Keys(values), func(a, b string) int {
+		return cmp.Or(cmp.Compare(len(*values[b]), len(*values[a])), cmp.Compare(a, b))
+	})
+	for ; !l.fits(d); names = names[1:] {
+		if len(names) == 0 || len(moved) == maxSpilled && !isFileList(names[0]) {
+			return d, false, nil
+		}
+		name := names[0]
+		if !isFileList(name) {
+			moved[name], rec.Spilled[name] = *values[name], standIn([]byte(name))
+		}
+		*values[name] = nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(moved)) {
+		switch blob, err := l.upload(ctx, moved[name]); {
+		case err == nil:
+			rec.Spilled[name] = blob
+		case errors.Is(err, clickup.ErrStorage) && isLog(name):
+			delete(rec.Spilled, name)
+		default:
+			return d, false, err
+		}
+	}
+	return d, len(moved) == 0 || l.fits(d), nil
+}
+
+// standIn returns a blob that takes as much room in a record as a real one will.
+func standIn(seed []byte) Blob { return Blob{SHA256: blobOf(seed).SHA256, Size: 1_234_567} }
+
+// pack leaves out of a record what its run's packs hold, and writes another pack if the
+// rest does not fit. A crash after that leaves an attachment that nothing names.
+func (l *Ledger) pack(ctx context.Context, d Draft) (_ Draft, fits bool, _ error) {
+	r := d.Record.Run
+	have, packed := l.packs[r.ID]
+	lean := d
+	if packed {
+		lean.Record = have.subtract(d.Record)
+	}
+	if l.fits(lean) {
+		return lean, true, nil
+	}
+
+	values, steps, err := cut(*r)
+	if err != nil {
+		return d, false, err
+	}
+	fitsBeside := func(p packs) bool { return l.fits(Draft{d.Text, p.subtract(d.Record)}) }
+	next, will := have.with(values, nil)
+	if len(steps) > fewSteps || !fitsBeside(will) {
+		next, will = have.with(values, steps)
+		if weight(lean.Record.Run) < l.bus.Limit() && !fitsBeside(will) {
+			return lean, false, nil // No pack would save it from moving whole.
+		}
+	}
+	data, err := marshal(next)
+	if err != nil {
+		return d, false, err
+	}
+	if will.blobs[len(will.blobs)-1], err = l.bus.Attach(ctx, l.ticket, data); err != nil {
+		return d, false, err
+	}
+	l.packs[r.ID], lean.Record = will, will.subtract(d.Record)
+	return lean, l.fits(lean), nil
 }
 
 // headroom covers the fields that Write adds to a record.
@@ -141,31 +208,43 @@ func (l *Ledger) Load(ctx context.Context, s Snapshot) (run.Run, error) {
 		}
 	}
 	r, err := reread(*rec.Run)
+	switch {
+	case err != nil:
+	case rec.Packed != nil:
+		err = l.unpack(ctx, &r, *rec.Packed)
+	case len(rec.Spilled) > 0:
+		err = l.unspill(ctx, &r, rec.Spilled)
+	}
 	if err == nil {
 		err = l.bus.Archives(l.ticket).relist(ctx, r.Steps)
 	}
-	if err != nil || len(rec.Spilled) == 0 {
-		return asked(r, s.Date), err
-	}
-	content, err := l.bus.Fetch(ctx, l.ticket, slices.Collect(maps.Values(rec.Spilled))...)
+	return asked(r, s.Date), err
+}
+
+func (l *Ledger) unspill(ctx context.Context, r *run.Run, spilled map[string]Blob) error {
+	content, err := l.bus.Fetch(ctx, l.ticket, slices.Collect(maps.Values(spilled))...)
 	if err != nil {
-		return r, err
+		return err
 	}
 	for name, v := range r.Values() {
-		if blob, ok := rec.Spilled[name]; ok {
+		if blob, ok := spilled[name]; ok {
 			*v = content[blob]
 			l.uploads[sha256.Sum256(*v)] = blob
 		}
 	}
-	return asked(r, s.Date), nil
+	return nil
 }
 
-// reread returns r as it comes back from storage. It shares nothing with r.
-func reread(r run.Run) (run.Run, error) {
-	var out run.Run
-	data, err := marshal(r)
-	if err == nil {
-		err = json.Unmarshal(data, &out)
+// unpack completes r from its packs, on which its next records then build.
+func (l *Ledger) unpack(ctx context.Context, r *run.Run, packed Packed) error {
+	p, err := l.bus.fetchPacks(ctx, l.ticket, packed.In)
+	if err != nil {
+		return err
 	}
-	return out, err
+	if _, known := l.packs[r.ID]; !known && !l.runs[r.ID].ended() {
+		l.packs[r.ID] = p
+	}
+	return p.restore(r, packed)
 }
+
+func (s Snapshot) ended() bool { return s.Run == nil || s.Run.State.Ended() }

@@ -65,7 +65,7 @@ func BenchmarkOutputs(b *testing.B) {
 						return run.Result{Output: printer.print(rand.New(rand.NewPCG(seed.Add(1), 0)))}
 					}
 					w.playbooks = fstest.MapFS{"print.yaml": {Data: []byte("{apiVersion: docket/v1, kind: Playbook, " +
-						"name: print, version: 1.0.0, budget: {steps: 1000}, steps: [" + shape.steps + "]}")}}
+						"name: print, version: 1.0.0, steps: [" + shape.steps + "]}")}}
 					w.serve(docket)
 					start := cpu()
 					w.ask(w.tickets[0], "!run print", "succeeded")

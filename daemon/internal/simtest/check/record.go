@@ -24,6 +24,7 @@ type Payload struct {
 	Answers []string
 	Run     *Run
 	Spilled map[string]struct{ SHA256 string }
+	Packed  *Packed
 	Seen    struct{ Playbook string }
 	Folded  *struct{ Run string }
 	Spent   bool
@@ -195,7 +196,7 @@ func (h *History) decode(c clickupsim.Change) (*Record, error) {
 	}
 	for name, blob := range r.Spilled {
 		content, ok := h.blobs[blob.SHA256]
-		if !ok {
+		if !ok && r.Packed == nil {
 			return nil, fmt.Errorf("it names an attachment for %q that was not uploaded before it", name)
 		}
 		if name == "run" {
@@ -203,8 +204,11 @@ func (h *History) decode(c clickupsim.Change) (*Record, error) {
 			if err := json.Unmarshal(content, &whole); err != nil {
 				return nil, err
 			}
-			r.Run = whole.Run
+			r.Run, r.Packed = whole.Run, whole.Packed
 		}
+	}
+	if r.Packed != nil {
+		return r, h.unpack(r.Run, r.Packed)
 	}
 	return r, nil
 }
