@@ -39,17 +39,21 @@ func (p *Playbook) rerun(c Cause, s run.Scene) (run.Run, error) {
 	if line.Word, err = p.admit(t, old, input, draft.Env()); err != nil {
 		return run.Run{}, p.refuse(draft, err, "")
 	}
-	line.Preview = dryRun && !old.DryRun
+	line.Preview = (dryRun || p.Shadow()) && !old.DryRun
 	if line.Preview && !old.State.Ended() {
+		other := "leave out --dry-run"
+		if p.Shadow() {
+			other = "take mode: shadow out of the playbook"
+		}
 		return run.Run{}, run.Refusal(fmt.Sprintf("A dry run must not end run %d, and cannot start while that is open. "+
-			"Reply %scancel first, or leave out --dry-run.", old.Number, c.Command.Prefix))
+			"Reply %scancel first, or %s.", old.Number, c.Command.Prefix, other))
 	}
 	if _, err := draft.Queue(input, dryRun || old.DryRun, t.Allow); err != nil {
 		return run.Run{}, p.refuse(draft, err, "")
 	}
 	r, err := draft.TakeOver(book.plan(), old, from)
 	if conflict, ok := errors.AsType[*machine.Conflict](err); ok {
-		return run.Run{}, advise(conflict, changes, line.Preview, old.Confidential || p.loaded.Plan.Confidential)
+		return run.Run{}, advise(conflict, changes, line.Preview && dryRun, old.Confidential || p.loaded.Plan.Confidential)
 	} else if _, refused := errors.AsType[run.Refusal](err); refused {
 		return run.Run{}, err
 	} else if err != nil {

@@ -123,6 +123,8 @@ type Run struct {
 
 	NoCard bool `json:"noCard,omitempty"` // the chat that started it is shown only its questions
 
+	Shadow bool `json:"shadow,omitempty"` // it is a dry run because its playbook has mode: shadow
+
 	Concurrency int `json:"concurrency,omitempty"` // how many runs of its playbook work at once
 
 	Approved []Approval `json:"approved,omitempty"` // see [Run.Approvals]
@@ -251,7 +253,7 @@ func (r *Run) Values() iter.Seq2[string, *JSON] {
 			if !yield("files/"+s.Path, &s.Stored.Files) || !yield("log/"+s.Path, &s.Stored.Tail) {
 				return
 			}
-			if !s.Rounds.values(s.Path, yield) {
+			if !yield("would/"+s.Path, &s.Would) || !s.Rounds.values(s.Path, yield) {
 				return
 			}
 		}

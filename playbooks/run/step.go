@@ -45,6 +45,8 @@ type Step struct {
 	Described bool     `json:"described,omitempty"` // a dry run left it, or a part of it, out
 	Spent     Spent    `json:"spent,omitzero"`      // kept only if it has a budget of its own
 
+	Would JSON `json:"would,omitempty"` // a list of [Change], if a shadow run has left it out
+
 	Used      Usage `json:"used,omitzero"`       // over all of its attempts
 	Simulated bool  `json:"simulated,omitempty"` // no real model answers it
 }

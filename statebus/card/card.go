@@ -51,6 +51,9 @@ func Render(r run.Run, s Style) clickup.Body {
 
 func newCard(r run.Run, s Style) *card {
 	s.Zone = cmp.Or(s.Zone, time.UTC)
+	if r.Shadow {
+		s = shadowStyle(s)
+	}
 	c := &card{Run: r, Style: s, shown: r.Steps}
 	if s.Rows != nil {
 		c.shown = slices.DeleteFunc(slices.Clone(r.Steps), func(step run.Step) bool { return !s.Rows(step) })
@@ -139,7 +142,9 @@ func (c *card) draw(evidence int) clickup.Body {
 	if c.Newer != "" && c.State != run.Succeeded {
 		p.line().text(c.newer())
 	}
-	if c.DryRun {
+	if c.Shadow {
+		p.line().text("This playbook runs in shadow: it changes nothing, and asks nobody.")
+	} else if c.DryRun {
 		p.line().text("This is a dry run: only read-only steps are executed.")
 	}
 	place := "Teams (" + c.Event.Chat.Name + ")"

@@ -60,7 +60,7 @@ func (s *Suite) Run(ctx context.Context, hosted func(machine.Plan) memory.Playbo
 			continue
 		}
 		began := time.Now()
-		t := &trial{Suite: s, Case: c, Options: o, playbook: hosted(s.planFor(c.Mock)), attempts: map[string]map[string]int{}}
+		t := &trial{Suite: s, Case: c, Options: o, playbook: hosted(s.planFor(c)), attempts: map[string]map[string]int{}}
 		if err := t.play(ctx); ctx.Err() != nil {
 			break
 		} else if err != nil {

@@ -29,11 +29,13 @@ func (d directory) standsIn(m mocks, s *machine.Step) bool {
 	return i >= 0 && !slices.ContainsFunc(mocked, below)
 }
 
-// planFor returns the plan that a case with these mocks runs.
-func (s *Suite) planFor(m mocks) machine.Plan {
+// planFor returns the plan that a case runs. Cases say what a playbook does once it may write,
+// so they go on passing while it runs in shadow.
+func (s *Suite) planFor(c Case) machine.Plan {
 	plan := *s.plan
+	plan.Shadow = plan.Shadow && c.Given.DryRun
 	for _, steps := range []*[]*machine.Step{&plan.Steps, &plan.OnFailure.Steps, &plan.Finally.Steps} {
-		*steps = s.withStandIns(m, *steps)
+		*steps = s.withStandIns(c.Mock, *steps)
 	}
 	return plan
 }

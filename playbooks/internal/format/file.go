@@ -38,6 +38,8 @@ type file struct {
 	Description string            `yaml:"description" help:"One line for !help."`
 	Owner       string            `yaml:"owner" help:"Who looks after the playbook."`
 
+	Mode string `yaml:"mode" enum:"live,shadow" help:"With shadow, every run is a dry run, and posts one comment with what it would have done. By default, live."`
+
 	Triggers []Trigger               `yaml:"triggers" help:"What starts it. Without a command trigger, any member can start it with !run."`
 	Input    handover                `yaml:"input" help:"What a run is started with."`
 	Schemas  map[string]*strict.Node `yaml:"schemas" help:"JSON Schemas by name, for $ref: \"#/schemas/Name\"."`

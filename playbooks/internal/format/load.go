@@ -146,7 +146,7 @@ func (b *builder) playbook() *Playbook {
 		Class:    run.Class(b.Classification), Confidential: run.Class(b.Classification).Above(run.Internal),
 	}
 	p.Prerelease = isPrerelease(p.Plan.Ref.Version)
-	p.Plan.Vars = b.vars
+	p.Plan.Vars, p.Plan.Shadow = b.vars, b.Mode == "shadow"
 	b.checkSharedEnv()
 	p.Plan.CancelWhen, p.Plan.Concurrency = b.cancelWhen(), b.Concurrency
 	b.scope.Template(b.Lock)

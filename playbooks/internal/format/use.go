@@ -107,6 +107,10 @@ func (b *builder) admitUse(d *stepDecl, used *file) {
 				"or start it as a run of its own with ticket.command", name, rule[0], rule[1])
 		}
 	}
+	if used.Mode == "shadow" && b.Mode != "shadow" {
+		b.faults.Errorf(at, "%s cannot be used, because it has mode: shadow and its steps would write here; "+
+			"give this playbook that mode too, or use a version without it", name)
+	}
 	for _, key := range []string{"cancelWhen", "concurrency"} {
 		if used.node.Get(key) != nil {
 			b.faults.Warn(warning.NotInherited, at,

@@ -150,13 +150,23 @@ func (a *advance) leaveOut(n *node) bool {
 func (n *node) wasDescribed() bool { return n != nil && n.Described }
 
 func (a *advance) describe(top *node) {
+	if a.run.Shadow {
+		if err := a.foresee(top); err != nil {
+			a.fail(top, err)
+			return
+		}
+	}
 	a.skip(top, "")
 	for n := range walk([]*node{top}) {
+		n.Described = true
+		if a.run.Shadow && n.def.ReadOnly && !n.def.Waits { // Its card tells only of what people would notice.
+			continue
+		}
 		var env eval.Env
 		if !a.run.Confidential {
 			env = a.env(n)
 		}
-		n.Described, n.Note = true, a.line("would "+n.def.Kind.Describe(env)+computed(n.def, env))
+		n.Note = a.line("would " + n.def.Kind.Describe(env) + computed(n.def, env))
 	}
 }
 

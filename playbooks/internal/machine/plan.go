@@ -45,6 +45,7 @@ type Plan struct {
 	Logs         run.Logs
 	Confidential bool
 	Class        run.Class
+	Shadow       bool
 }
 
 // Budget limits a run or a step. Zero is no limit.

@@ -56,6 +56,9 @@ func (d Draft) Queue(input map[string]any, dryRun bool, allow []string) (_ run.R
 	if len(allow) == 0 {
 		allow = []string{"members"}
 	}
+	if a.plan.Shadow {
+		dryRun, a.run.Shadow, a.run.Progress, a.run.Announce = true, true, run.Quiet, nil
+	}
 	a.run.DryRun, a.run.Allow = dryRun, append(append([]string{}, allow...), strict.Values(a.plan.EscalateTo.Written())...)
 	if _, a.run.Input, err = a.admit("the input", input); err != nil {
 		return run.Run{}, err

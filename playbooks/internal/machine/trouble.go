@@ -142,6 +142,9 @@ func (a *advance) halt() {
 		a.notify(h)
 	}
 	switch {
+	case t.State == run.Escalated && a.run.Shadow:
+		a.endUnattended(h)
+		return
 	case t.State == run.Escalated:
 		a.end(t.State, h)
 		return

@@ -82,6 +82,7 @@ type Traits struct {
 	Chats      []strict.At[string] // where it posts or reads; a name is empty if it is not written out
 	NotStarter strict.Pos          // set if it must know who started the run
 	Needs      []Need
+	Edits      []Edit
 }
 
 // Need is a model or a tool that a step names, and that only its service knows to exist.

@@ -15,16 +15,25 @@ import (
 // operations returns those that the step has, and the row of one that must be alone.
 func (s *Step) operations() (given []operation, loner row) {
 	for _, r := range table {
-		v := reflect.ValueOf(s).Elem().FieldByIndex(r.Index)
-		if v.IsZero() {
+		o := s.operation(r)
+		if o == nil {
 			continue
 		}
-		given = append(given, reflect.Indirect(v).Addr().Interface().(operation))
+		given = append(given, o)
 		if r.Tag.Get("alone") != "" {
 			loner = r
 		}
 	}
 	return given, loner
+}
+
+// operation returns that of a row, or nil if the step does not have it.
+func (s *Step) operation(r row) operation {
+	v := reflect.ValueOf(s).Elem().FieldByIndex(r.Index)
+	if v.IsZero() {
+		return nil
+	}
+	return reflect.Indirect(v).Addr().Interface().(operation)
 }
 
 // Check implements [step.Kind].
@@ -34,7 +43,7 @@ func (s *Step) Check(l step.Lint) step.Traits {
 	}
 	text := eval.Is(eval.String)
 	receipt := eval.ObjectOf(map[string]*eval.Type{"id": text, "url": text})
-	traits := step.Traits{Access: step.Writes, Bookkeeping: true, Output: receipt}
+	traits := step.Traits{Access: step.Writes, Bookkeeping: true, Output: receipt, Edits: s.edits(l)}
 	given, loner := s.operations()
 	for _, o := range given {
 		o.check(l, s, &traits)

@@ -1,0 +1,83 @@
+package machine
+
+import (
+	"slices"
+
+	"docket/playbooks/internal/eval"
+	"docket/playbooks/run"
+)
+
+// A shadow run is a dry run that calls nobody, and that stores what each step which it
+// leaves out would have done to the ticket.
+
+// Changes returns all that some steps and their children can do to the ticket of a run.
+func Changes(steps ...*Step) (all []run.Change) {
+	for _, s := range steps {
+		for _, e := range s.Edits {
+			all = append(all, e.Possible...)
+		}
+		all = append(all, Changes(s.Children...)...)
+	}
+	return all
+}
+
+// foresee notes what a step would do to the ticket. Its error is one that a real run would meet.
+func (a *advance) foresee(n *node) error {
+	changes, err := a.changes(n)
+	if n.Would = nil; err == nil && len(changes) > 0 {
+		_, n.Would, err = a.admit("what it would change", changes)
+	}
+	return err
+}
+
+// changes gives no value to a change that depends on a step which was left out.
+func (a *advance) changes(n *node) (all []run.Change, _ error) {
+	when, _ := n.def.When.(*eval.Expr)
+	if n.isParent() || when != nil && a.readsDescribed(n, when.Paths()) {
+		return unknown(Changes(n.def)), nil
+	}
+	if when != nil && len(n.def.Edits) > 0 {
+		if holds, err := when.Holds(a.env(n)); !holds {
+			return nil, err
+		}
+	}
+	for _, e := range n.def.Edits {
+		changes := unknown(e.Possible)
+		if !a.readsDescribed(n, e.Paths) {
+			var err error
+			if changes, err = e.Render(a.env(n)); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, changes...)
+	}
+	return all, nil
+}
+
+func (a *advance) readsDescribed(n *node, paths []eval.Path) bool {
+	return slices.ContainsFunc(paths, func(p eval.Path) bool {
+		ids := n.def.Reads
+		if len(p) > 1 {
+			ids = p[1:2]
+		}
+		return p[0] == "steps" && slices.ContainsFunc(ids, func(id string) bool { return a.find(n, id).wasDescribed() })
+	})
+}
+
+// unknown returns one change without a value for each part that some changes are to.
+func unknown(changes []run.Change) (all []run.Change) {
+	for _, c := range changes {
+		c = run.Change{Part: c.Part, Name: c.Name}
+		if !slices.ContainsFunc(all, func(o run.Change) bool { return o.Part == c.Part && o.Name == c.Name }) {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// endUnattended ends a shadow run where another would wait for a person. Left open, it would
+// be in the way of the playbook's next run on the ticket.
+func (a *advance) endUnattended(h *run.Halt) {
+	h.Reason = "it would have called a person: " + h.Reason
+	a.end(run.Failed, h)
+}
