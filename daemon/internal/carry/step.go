@@ -1,0 +1,203 @@
+package carry
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"docket/clickup"
+	"docket/daemon/internal/admit"
+	"docket/daemon/internal/home"
+	"docket/playbooks/host"
+	"docket/playbooks/run"
+	"docket/statebus"
+)
+
+// Origin is what a step keeps of the term in which it began.
+type Origin struct {
+	Run      run.Run // as recorded with the step in flight
+	Claimant admit.Claimant
+	Bus      *statebus.Bus
+	Log      *zap.Logger
+	Redact   func(string) string
+	Used     func(run.Usage) // is called once, when the step ends
+}
+
+// state says who is to hear of a step's result.
+type state int
+
+const (
+	attended state = iota // a worker of this term
+	adrift                // nobody yet, since that worker's term has ended
+	orphaned              // the people on its ticket
+)
+
+// Step is one effect, from its start until its result is on the ticket.
+type Step struct {
+	Origin
+	key, path string
+	logs      run.Logs
+	all       *Steps
+	cancel    context.CancelCauseFunc
+
+	done    chan struct{}
+	result  run.Result // once done is closed
+	stopped bool       // likewise: it was cut short
+
+	// The mutex of all guards the rest.
+	state   state
+	acting  bool // It has got so far that the end of a term no longer stops it.
+	carried bool // It has outlasted a term.
+	tell    func(run.Activity)
+	vacate  func() // gives back the slot that it has in a later term
+}
+
+// Begin starts to perform an effect that [run.Effect.RunsOn].
+func (s *Steps) Begin(o Origin, e run.Effect, p host.Performers) *Step {
+	ctx, cancel := context.WithCancelCause(clickup.WithClass(s.life, clickup.Write))
+	st := &Step{
+		Origin: o, key: e.Key, path: e.Step, logs: e.Logs, all: s,
+		cancel: cancel, done: make(chan struct{}), tell: e.Tell,
+	}
+	if e.Tell != nil {
+		e.Tell = st.passOn
+	}
+	p.Local = watched{p.Local, st}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.steps[e.Key] = st
+	s.wg.Go(func() {
+		defer cancel(nil)
+		st.result = p.Perform(ctx, e)
+		st.stopped = ctx.Err() != nil && st.result.Outcome == run.Uncertain
+		st.Used(st.result.Used)
+		if !st.is(attended) { // The log may be the only place that ever says so.
+			st.Log.Info("step "+st.outcome()+" after its lease was lost", zap.String("key", st.key))
+		}
+		close(st.done)
+		st.occupy(nil)
+	})
+	return st
+}
+
+// watched notes when a step begins to act. One that is still fetching its files has not,
+// and must not start without the lease.
+type watched struct {
+	run.Performer
+	step *Step
+}
+
+func (w watched) Do(ctx context.Context, e run.Effect) run.Result {
+	// A Job goes on by itself, and any docket can follow it. Only its result is worth keeping.
+	if !e.Lasts {
+		w.step.act(ctx)
+	}
+	defer w.step.act(ctx)
+	return w.Performer.Do(ctx, e)
+}
+
+func (st *Step) act(ctx context.Context) {
+	st.all.mu.Lock()
+	defer st.all.mu.Unlock()
+	st.acting = st.acting || ctx.Err() == nil
+}
+
+func (st *Step) passOn(a run.Activity) {
+	st.all.mu.Lock()
+	tell := st.tell
+	st.all.mu.Unlock()
+	if tell != nil {
+		tell(a)
+	}
+}
+
+// Await returns the step's result. If ctx ends first it stops the step, unless that is for
+// the loss of the lease. The result then means nothing.
+func (st *Step) Await(ctx context.Context) run.Result {
+	select {
+	case <-st.done:
+		return st.result
+	case <-ctx.Done():
+	}
+	cause := context.Cause(ctx)
+	st.all.mu.Lock()
+	kept := st.ended() || st.acting && errors.Is(cause, home.ErrDeposed)
+	if !kept {
+		st.cancel(cause)
+	}
+	st.all.mu.Unlock()
+	if !kept {
+		<-st.done
+		st.all.forget(st)
+	}
+	return run.Result{Key: st.key, Outcome: run.Uncertain}
+}
+
+func (st *Step) stop(cause error) {
+	st.cancel(cause)
+	<-st.done
+}
+
+func (st *Step) is(s state) bool {
+	st.all.mu.Lock()
+	defer st.all.mu.Unlock()
+	return st.state == s
+}
+
+func (st *Step) ended() bool {
+	select {
+	case <-st.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// occupy gives back the step's slot, and keeps another in its place if vacate is not nil.
+func (st *Step) occupy(vacate func()) {
+	st.all.mu.Lock()
+	old := st.vacate
+	st.vacate = vacate
+	st.all.mu.Unlock()
+	if old != nil {
+		old()
+	}
+	if vacate != nil && st.ended() {
+		st.occupy(nil)
+	}
+}
+
+// fate is what a record of its run says of a step.
+type fate int
+
+const (
+	inFlight  fate = iota
+	recorded       // The write that holds its result has landed after all.
+	undecided      // It counts as interrupted, and waits for a person.
+	passed         // The run is cancelled, or a person has had the step skipped or repeated.
+)
+
+func (st *Step) fateIn(r *run.Run) fate {
+	was, now := st.in(&st.Run), st.in(r)
+	doubted := now.Status == run.StepInterrupted || now.Cursor.Lost || now.Status == ""
+	dropped := now.Status == run.StepCancelled || now.Status == run.StepSkipped || now.Attempt != was.Attempt
+	switch {
+	case now.Effect == st.key:
+		return inFlight
+	case !doubted && !dropped && st.ended() && !st.stopped:
+		return recorded
+	case doubted && r.State != run.Cancelled && r.Ending.State == st.Run.Ending.State:
+		return undecided
+	}
+	return passed
+}
+
+// in returns the step as a run has it, or the zero step.
+func (st *Step) in(r *run.Run) run.Step {
+	if i := slices.IndexFunc(r.Steps, func(s run.Step) bool { return s.Path == st.path }); i >= 0 {
+		return r.Steps[i]
+	}
+	return run.Step{}
+}
