@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/daemon/internal/carry"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/kube"
 	"docket/daemon/internal/metrics"
@@ -33,6 +34,10 @@ type daemon struct {
 	claims  home.Claims
 	jobs    *kube.Runner
 	pending files.Pending
+
+	// Set by Run.
+	carried  *carry.Steps
+	patience context.Context // ends when a drain has waited long enough
 
 	teams    *teams.Client // nil without Teams
 	rejected chan struct{} // ClickUp has turned the token down

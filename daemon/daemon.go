@@ -1,9 +1,9 @@
 // Package daemon puts docket together.
 //
 // [Run] checks the config against ClickUp, and then serves in terms. A term begins
-// when the home ticket's lease is won, and ends when it is lost. Nothing outlives
-// it, so losing the lease is the same as a crash: the next term learns all it
-// needs from the tickets. Within a term, data flows one way:
+// when the home ticket's lease is won, and ends when it is lost. Only the steps
+// of package carry outlive it. For all else, losing the lease is the same as a crash:
+// the next term learns what it needs from the tickets. Within a term, data flows one way:
 //
 //	poll, sweep, cron, chat → row → ticket worker → step machine → record → effect
 //	                                    ↑─────────────── result ───────────────┘
@@ -20,6 +20,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/daemon/config"
+	"docket/daemon/internal/carry"
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/kube"
@@ -59,6 +60,7 @@ func Run(ctx context.Context, o Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go d.live.follow(ctx, d.Updates, d.Log)
+	d.patience, d.carried = d.drainLimit(ctx), carry.New(ctx, *d.Process, d.Config.ClickUp.Poll)
 	stop := d.watchToken(ctx)
 	err := d.run(ctx)
 	stop(err)
@@ -67,9 +69,6 @@ func Run(ctx context.Context, o Options) error {
 	}
 	return nil
 }
-
-// errDrained ends whatever was under way when draining began outside a term.
-var errDrained = errors.New("asked to stop")
 
 func (d *daemon) run(ctx context.Context) error {
 	d.Log.Info("starting", zap.String("version", d.Version))
@@ -98,12 +97,14 @@ func (d *daemon) run(ctx context.Context) error {
 			d.Log.Info("steps are confined", zap.String("sandbox", name))
 		}
 	}
+	defer d.carried.Close(d.patience, farewell)
 	for {
 		err := d.serve(ctx)
 		if !errors.Is(err, home.ErrDeposed) || ctx.Err() != nil {
 			return err
 		}
-		d.Log.Error("all steps are stopped; starting over", zap.Error(err))
+		d.Log.Error("the steps that can be repeated or probed are stopped; starting over", zap.Error(err))
+		d.carried.EndTerm()
 	}
 }
 
@@ -129,22 +130,4 @@ func (d *daemon) folder() catalog.Folder {
 		f.FS = os.DirFS(f.Dir)
 	}
 	return f
-}
-
-// untilDrain calls f with a context that also ends when draining begins.
-func (d *daemon) untilDrain(ctx context.Context, f func(context.Context) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go func() {
-		select {
-		case <-d.Drain:
-			cancel(errDrained)
-		case <-ctx.Done():
-		}
-	}()
-	err := f(ctx)
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }

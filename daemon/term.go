@@ -10,7 +10,6 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
-	"docket/daemon/internal/admit"
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/cron"
 	"docket/daemon/internal/home"
@@ -28,7 +27,9 @@ func (d *daemon) serve(ctx context.Context) error {
 	d.monitor.Claim()
 	var h *home.Home
 	if err := d.untilDrain(ctx, func(ctx context.Context) (err error) {
-		h, err = home.Claim(ctx, d.homeOptions())
+		o := d.homeOptions()
+		o.Taken = d.carried.Superseded
+		h, err = home.Claim(ctx, o)
 		return err
 	}); err != nil {
 		return err
@@ -55,7 +56,7 @@ func (d *daemon) serve(ctx context.Context) error {
 }
 
 // work does all that the holder of the lease does, until it has drained or the
-// term ends. When it returns, no step is running.
+// term ends. When it returns, no step is running but those that are carried.
 func (d *daemon) work(term context.Context, depose func(error), h *home.Home) error {
 	var books *catalog.Catalog
 	if err := d.untilDrain(term, func(ctx context.Context) (err error) {
@@ -80,7 +81,17 @@ func (d *daemon) work(term context.Context, depose func(error), h *home.Home) er
 		if err := h.Save(ctx, time.Time{}); err != nil { // since when each chat is listened to
 			return err
 		}
-		return box.Start(ctx)
+		if d.draining() {
+			env.Slots.Drain()
+		}
+		rejoining := d.carried.BeginTerm(env.Slots)
+		if err := box.Start(ctx); err != nil {
+			return err
+		}
+		for _, ticket := range rejoining { // The checkpoint may not list their runs yet.
+			box.Send(ticket, worker.Mail{Read: true})
+		}
+		return nil
 	})
 	if err == nil {
 		d.monitor.Serve(func() metrics.Term { return standing(h, books) })
@@ -131,25 +142,5 @@ func (d *daemon) loops(env *worker.Env, box *inbox.Inbox) []func(context.Context
 		func(ctx context.Context) { scheduler.Run(ctx, books.Current) },
 		func(ctx context.Context) { h.Keep(ctx, box.Recorded) },
 		func(ctx context.Context) { books.Follow(ctx, c.Poll) },
-	}
-}
-
-// awaitDrain returns when ctx ends, or draining is asked for and done.
-func (d *daemon) awaitDrain(ctx context.Context, slots *admit.Slots) {
-	select {
-	case <-ctx.Done():
-		return
-	case <-d.Drain:
-	}
-	d.monitor.Drain()
-	drained, limit := slots.Drain(), d.live.latest().Drain
-	d.Log.Info("draining: no step starts, and the running ones may finish", zap.Duration("drain", limit))
-	patience := time.NewTimer(limit)
-	defer patience.Stop()
-	select {
-	case <-ctx.Done():
-	case <-drained:
-	case <-patience.C:
-		d.Log.Warn("steps are still running; stopping them, so that they count as interrupted")
 	}
 }

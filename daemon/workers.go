@@ -29,7 +29,7 @@ func (d *daemon) openWorkers(
 		Config: d.Config, Latest: d.live.latest, Log: d.Log, Client: d.client,
 		Home: h, Catalog: books, Scope: d.scope, People: d.people,
 		Redact: d.redact, Monitor: d.monitor, Local: d.Performer, Depose: depose,
-		Pending: &d.pending, Forget: func(run string) { d.pending.Forget(run); d.forget(run) },
+		Carried: d.carried, Pending: &d.pending, Forget: func(run string) { d.pending.Forget(run); d.forget(run) },
 		Slots: admit.NewSlots(cfg.MaxSteps, h.Link, wake),
 	}
 	env.DailyCap = admit.NewDailyCap(admit.Limits{

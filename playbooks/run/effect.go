@@ -40,6 +40,10 @@ type Effect struct {
 	// way or over, and is [Uncertain] if it finds neither.
 	Lasts, Rejoin bool
 
+	// RunsOn says that a later host would neither repeat nor probe it, but ask a person.
+	// So a host that is cut off from its journal may let it go on: see [Scene.UnderWay].
+	RunsOn bool `json:"-"`
+
 	// A Look is one of many by a waiting step. No record names it, and nothing of it is stored.
 	Look bool `json:",omitempty"`
 

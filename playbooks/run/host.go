@@ -55,4 +55,8 @@ type Scene struct {
 	// reach the host. The wait then outlasts its deadline, and the host sends another
 	// [Wake]. Nil is for a host that hears at once.
 	Unheard func(Wait) bool
+
+	// UnderWay reports whether a host that takes a run over has an effect of it running, or
+	// has its result. A [Resume] then issues it with Rejoin set. Nil has none.
+	UnderWay func(key string) bool
 }

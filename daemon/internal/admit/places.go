@@ -99,7 +99,7 @@ func (p *places) update(c Claimant, has Standing, aside bool) {
 	switch {
 	case c.Limit > 0 && (has.Effects > has.Looks || has.Working && p.free(c.Turn) > 0):
 		p.holders[c.Run] = c
-	case holds && !has.Working && !has.Held:
+	case holds && !has.Working && !has.Held && p.live[c.Run] == 0:
 		delete(p.holders, c.Run)
 		p.stirred = true
 	}

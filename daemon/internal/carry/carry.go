@@ -118,14 +118,18 @@ func (s *Steps) Follow(r *run.Run) (running bool) {
 	for _, st := range s.where(func(st *Step) bool { return st.Claimant.Run == r.ID }) {
 		switch fate := st.fateIn(r); {
 		case fate == inFlight:
-		case st.is(attended), fate == recorded && st.is(adrift):
+		case st.is(attended) && !st.overtakenIn(r), fate == recorded && st.is(adrift):
 			st.stop(run.ErrCalledOff)
 			s.forget(st)
 		case fate == undecided:
 			s.orphan(st)
 		default:
 			st.stop(run.ErrCalledOff)
-			s.orphan(st)
+			if st.stopped && st.overtakenIn(r) && !st.is(orphaned) {
+				s.forget(st) // The card says that it was cancelled, and so it was.
+			} else {
+				s.orphan(st)
+			}
 		}
 		running = running || st.is(orphaned) && !st.ended()
 	}

@@ -2,6 +2,7 @@ package carry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -30,25 +31,25 @@ func (st *Step) report(ctx context.Context) error {
 		ended := st.ended()
 		read := func() error { return ledger.Read(ctx, since) }
 		if err := retry.Background.Do(ctx, statebus.LogPassing(st.Log), read); err != nil {
-			st.stop(nil)
-			return err
+			return st.unreported(err)
 		}
 		fate := undecided
 		if s, ok := ledger.Run(st.Run.ID); ok && s.Folded == nil {
 			fate, since = st.fateIn(s.Run), s.At
 		}
 		switch {
-		case ended && running.Comment == "" && (fate == recorded || fate == passed && st.stopped):
+		case ended && running.Comment == "" && fate == recorded:
 			return nil // The run's card says it all.
+		case ended && st.lasts && fate == inFlight:
+			return nil // Whoever has the lease takes the result from the Job.
 		case ended:
 			return st.sayEnded(ctx, running)
 		case fate == passed:
 			st.stop(run.ErrCalledOff)
-		case running.Comment == "" && !st.ended():
+		case running.Comment == "" && !st.lasts && !st.ended():
 			var err error
 			if running, err = st.say(ctx, running, st.stillRunning()); err != nil {
-				st.stop(nil)
-				return err
+				return st.unreported(err)
 			}
 		}
 		select {
@@ -56,6 +57,15 @@ func (st *Step) report(ctx context.Context) error {
 		case <-time.After(pollsPerLook * st.all.poll):
 		}
 	}
+}
+
+// unreported lets the step end whose ticket is beyond reach, and returns err.
+func (st *Step) unreported(err error) error {
+	if errors.Is(err, clickup.ErrDeleted) {
+		st.cancel(run.ErrCalledOff)
+	}
+	<-st.done
+	return err
 }
 
 // sayEnded posts the result, so that watchers hear of it, and then corrects the first notice.

@@ -11,6 +11,7 @@ import (
 	"docket/daemon/internal/admit"
 	"docket/daemon/internal/home"
 	"docket/playbooks/host"
+	"docket/playbooks/host/files"
 	"docket/playbooks/run"
 	"docket/statebus"
 )
@@ -39,6 +40,7 @@ type Step struct {
 	Origin
 	key, path string
 	logs      run.Logs
+	lasts     bool
 	all       *Steps
 	cancel    context.CancelCauseFunc
 
@@ -58,7 +60,7 @@ type Step struct {
 func (s *Steps) Begin(o Origin, e run.Effect, p host.Performers) *Step {
 	ctx, cancel := context.WithCancelCause(clickup.WithClass(s.life, clickup.Write))
 	st := &Step{
-		Origin: o, key: e.Key, path: e.Step, logs: e.Logs, all: s,
+		Origin: o, key: e.Key, path: e.Step, logs: e.Logs, lasts: e.Lasts, all: s,
 		cancel: cancel, done: make(chan struct{}), tell: e.Tell,
 	}
 	if e.Tell != nil {
@@ -135,6 +137,17 @@ func (st *Step) Await(ctx context.Context) run.Result {
 	return run.Result{Key: st.key, Outcome: run.Uncertain}
 }
 
+// Resume is [Step.Await] for a later term, in which ClickUp may take the files that it did not.
+func (st *Step) Resume(ctx context.Context, keeper files.Keeper) run.Result {
+	result := st.Await(ctx)
+	if ctx.Err() != nil || result.FileFault == nil {
+		return result
+	}
+	result = keeper.StoreAgain(ctx, result)
+	st.result = result // A further term must not store them again.
+	return result
+}
+
 func (st *Step) stop(cause error) {
 	st.cancel(cause)
 	<-st.done
@@ -192,6 +205,13 @@ func (st *Step) fateIn(r *run.Run) fate {
 		return undecided
 	}
 	return passed
+}
+
+// overtakenIn reports whether a cancellation has come before the result of a carried step.
+func (st *Step) overtakenIn(r *run.Run) bool {
+	st.all.mu.Lock()
+	defer st.all.mu.Unlock()
+	return st.carried && st.in(r).Status == run.StepCancelled
 }
 
 // in returns the step as a run has it, or the zero step.

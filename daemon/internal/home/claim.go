@@ -182,6 +182,9 @@ func awaitVacancy(ctx context.Context, o Options, task clickup.Task) (statebus.P
 		if !held {
 			return page, nil
 		}
+		if o.Taken != nil {
+			o.Taken()
+		}
 		if l.Holder != first.Holder {
 			first, since = l, page.Began
 			o.Log.Info("waiting for another docket's lease", zap.String("host", l.Host), zap.Int("pid", l.PID), zap.Time("until", l.Until))

@@ -35,7 +35,8 @@ type Options struct {
 	Account string   // the token's user
 	Process Process
 	Claims  *Claims
-	Standby bool // wait for a live holder to go
+	Standby bool   // wait for a live holder to go
+	Taken   func() // if set, is called whenever [Claim] finds the lease in another docket's hands
 
 	Poll, Settle, Overlap, Lease time.Duration
 }

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/daemon/internal/carry"
 	"docket/daemon/internal/history"
 	"docket/daemon/internal/home"
 	"docket/playbooks/host"
@@ -67,25 +68,56 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 	} else if e.Look {
 		what, level = "look", zap.DebugLevel
 	}
+	begins := "started"
+	if e.Rejoin && !e.Lasts {
+		begins = "rejoined"
+	}
 	log := s.log.With(history.Fields(r)...).With(zap.String("step", e.Step))
 	c := claimant(r, s.ticket.id)
+	perform := s.performance(r, e, performers, log)
 	s.wg.Go(func() {
 		defer close(running.done)
 		if !e.Look {
 			defer env.Slots.Occupy(ctx, c, e.Rejoin)()
 		}
-		log.Log(level, what+" started")
+		log.Log(level, what+" "+begins)
 		began := time.Now()
-		result := performers.Perform(ctx, e)
+		result := perform(ctx)
 		env.DailyCap.Settle(e.Key, result.Used)
-		env.Monitor.Used(e.Playbook.Name, result.Used)
 		if ctx.Err() != nil {
-			log.Log(level, what+" stopped")
+			if !env.Carried.UnderWay(e.Key) {
+				log.Log(level, what+" stopped")
+			}
 			return
 		}
 		log.Log(level, what+" ended", zap.Duration("took", time.Since(began)), zap.Bool("done", result.Outcome == run.Done))
 		env.Inbox.Send(s.ticket.id, Mail{results: []host.Signal{{Run: e.Run, Signal: result}}})
 	})
+}
+
+// performance returns the function that performs an effect, or that waits for it if it has
+// been running since an earlier term.
+func (s *effects) performance(r *host.Run, e run.Effect, p host.Performers, log *zap.Logger) func(context.Context) run.Result {
+	env := s.env
+	env.Carried.Follow(&r.Run) // Nothing starts beside a step that the run has gone past.
+	if step := env.Carried.Rejoin(e); step != nil {
+		return func(ctx context.Context) run.Result { return step.Resume(ctx, p.Files) }
+	}
+	origin := carry.Origin{
+		Run: r.Run, Claimant: claimant(r, s.ticket.id), Bus: env.Home.Bus, Log: log, Redact: env.Redact,
+		Used: func(used run.Usage) { env.Monitor.Used(e.Playbook.Name, used) },
+	}
+	return func(ctx context.Context) run.Result {
+		switch {
+		case e.Rejoin && !e.Lasts:
+			return run.Result{Key: e.Key, Outcome: run.Uncertain, Error: "docket stopped"}
+		case e.RunsOn && ctx.Err() == nil:
+			return env.Carried.Begin(origin, e, p).Await(ctx)
+		}
+		result := p.Perform(ctx, e)
+		origin.Used(result.Used)
+		return result
+	}
 }
 
 func (s *effects) keeper() files.Keeper {

@@ -138,6 +138,7 @@ func (w *Worker) fail(err error) error {
 // drop stops the ticket's steps and forgets its runs, which keep their locks.
 func (w *Worker) drop(cause error) {
 	w.effects.stop(cause, slices.Collect(maps.Keys(w.effects.running)))
+	w.env.Carried.Drop(w.id)
 	for _, r := range w.host.Runs() {
 		w.env.Slots.Update(claimant(r, w.id), admit.Standing{Lock: w.history.Lock(r)})
 	}

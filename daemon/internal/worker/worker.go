@@ -21,6 +21,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/config"
 	"docket/daemon/internal/admit"
+	"docket/daemon/internal/carry"
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/chain"
 	"docket/daemon/internal/history"
@@ -56,7 +57,8 @@ type Env struct {
 
 	Local   run.Performer // for all effects but those on tickets and chats
 	Tickets *ticketop.Performer
-	Chats   Chats // nil without Teams
+	Chats   Chats        // nil without Teams
+	Carried *carry.Steps // outlasts the term
 	Pending *files.Pending
 	Forget  func(run string) // removes what an ended run has left on machines
 	Depose  func(error)      // ends the term
@@ -173,7 +175,7 @@ func (w *Worker) try(ctx context.Context, class clickup.Class) (err error) {
 	}()
 	read := func(ctx context.Context) error { return w.read(ctx, class) }
 	for _, stage := range []func(context.Context) error{
-		w.takeRows, w.takeSignals, read, w.repair, w.onCreated, w.onComments, w.onChanges, w.onFirings,
+		w.takeRows, w.takeSignals, read, w.loadCarried, w.repair, w.onCreated, w.onComments, w.onChanges, w.onFirings,
 		w.onChatCommands, w.tick, w.onComments, w.onQueries, w.foldCards,
 	} {
 		if w.history.Ledger.Future() {
@@ -223,6 +225,14 @@ func (w *Worker) takeSignals(ctx context.Context) error {
 	return nil
 }
 
+// loadCarried takes up the runs that have a step to rejoin, whatever the checkpoint lists.
+func (w *Worker) loadCarried(ctx context.Context) error {
+	if !w.env.Carried.Adrift(w.id) {
+		return nil
+	}
+	return w.load(ctx)
+}
+
 func (w *Worker) repair(ctx context.Context) error { return w.history.Repair(ctx, w.host) }
 
 // foldCards folds outranked cards, with what quota is spare.
@@ -237,6 +247,7 @@ func (w *Worker) tick(ctx context.Context) error {
 	if _, err := w.host.Handle(ctx, host.Tick{Wake: w.todo.Wake}); err != nil {
 		return err
 	}
+	w.env.Carried.Unclaimed(w.id)
 	w.world.forgetUnawaited(w.host.Runs())
 	w.todo.Wake, w.todo.Closed = false, nil
 	return nil

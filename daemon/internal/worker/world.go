@@ -60,6 +60,7 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 		c := claimant(r, w.ticket.id)
 		c.Priority = s.Ticket.Priority
 		s.Gate, s.Purse = env.Slots.Gate(c, finished, r.Held), env.DailyCap.For(c)
+		s.UnderWay = env.Carried.UnderWay
 		s.Unheard = func(wait run.Wait) bool { return w.unheard(r, wait) }
 	}
 	return s, nil
@@ -67,6 +68,7 @@ func (w *world) Scene(ctx context.Context, r *host.Run, finished int) (run.Scene
 
 // Update brings locks, slots, chats and the checkpoint in line with a run's record.
 func (w *world) Update(r *host.Run) {
+	orphaned := w.env.Carried.Follow(&r.Run) // It comes first, since it may stop a step under a lock.
 	keys, detached := w.effects.of(r.ID)
 	looks, lookHeld := r.LooksUnderWay()
 	w.env.Slots.Update(claimant(r, w.ticket.id), admit.Standing{
@@ -77,8 +79,10 @@ func (w *world) Update(r *host.Run) {
 	})
 	w.env.DailyCap.Keep(r.ID, keys)
 	w.env.Chains.Recount(w.ticket.id, &r.Run)
-	w.env.Pending.Prune(r.Run)
-	if !r.Open() {
+	if !orphaned {
+		w.env.Pending.Prune(r.Run)
+	}
+	if !r.Open() && !orphaned {
 		w.env.Forget(r.ID)
 		maps.DeleteFunc(w.overtime, func(e expiry, _ time.Time) bool { return e.run == r.ID })
 	}

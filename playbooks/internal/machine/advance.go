@@ -200,7 +200,9 @@ func (p *Plan) effects(s run.Scene, saved run.Run, keys []string) ([]run.Effect,
 		} else if move.Do == nil {
 			return nil, fmt.Errorf("step %s no longer has an effect", n.Path)
 		}
-		effects = append(effects, a.label(n, *move.Do))
+		e := a.label(n, *move.Do)
+		e.RunsOn = n.runsOn(move)
+		effects = append(effects, e)
 	}
 	return effects, nil
 }

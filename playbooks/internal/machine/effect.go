@@ -114,6 +114,11 @@ func (n *node) lasts() bool {
 	return n.def.Runner != "" && n.def.Script && n.Cursor.Stage == run.StageAct && !n.Cursor.Probing
 }
 
+// runsOn reports whether only a person could have a move's effect made again.
+func (n *node) runsOn(move step.Move) bool {
+	return n.Cursor.Stage == run.StageAct && !n.Cursor.Lost && cmp.Or(move.Recover, n.def.Recover, step.Ask) == step.Ask
+}
+
 // label adds what every effect carries.
 func (a *advance) label(n *node, e run.Effect) run.Effect {
 	e.Key, e.Run, e.Number, e.Playbook, e.Step, e.Started = n.Effect, a.run.ID, a.run.Number, a.run.Playbook, n.Path, n.Cursor.Since

@@ -90,9 +90,10 @@ func (a *advance) hearReply(reply run.Replied) error {
 // takeOver deals with the effects that an earlier host left in flight.
 func (a *advance) takeOver() {
 	a.stopClocks(false)
-	a.noteRestart(every(a.nodes(), (*node).inFlight))
+	underWay := func(n *node) bool { return a.scene.UnderWay != nil && a.scene.UnderWay(n.Effect) }
+	a.noteRestart(every(a.nodes(), func(n *node) bool { return n.inFlight() && !underWay(n) }))
 	for _, n := range every(a.nodes(), (*node).inFlight) {
-		if n.lasts() { // it keeps its share of the budget, and is not held back
+		if n.lasts() || underWay(n) { // it keeps its share of the budget, and is not held back
 			a.issued, a.rejoined = append(a.issued, n.Effect), append(a.rejoined, n.Effect)
 		} else {
 			a.lose(n, "docket stopped")

@@ -53,6 +53,7 @@ const (
 	InRounds    Rule = "a repeat keeps to its max, and each round has its own keys"
 	Folds       Rule = "a card is folded once it is outranked, and keeps what was asked"
 	Outsiders   Rule = "a script posts once, its state starts nothing, and an agent never approves"
+	RunsOn      Rule = "an outage stops no step that nobody would repeat, and its result reaches the ticket"
 	Saved       Rule = "the checkpoint is saved, in few comments"
 )
 
@@ -113,7 +114,7 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 		(*audit).files, (*audit).storedLate, (*audit).shownLogs,
 		(*audit).questions, (*audit).copies, (*audit).mentions,
 		(*audit).chains, (*audit).reopenings, (*audit).folds,
-		(*audit).outsiders, (*audit).endings, (*audit).crowds)
+		(*audit).outsiders, (*audit).endings, (*audit).crowds, (*audit).outages)
 }
 
 // Progress returns everything that is still owed at the given time, except on the
@@ -125,5 +126,5 @@ func (h *History) Progress(requests []clickupsim.Request, now time.Time, unreach
 	}
 	return h.audit(requests,
 		(*audit).unanswered, (*audit).unfinished, (*audit).unfiredDrags, (*audit).unfiredCron, (*audit).unsaved,
-		(*audit).unreported, (*audit).unwatched)
+		(*audit).unreported, (*audit).unwatched, (*audit).lostResults)
 }

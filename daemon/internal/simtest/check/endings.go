@@ -55,7 +55,9 @@ func (a *audit) endings() {
 			if r == nil || r.Epoch >= a.amnesia(c) || !p.Finally.has(call.Step) {
 				continue
 			}
-			beside := func(o *Call) bool { return !p.Finally.has(o.Step) && o.runningAt(call.Began) }
+			beside := func(o *Call) bool {
+				return !p.Finally.has(o.Step) && o.runningAt(call.Began) && (o.Daemon == call.Daemon || !a.outlived(o))
+			}
 			if slices.ContainsFunc(c.calls, beside) || r.Run.Lock != "" && !r.Run.Locked {
 				a.flag(EndsWell, call.Began, "%s began beside an earlier step, or without the run's lock", call)
 			}
@@ -140,7 +142,7 @@ func (a *audit) crowds() {
 		}
 		working := map[string]bool{call.Run: true}
 		for _, o := range a.Calls {
-			if o.Playbook.Name == p.Name && o.runningAt(call.Began) && !a.isLook(o.Effect) {
+			if o.Playbook.Name == p.Name && o.runningAt(call.Began) && !a.isLook(o.Effect) && !a.superseded(o, call.Began) {
 				working[o.Run] = true
 			}
 		}

@@ -34,7 +34,7 @@ func (a *audit) actsUnder(c *course, lock string, m moment, epoch int) bool {
 	if r == nil || r.Run.Lock != lock || epoch >= a.amnesia(c) {
 		return false
 	}
-	if slices.ContainsFunc(c.calls, func(call *Call) bool { return call.runningAt(m) }) {
+	if slices.ContainsFunc(c.calls, func(call *Call) bool { return call.runningAt(m) && !a.superseded(call, m) }) {
 		return true
 	}
 	gone := slices.ContainsFunc(c.ticket.states, func(s change) bool { return s.Task.Deleted && s.Seq < m.Seq })
@@ -62,7 +62,7 @@ func (a *audit) daemons() {
 	}
 	var acts []act
 	for _, r := range a.Records {
-		if r.Home == nil || r.Home.Lease == nil {
+		if (r.Home == nil || r.Home.Lease == nil) && r.orphan() == "" {
 			acts = append(acts, act{a.request(r.Change).Sent, r.Change.Conn, r.Epoch})
 		}
 	}
@@ -85,7 +85,7 @@ func (a *audit) daemons() {
 			return
 		}
 		for _, call := range a.Calls {
-			if call.Daemon != x.daemon && call.runningAt(x.at) {
+			if call.Daemon != x.daemon && call.runningAt(x.at) && !a.runsOn(call) {
 				a.flag(OneDaemon, x.at, "%s acted while %s was running", x.daemon, call)
 				return
 			}

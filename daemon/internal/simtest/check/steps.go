@@ -71,7 +71,8 @@ func (a *audit) order(c *course, call *Call, r *Record) {
 		}
 	}
 	for _, later := range c.records {
-		if later.Compare(r.Rank) > 0 && !later.Run.inFlight(call.Key) && call.Ended.At.Sub(later.Change.At) > killTime {
+		if later.Compare(r.Rank) > 0 && !later.Run.inFlight(call.Key) && call.Ended.At.Sub(later.Change.At) > killTime &&
+			!a.outlived(call) {
 			a.flag(WriteFirst, call.Ended, "%s went on long after its run had dropped it", call)
 			return
 		}
