@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -32,7 +33,7 @@ func (f *fixture) takeOver(want run.Run) *Ledger {
 	f.Helper()
 	l := f.ledger()
 	got, err := l.Load(f.Context(), l.Runs()[0])
-	if f.must(err); !cmp.Equal(want, got) {
+	if f.must(err); !reflect.DeepEqual(want, got) {
 		f.Fatalf("the run has come back changed:\n%.2000s", cmp.Diff(want, got))
 	}
 	return l
