@@ -16,10 +16,14 @@ type Signal struct {
 }
 
 func (h *Host) onSignal(ctx context.Context, s Signal) error {
-	if r := h.Run(s.Run); r != nil && !r.Abandoned && r.Book != nil {
-		return h.signal(ctx, r, s.Signal)
+	r := h.Run(s.Run)
+	if r == nil || r.Abandoned || r.Book == nil {
+		return nil
 	}
-	return nil
+	if results, ok := s.Signal.(run.Results); ok {
+		return h.hearResults(ctx, r, results)
+	}
+	return h.signal(ctx, r, s.Signal)
 }
 
 // Tick lets every open run go on as far as it can. It belongs after the commands
@@ -159,10 +163,8 @@ func (rec *recorder) Save(ctx context.Context, next run.Run) (run.Run, error) {
 // advance gives a run a signal, records what comes of it, and only then starts the
 // effects. A crash between the two leaves a step that counts as interrupted.
 func (h *Host) advance(ctx context.Context, rec *recorder, sig run.Signal) error {
-	r, finished := rec.run, 0
-	if result, ok := sig.(run.Result); ok {
-		finished = h.stop(r, func(key string) bool { return key == result.Key })
-	}
+	r := rec.run
+	finished := h.stop(r, func(key string) bool { return ends(sig, key) })
 	defer h.reconcile(r)
 	if h.env.Files != nil {
 		rec.keeper = h.env.Files()

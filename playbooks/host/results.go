@@ -7,6 +7,26 @@ import (
 	"docket/playbooks/run"
 )
 
+// Gather returns signals with the results that follow each other for one run as one
+// [run.Results], so that they can share a record.
+func Gather(signals []Signal) (gathered []Signal) {
+	for _, s := range signals {
+		result, ok := s.Signal.(run.Result)
+		if !ok {
+			gathered = append(gathered, s)
+			continue
+		}
+		var before run.Results
+		if last := len(gathered) - 1; last >= 0 && gathered[last].Run == s.Run {
+			if before, ok = gathered[last].Signal.(run.Results); ok {
+				gathered = gathered[:last]
+			}
+		}
+		gathered = append(gathered, Signal{s.Run, append(before, result)})
+	}
+	return gathered
+}
+
 // hearResults lets the steps that have done their work side by side share a record. Every
 // other result gets its own, and so does each step of a run that posts a comment for each.
 func (h *Host) hearResults(ctx context.Context, r *Run, results run.Results) error {

@@ -68,7 +68,7 @@ func BenchmarkOutputs(b *testing.B) {
 						"name: print, version: 1.0.0, steps: [" + shape.steps + "]}")}}
 					w.serve(docket)
 					start := cpu()
-					w.ask(w.tickets[0], "!run print", "succeeded")
+					w.ask(w.tickets[0], "!run print", "run 1 · succeeded")
 					b.ReportMetric(float64((cpu() - start).Milliseconds()), "cpu-ms")
 					if w.steps.Load() != 200 {
 						w.Errorf("%d steps ran, want 200", w.steps.Load())

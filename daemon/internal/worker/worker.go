@@ -212,7 +212,7 @@ func (w *Worker) takeRows(ctx context.Context) error {
 // none of which is worth a second try.
 func (w *Worker) takeSignals(ctx context.Context) error {
 	activities := w.todo.activities
-	w.todo.activities = nil
+	w.todo.results, w.todo.activities = host.Gather(w.todo.results), nil
 	for _, signals := range []*[]host.Signal{&w.todo.results, &activities} {
 		for ; len(*signals) > 0; *signals = (*signals)[1:] {
 			if s := (*signals)[0]; !w.history.Doubted(s.Run) {

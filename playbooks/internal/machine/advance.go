@@ -24,8 +24,7 @@ type advance struct {
 
 	values map[string]any // input, ticket and the like, once they are needed
 
-	heard    *node        // the step whose result this is
-	log      heardLog     // and what that says of its log
+	heard    bool         // the signal has the result of a step
 	issued   []string     // the keys of the effects to start
 	rejoined []string     // those among them that an earlier host has started
 	looks    []run.Effect // to start too, though no record names them
@@ -108,7 +107,7 @@ func (a *advance) settle() run.Run {
 	if a.run.Started.IsZero() {
 		a.run.Started = a.now
 	}
-	if a.calledOff() && a.heard == nil { // A step that has done its work may finish first.
+	if a.calledOff() && !a.heard { // A step that has done its work may finish first.
 		a.callOff()
 	}
 	if a.main == nil { // disowned or cancelled, which needs no plan

@@ -18,7 +18,7 @@ const diffTimeout = 5 * time.Minute
 // keepsDiff reports whether a step that is failing has gone to the stage diff.
 func (a *advance) keepsDiff(n *node, t *run.Trouble) bool {
 	stage := n.Cursor.Stage
-	acted := n.Cursor.Acts > 0 || n == a.heard && stage != run.StageCheckout
+	acted := n.Cursor.Acts > 0 || n.heard && stage != run.StageCheckout
 	pushed := stage == run.StagePush && a.upToDate // and then a stop rule has objected
 	fails := t.State == run.Failed || t.State == run.Escalated
 	if !a.commits(n) || !acted || pushed || !fails || stage == run.StageDiff {

@@ -93,7 +93,7 @@ func (a *advance) issue(n *node, move step.Move) progress {
 	}
 	// What finishes a step takes over the slot of the effect before it, so that
 	// a host that is draining does not leave the step unchecked or unpushed.
-	if finishing := n == a.heard && n.Cursor.Stage != run.StageAct && n.Cursor.Stage != run.StageCheckout; !finishing && a.scene.Gate != nil {
+	if finishing := n.heard && n.Cursor.Stage != run.StageAct && n.Cursor.Stage != run.StageCheckout; !finishing && a.scene.Gate != nil {
 		if why := a.scene.Gate.Start(key); why != "" {
 			a.run.Held = why
 			return held
@@ -162,7 +162,8 @@ func (a *advance) uncommitted(n *node) bool {
 func (a *advance) result(n *node, r run.Result) {
 	a.settleUp(n, r)
 	at, probed := n.Cursor, n.Cursor.Probing
-	a.heard, n.Effect, n.Cursor.Lost, n.Cursor.Probing, n.Cursor.Doing = n, "", false, false, ""
+	a.heard, n.heard = true, true
+	n.Effect, n.Cursor.Lost, n.Cursor.Probing, n.Cursor.Doing = "", false, false, ""
 	switch {
 	case at.Stage == run.StageStore:
 		a.stored(n, r)

@@ -26,6 +26,8 @@ func (a *advance) hear(sig run.Signal) error {
 	switch sig := sig.(type) {
 	case run.Result:
 		return a.hearResult(sig)
+	case run.Results:
+		return a.hearResults(sig)
 	case run.Activity:
 		return a.hearActivity(sig)
 	case run.Replied:
@@ -64,6 +66,19 @@ func (a *advance) hearResult(r run.Result) error {
 	a.result(n, a.redactResult(r))
 	a.tell(run.ForTicket, run.Wake{}) // the step may have changed the ticket
 	return nil
+}
+
+// hearResults hears results one after the other, before any step goes on.
+func (a *advance) hearResults(results run.Results) error {
+	stale := errStale
+	for _, r := range results {
+		if err := a.hear(r); err == nil {
+			stale = nil
+		} else if !errors.Is(err, errStale) {
+			return err
+		}
+	}
+	return stale
 }
 
 func (a *advance) hearActivity(doing run.Activity) error {

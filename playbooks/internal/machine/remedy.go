@@ -41,7 +41,7 @@ func skipTarget(troubled *node) *node {
 // all that it depends on is fixed for the run: its playbook, input and finished steps.
 func (a *advance) outlook(n *node, f step.Failure) (fix string, futile bool) {
 	c := n.Cursor
-	heard := n == a.heard || c.Acts > 0 || c.Lost || n.waiting() || n.def.Waits && c.Stage == run.StageCheck
+	heard := n.heard || c.Acts > 0 || c.Lost || n.waiting() || n.def.Waits && c.Stage == run.StageCheck
 	reads := f.Reads
 	if reads == nil || slices.ContainsFunc(reads, func(p eval.Path) bool { return p[0] == "output" }) {
 		if heard {

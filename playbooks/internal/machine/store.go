@@ -42,9 +42,9 @@ func (a *advance) keep(n *node, r run.Result) {
 		}
 	}
 	failed := r.Outcome == run.Errored
-	a.log = heardLog{tail: a.redact(cmp.Or(r.Stored.Log(), r.Log)), settled: failed || r.Stored.LogIn != run.Archive{}}
+	n.log = heardLog{tail: a.redact(cmp.Or(r.Stored.Log(), r.Log)), settled: failed || r.Stored.LogIn != run.Archive{}}
 	if r.FileFault != nil && (failed || faultOf(r) == run.LogUnstored) {
-		a.log.remark = a.fileFailure(r.FileFault).Reason
+		n.log.remark = a.fileFailure(r.FileFault).Reason
 	}
 }
 
@@ -102,10 +102,10 @@ func (a *advance) storesLog(n *node, t *run.Trouble) bool {
 	if t.State != run.Failed && t.State != run.Escalated {
 		return false
 	}
-	if n == a.heard {
+	if n.heard {
 		a.keepTail(n, t)
 	}
-	known := n == a.heard && (a.log.settled || !n.Stored.Partial)
+	known := n.heard && (n.log.settled || !n.Stored.Partial)
 	if known || n.Cursor.Unstored == "" || n.Cursor.Stage == run.StageStore {
 		return false
 	}
@@ -114,13 +114,13 @@ func (a *advance) storesLog(n *node, t *run.Trouble) bool {
 }
 
 func (a *advance) keepTail(n *node, t *run.Trouble) {
-	if tail := a.log.tail; tail != "" && a.keepsTail(n) {
+	if tail := n.log.tail; tail != "" && a.keepsTail(n) {
 		n.Stored.Tail = eval.Encode(text.Tail(tail, run.MaxTail))
 		n.Stored.Partial = utf8.RuneCountInString(tail) > run.MaxTail
 	}
-	if a.log.remark != "" {
-		t.Reason += "; also, " + a.redact(a.log.remark)
-		a.log.remark = ""
+	if n.log.remark != "" {
+		t.Reason += "; also, " + a.redact(n.log.remark)
+		n.log.remark = ""
 	}
 }
 

@@ -23,6 +23,9 @@ type node struct {
 	// one for each child.
 	lanes [][]*node
 
+	heard bool     // the signal has its result
+	log   heardLog // and this is what that says of its log
+
 	items   []any    // of a forEach, once read from its memo
 	decoded any      // the value
 	from    run.JSON // of this output

@@ -34,7 +34,7 @@ func forgivable(t *run.Trouble) bool { return t.State == run.Failed && !t.Final 
 // fail ends an attempt that has no output, or one that a rule objects to.
 func (a *advance) fail(n *node, err error) {
 	f := failure(err)
-	if _, spent := a.timeLeft(n); spent != nil && n == a.heard && f.State == "" && !f.Final {
+	if _, spent := a.timeLeft(n); spent != nil && n.heard && f.State == "" && !f.Final {
 		f.Reason, f.Detail, f.Final = spent.Error(), f.Error(), true
 		f.Spent = !n.def.Bookkeeping
 	}
