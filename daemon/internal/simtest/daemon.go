@@ -81,9 +81,10 @@ func (w *World) Start(o Options) *Daemon {
 	w.processes.Store(pid, d)
 
 	cfg := w.Config
+	services := &services{config: &cfg}
 	options := daemon.Options{
 		Config: &cfg, Log: d.logger(), Version: "test", Standby: o.Standby, Drain: d.drain, Updates: d.updates,
-		Transport: d.Conn, Performer: performer{w.Steps, d.Name}, Playbooks: &w.folder,
+		Transport: d.Conn, Performer: performer{w.Steps, d.Name, services}, Playbooks: &w.folder,
 		Process: &daemon.Process{Host: host, PID: pid, Alive: w.alive},
 	}
 	w.tenant.connect(d, &options)
@@ -93,11 +94,15 @@ func (w *World) Start(o Options) *Daemon {
 	d.note(check.Started, "")
 	go func() {
 		defer close(d.exited)
+		defer services.close()
 		d.err = daemon.Run(ctx, options)
 		d.die(fmt.Sprint("with the error ", d.err))
 	}()
 	return d
 }
+
+// Daemons returns all that have been started.
+func (w *World) Daemons() []*Daemon { return slices.Clone(w.daemons) }
 
 func (w *World) alive(pid int) bool {
 	d, ok := w.processes.Load(pid)

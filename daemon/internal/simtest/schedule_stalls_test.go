@@ -36,17 +36,29 @@ var ordeals = []func(*schedule) func(){
 	(*schedule).failingCheck, (*schedule).manyTriggers, (*schedule).bulkEdit, (*schedule).slowAudit,
 }
 
-// breakTicket makes ClickUp answer 500 to every request about a ticket.
+// breakTicket makes ClickUp fail on every request about a ticket.
 func (s *schedule) breakTicket(ticket string) {
-	s.Remark("%s always answers 500", ticket)
-	s.broken = append(s.broken, ticket)
+	s.markBroken(ticket)
 	s.weather()
 }
 
-// withBroken adds the tickets that always answer 500 to some faults.
+func (s *schedule) markBroken(ticket string) {
+	s.broken = append(s.broken, ticket)
+	if s.chance(3) {
+		s.Remark("%s always times out", ticket)
+		s.hanging = append(s.hanging, ticket)
+	} else {
+		s.Remark("%s always answers 500", ticket)
+	}
+}
+
+// withBroken adds the tickets that always fail to some faults.
 func (s *schedule) withBroken(f clickupsim.Faults) clickupsim.Faults {
-	broken, otherwise := slices.Clone(s.broken), f.Choose
+	broken, hanging, otherwise := slices.Clone(s.broken), slices.Clone(s.hanging), f.Choose
 	f.Choose = func(r clickupsim.Request) (fault clickupsim.Fault) {
+		if slices.Contains(hanging, r.Task) {
+			return clickupsim.Timeout
+		}
 		if slices.Contains(broken, r.Task) {
 			return clickupsim.ServerError
 		}
@@ -69,7 +81,7 @@ func (s *schedule) lockHolder() string {
 	return s.ticket()
 }
 
-// unreachable returns the tickets that answer 500, and those that docket's token cannot see.
+// unreachable returns the tickets that always fail, and those that docket's token cannot see.
 func (s *schedule) unreachable() []string {
 	tickets := slices.Clone(s.broken)
 	lists := map[string]string{} // also of the deleted ones
@@ -91,6 +103,7 @@ func (s *schedule) unreachable() []string {
 func (s *schedule) finish() {
 	if away := s.unreachable(); len(away) > 0 {
 		s.FinishWithout(away, s.withBroken(clickupsim.Faults{}))
+		s.besideBadTickets()
 		s.Sim.HideList(s.private, false)
 	}
 	s.Finish()
@@ -118,7 +131,6 @@ func (s *schedule) manyTriggers() func() {
 
 // bulkEdit restarts docket with minutes of tickets to read.
 func (s *schedule) bulkEdit() func() {
-	s.Offer(playbooks(s.T, "hotfix")[0])
 	var tickets []string
 	for i := range 250 {
 		then := s.Ana.At(s.Sim.Now().Add(-time.Hour))
@@ -137,7 +149,6 @@ func (s *schedule) bulkEdit() func() {
 
 // slowAudit lets the older comments of the home ticket time out when docket audits it.
 func (s *schedule) slowAudit() func() {
-	s.Offer(playbooks(s.T, "hotfix")[0])
 	return func() {
 		d, home := s.restartCalmly(), s.Home()
 		for i := range 30 {

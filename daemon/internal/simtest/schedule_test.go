@@ -23,6 +23,8 @@ var repertoire = []struct {
 	commands []string
 }{
 	{"release", []string{"!release api", "!release api", "/release web", "!run release web", "!release api --dry-run"}},
+	{"assist", []string{"!assist", "!assist", "!assist --dry-run"}},
+	{"mend", []string{"!mend", "!mend", "!mend --dry-run"}},
 	{"migrate", []string{"!migrate"}},
 	{"batch", []string{"!batch"}},
 	{"intake", []string{"!intake"}},
@@ -41,21 +43,29 @@ var repertoire = []struct {
 
 // TestSchedules lets people, faults and crashes loose on docket, as each seed
 // decides. The checker is the only judge.
-func TestSchedules(t *testing.T) { eachSeed(t, 200, 10, play) }
+func TestSchedules(t *testing.T) {
+	reached := &reach{counts: map[string]int{}}
+	eachSeed(t, usualSeeds, 10, func(t *testing.T, seed uint64) { play(t, seed, reached.add) })
+	reached.check(t)
+}
+
+const usualSeeds = 200
 
 // schedule is one seeded story.
 type schedule struct {
 	*simtest.World
 	*rand.Rand
 
-	sources  []string // of the playbooks, as last offered
-	commands []string
-	tickets  []string
-	daemons  []*simtest.Daemon
-	reloads  int
-	switches clickupsim.Switches
+	favourite string   // a playbook
+	sources   []string // of the playbooks, as last offered
+	commands  []string
+	tickets   []string
+	daemons   []*simtest.Daemon
+	reloads   int
+	switches  clickupsim.Switches
 
-	broken  []string // tickets that always answer 500
+	broken  []string // tickets that always fail
+	hanging []string // those of them that take a minute to
 	private string   // a list that docket's token cannot see
 }
 
@@ -65,15 +75,21 @@ type action struct {
 	do     func(*schedule)
 }
 
-func play(t *testing.T, seed uint64) {
+func play(t *testing.T, seed uint64, afterwards func(*simtest.World)) {
 	s := &schedule{Rand: rand.New(rand.NewPCG(seed, 0))}
+	favourite := repertoire[seed%uint64(len(repertoire))]
+	if seed%5 == 0 { // Models have the most ways to go.
+		favourite = repertoire[1+seed/5%3/2]
+	}
+	s.favourite = favourite.playbook
 	for i, r := range repertoire {
-		if i == 0 || s.chance(3) {
+		if i == 0 || s.chance(3) || r.playbook == s.favourite {
 			s.sources, s.commands = append(s.sources, playbooks(t, r.playbook)...), append(s.commands, r.commands...)
 		}
 	}
-	// The playbook that another uses is left out of reloads, which would take its version away.
-	setup := simtest.Setup{Playbooks: append(playbooks(t, "stage"), s.sources...), Verbose: *showReads, Transcript: transcriptFile(t), Sim: clickupsim.Options{
+	// These are left out of reloads: one is used by its version, and the other's runs are timed.
+	sources := append(playbooks(t, "stage", "hotfix"), s.sources...)
+	setup := simtest.Setup{Playbooks: sources, Verbose: *showReads, Transcript: transcriptFile(t), Sim: clickupsim.Options{
 		Seed: seed, Switches: clickupsim.DrawSwitches(s.Rand),
 		Offset: 26*365*24*time.Hour + s.upTo(24*time.Hour),
 	}}
@@ -84,7 +100,7 @@ func play(t *testing.T, seed uint64) {
 	// Each schedule leaves some actions out altogether and has more of others, which
 	// reaches further than the same mix every time.
 	var actions []action
-	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults, fileActions, outsiderActions) {
+	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults, fileActions, outsiderActions, renames, patientActions) {
 		if a.weight *= pick(s, 0, 1, 1, 3); a.weight > 0 {
 			actions = append(actions, a)
 		}
@@ -96,12 +112,17 @@ func play(t *testing.T, seed uint64) {
 		w.Steps.Otherwise(stepsOf(seed))
 		w.Config.Chain.MaxDepth, w.Config.Chain.MaxTickets = 3, 8
 		s.chooseState(seed)
-		s.past()
+		upgraded := seed%23 == 0
+		if upgraded {
+			s.upgrade()
+		} else {
+			s.past()
+		}
 		statuses := clickupsim.Statuses("to do", "doing", "ready", "shipped:done", "closed")
 		s.private = w.Sim.AddList(clickupsim.List{Name: "Private", Statuses: statuses})
 		w.Sim.HideList(s.private, true)
 		ordeal := func() {}
-		if s.chance(16) {
+		if s.chance(16) && !upgraded {
 			ordeal = pick(s, ordeals...)(s)
 		}
 		if s.chance(2) {
@@ -109,6 +130,9 @@ func play(t *testing.T, seed uint64) {
 		}
 		if s.start(simtest.Options{}); !s.chance(5) {
 			s.daemons[0].AwaitServing()
+		}
+		if favourite.commands != nil {
+			s.releaser().Comment(s.ticket(), favourite.commands[0])
 		}
 		events := 15 + s.IntN(30)
 		ordealAt := s.IntN(events)
@@ -121,6 +145,7 @@ func play(t *testing.T, seed uint64) {
 		}
 		s.finish()
 		s.checkExits()
+		afterwards(w)
 	})
 }
 

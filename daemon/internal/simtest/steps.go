@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"sync"
 	"time"
@@ -40,12 +41,15 @@ type Steps struct {
 	acts      map[string]Act // by key, the last that was started
 	happened  map[string]bool
 	calls     int
+	dice      *rand.Rand // for the stand-ins of models, tools and agents
+	serials   int
 }
 
-func newSteps(sim *clickupsim.Sim) *Steps {
+func newSteps(sim *clickupsim.Sim, seed uint64) *Steps {
 	return &Steps{
 		sim: sim, otherwise: func(run.Effect) Act { return Act{} },
 		scripted: map[string][]Act{}, acts: map[string]Act{}, happened: map[string]bool{},
+		dice: rand.New(rand.NewPCG(seed, 2)),
 	}
 }
 
@@ -84,10 +88,26 @@ func (s *Steps) happen(key string) {
 	s.happened[key] = true
 }
 
+// roll returns a number from 0 to n-1.
+func (s *Steps) roll(n int) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.dice.IntN(n)
+}
+
+// serial returns a number that it has not returned before.
+func (s *Steps) serial() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.serials++
+	return s.serials
+}
+
 // performer is one daemon's way to the world.
 type performer struct {
 	*Steps
-	daemon string
+	daemon   string
+	services *services
 }
 
 func (p performer) note(n check.Note) { p.sim.Note(p.daemon, n.String()) }
@@ -95,7 +115,15 @@ func (p performer) note(n check.Note) { p.sim.Note(p.daemon, n.String()) }
 // Do implements [run.Performer].
 func (p performer) Do(ctx context.Context, e run.Effect) run.Result {
 	e.Probe = false
-	return p.perform(ctx, e, func(call int, act Act, _ bool) run.Result {
+	return p.perform(ctx, e, func(call int, act Act, _ bool) (result run.Result) {
+		if e.Tool != nil || e.Model != nil && e.Model.Provider != run.Simulated {
+			return caller{p, call}.consult(ctx, e)
+		}
+		if e.Agent != nil {
+			var used run.Usage
+			used, act.Output = caller{p, call}.work(e)
+			defer func() { result.Used = used }()
+		}
 		takes := cmp.Or(act.Takes, 10*time.Second)
 		limit := cmp.Or(e.Timeout, takes)
 		if retry.Sleep(ctx, min(takes/2, limit)) == nil && takes/2 <= limit && act.Fail == "" {
@@ -141,7 +169,7 @@ func (p performer) perform(ctx context.Context, e run.Effect, work func(call int
 	}
 	if act.Panics && !e.Probe && ctx.Err() == nil {
 		outcome = check.Unsure
-		if e.Script != nil && e.Script.ReadOnly || e.HTTP != nil && e.HTTP.Method == http.MethodGet {
+		if harmless(e) {
 			outcome = check.Failed // It cannot have acted.
 		}
 		defer panic("the act says so")
@@ -171,14 +199,27 @@ func (a Act) result(e run.Effect) run.Result {
 	return result
 }
 
+func harmless(e run.Effect) bool {
+	return e.Script != nil && e.Script.ReadOnly || e.HTTP != nil && e.HTTP.Method == http.MethodGet ||
+		e.Tool != nil && e.Tool.ReadOnly || e.Model != nil
+}
+
 func describe(e run.Effect) *check.Effect {
 	d := &check.Effect{Key: e.Key, Run: e.Run, Step: e.Step, Playbook: check.Ref(e.Playbook), Probe: e.Probe}
+	d.Harmless = harmless(e)
+	switch {
+	case e.Model != nil:
+		d.Kind = check.ModelEffect
+	case e.Tool != nil:
+		d.Kind = check.ToolEffect
+	case e.Agent != nil:
+		d.Kind, d.Env, d.Input = check.AgentEffect, e.Agent.Env, string(e.Agent.Stdin)+e.Agent.Findings
+	}
 	if s := e.Script; s != nil {
-		d.Harmless, d.Files = s.ReadOnly, readFiles(e)
+		d.Files = readFiles(e)
 		d.Action, d.Env, d.Input = s.Argv[len(s.Argv)-1], s.Env, string(s.Stdin)
 	}
 	if r := e.HTTP; r != nil {
-		d.Harmless = r.Method == http.MethodGet
 		d.Action, d.Input = r.URL, fmt.Sprint(r.Header, string(r.Body))
 	}
 	return d

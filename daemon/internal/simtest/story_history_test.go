@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"docket/clickup/clickupsim"
 	"docket/daemon"
+	"docket/daemon/internal/simtest"
 	"docket/playbooks/run"
 	"docket/teams/teamssim"
 )
@@ -24,12 +24,7 @@ type history struct {
 	At      time.Time
 	Vars    map[string]string   // the story's names for its tickets
 	Runs    map[string][]string // the states of each ticket's runs, and what they wait for; v1 lacks it
-	Tickets []storedTicket
-}
-
-type storedTicket struct {
-	Task     clickupsim.Task
-	Comments []clickupsim.Comment
+	Tickets []simtest.Stored
 }
 
 var historyVerbs = map[string]verb{
@@ -119,7 +114,7 @@ func (s *story) record([]string) {
 		}
 	}
 	for _, task := range s.Sim.Tasks() {
-		t := storedTicket{task, s.Sim.Comments(task.ID)}
+		t := simtest.Stored{Task: task, Comments: s.Sim.Comments(task.ID)}
 		for _, c := range s.Sim.Comments(task.ID) {
 			t.Comments = append(t.Comments, s.Sim.Replies(c.ID)...)
 		}

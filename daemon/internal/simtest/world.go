@@ -105,7 +105,7 @@ func Run(t *testing.T, s Setup, f func(*World)) {
 func newWorld(t *testing.T, s Setup) *World {
 	s.Sim.Offset = cmp.Or(s.Sim.Offset, offset)
 	sim := clickupsim.New(s.Sim)
-	w := &World{T: t, Sim: sim, Config: config.Default(), Steps: newSteps(sim), verbose: s.Verbose, file: s.Transcript}
+	w := &World{T: t, Sim: sim, Config: config.Default(), Steps: newSteps(sim, s.Sim.Seed), verbose: s.Verbose, file: s.Transcript}
 	person := func(name string, role clickupsim.Role, token string) clickupsim.Person {
 		return sim.AddUser(clickupsim.User{Name: name, Email: strings.ToLower(name) + "@example.com", Role: role, Token: token})
 	}
@@ -124,6 +124,7 @@ func newWorld(t *testing.T, s Setup) *World {
 	c.ClickUp.Lists, c.Key = []string{w.List, w.Other}, Key
 	c.Groups = map[string][]string{"releasers": {w.Ana.Email, w.Ben.ID}}
 	c.Secrets = map[string]string{"deploy_token": Secret}
+	c.Services = standIns()
 
 	w.history = check.NewHistory(check.Facts{User: sim.User, ListNames: map[string]string{w.List: "Releases", w.Other: "Bugs"}})
 	w.learnConfig()

@@ -16,6 +16,7 @@ type question struct {
 	path, text string
 	asked      *Record
 	approved   map[string]bool // by author
+	given      moment          // when the run got past it
 }
 
 // approvals checks every approval step that a run got past.
@@ -39,18 +40,19 @@ func (a *audit) approvals() {
 				switch {
 				case sameRound(t.from, t.to, s.Path) && t.from.Run.Step(s.Path).Status == s.Status && s.Wait == nil:
 				case s.Wait.asks() && (q == nil || s.Wait.Asked.IsZero() || s.Wait.Question != q.text):
-					open[s.Path] = &question{s.Path, s.Wait.Question, t.to, map[string]bool{}}
+					open[s.Path] = &question{path: s.Path, text: s.Wait.Question, asked: t.to, approved: map[string]bool{}}
 				case s.Described || s.Status == "skipped" && (spec.When != nil && q == nil || t.to.Run.sentBack(s.Path)):
 				case s.Status == "succeeded" || s.Status == "skipped":
 					if q == nil || len(q.approved) < max(spec.Approval.Count, 1) {
 						a.flag(Approved, t.to.Change.Moment, "%s got past %s without enough approvals that count", t.to.Run, s.Path)
 					} else {
-						granted = append(granted, q)
+						q.given, granted = t.to.Change.Moment, append(granted, q)
 					}
 				}
 			}
 		}
 		a.covered(c, granted)
+		a.gated(c, granted)
 	}
 }
 

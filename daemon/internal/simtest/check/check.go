@@ -54,6 +54,10 @@ const (
 	Folds       Rule = "a card is folded once it is outranked, and keeps what was asked"
 	Outsiders   Rule = "a script posts once, its state starts nothing, and an agent never approves"
 	RunsOn      Rule = "an outage stops no step that nobody would repeat, and its result reaches the ticket"
+	InBudget    Rule = "models, tools and agents use no more than their budgets"
+	Granted     Rule = "a model calls only what it is granted"
+	Gated       Rule = "nothing behind an approval runs without one"
+	FailsAlone  Rule = "a bad ticket delays no other for long"
 	Saved       Rule = "the checkpoint is saved, in few comments"
 )
 
@@ -82,19 +86,24 @@ type Facts struct {
 	MaxChainDepth                  int
 }
 
+// beginning comes before every moment, the zero one too.
+var beginning = clickupsim.Moment{Seq: -1}
+
 // audit is one pass over a history.
 type audit struct {
 	*History
 	requests []clickupsim.Request
 	found    []Violation
+	past     clickupsim.Moment // nothing up to this is judged
 }
 
 func (a *audit) flag(rule Rule, at clickupsim.Moment, format string, args ...any) {
-	a.found = append(a.found, Violation{rule, at, fmt.Sprintf(format, args...)})
+	if at.Seq > a.past.Seq {
+		a.found = append(a.found, Violation{rule, at, fmt.Sprintf(format, args...)})
+	}
 }
 
-func (h *History) audit(requests []clickupsim.Request, checks ...func(*audit)) []Violation {
-	a := &audit{History: h, requests: requests}
+func (a *audit) all(checks ...func(*audit)) []Violation {
 	for _, check := range checks {
 		check(a)
 	}
@@ -103,11 +112,18 @@ func (h *History) audit(requests []clickupsim.Request, checks ...func(*audit)) [
 }
 
 // request returns the request that made a change of docket's.
-func (a *audit) request(c clickupsim.Change) clickupsim.Request { return a.requests[c.Request-1] }
+func (a *audit) request(c clickupsim.Change) clickupsim.Request {
+	if c.Request == unlogged {
+		return unloggedRequest(c)
+	}
+	return a.requests[c.Request-1]
+}
 
 // Safety returns everything that has happened and must not, oldest first.
 func (h *History) Safety(requests []clickupsim.Request) []Violation {
-	return h.audit(requests,
+	a := &audit{History: h, requests: requests, past: cmp.Or(h.inherited, beginning)}
+	return a.all(
+		(*audit).budgets, (*audit).grants, (*audit).delays,
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).looks, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
 		(*audit).reruns, (*audit).rounds, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
@@ -124,7 +140,8 @@ func (h *History) Progress(requests []clickupsim.Request, now time.Time, unreach
 	for _, ticket := range unreachable {
 		h.tickets[ticket].wasUnreachable = true
 	}
-	return h.audit(requests,
+	a := &audit{History: h, requests: requests, past: beginning}
+	return a.all(
 		(*audit).unanswered, (*audit).unfinished, (*audit).unfiredDrags, (*audit).unfiredCron, (*audit).unsaved,
 		(*audit).unreported, (*audit).unwatched, (*audit).lostResults)
 }

@@ -62,7 +62,7 @@ func (a *audit) daemons() {
 	}
 	var acts []act
 	for _, r := range a.Records {
-		if (r.Home == nil || r.Home.Lease == nil) && r.orphan() == "" {
+		if (r.Home == nil || r.Home.Lease == nil) && r.orphan() == "" && r.Change.Conn != Predecessor {
 			acts = append(acts, act{a.request(r.Change).Sent, r.Change.Conn, r.Epoch})
 		}
 	}

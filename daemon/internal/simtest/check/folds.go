@@ -9,6 +9,9 @@ import (
 // invitation matches the words with which a card asks for a reply.
 var invitation = regexp.MustCompile(`(?i)\breply !|\btype !`)
 
+// Folded returns the records of the cards that docket has folded.
+func (h *History) Folded() []*Record { return h.folded }
+
 // folds checks every card that docket has folded.
 func (a *audit) folds() {
 	for _, f := range a.folded {

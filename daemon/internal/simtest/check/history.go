@@ -37,8 +37,10 @@ type History struct {
 	offers   []*playbook
 	unsteady map[string]bool // the playbooks that were not on offer all the time
 	home     string
+	urgent   []string // the commands that are timed
 
 	booted, serving clickupsim.Moment // when the first daemon started, and first served
+	inherited       clickupsim.Moment // the last note of what a predecessor has left
 	now             time.Time
 	unreachable     []string // tickets
 }
@@ -50,6 +52,7 @@ type Call struct {
 	Began, Happened, Ended clickupsim.Moment
 	Outcome                string
 	Left                   map[string]string // the SHA-256 of its files, by name
+	Uses                   []Use
 
 	number int
 }
@@ -249,6 +252,14 @@ func (h *History) readNote(c clickupsim.Change) {
 		} else if run != nil {
 			run.calls = append(run.calls, call)
 		}
+	case Used:
+		call := h.call(n.Call)
+		n.Use.At = c.Moment
+		call.Uses = append(call.Uses, *n.Use)
+	case Urgent:
+		h.urgent = append(h.urgent, n.Message)
+	case Inherited:
+		h.inherit(c, n.Past)
 	case Happened:
 		h.call(n.Call).Happened = c.Moment
 	case Ended:

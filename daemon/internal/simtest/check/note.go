@@ -21,6 +21,9 @@ const (
 	Happened  NoteKind = "happened"  // that call has changed the world
 	Ended     NoteKind = "ended"     // its outcome
 	Said      NoteKind = "said"      // what a person has typed in Teams
+	Used      NoteKind = "used"      // a call has used a model or a tool
+	Urgent    NoteKind = "urgent"    // only bad tickets could hold the command in Message up
+	Inherited NoteKind = "inherited" // a part of what an earlier docket has left
 )
 
 // The outcomes of a call.
@@ -39,6 +42,8 @@ type Note struct {
 	Text   string   `json:"text,omitempty"`
 	Call   int      `json:"call,omitempty"` // numbers the performer's calls
 	Effect *Effect  `json:"effect,omitempty"`
+	Use    *Use     `json:"use,omitempty"`
+	Past   *Past    `json:"past,omitempty"`
 
 	Left map[string]string `json:"left,omitempty"` // the SHA-256 of each file that a call has left
 
@@ -49,12 +54,23 @@ type Note struct {
 	Within time.Duration `json:"within,omitempty"`
 }
 
+// EffectKind is empty for a script or a request.
+type EffectKind string
+
+// The other kinds of effect.
+const (
+	ModelEffect EffectKind = "model"
+	ToolEffect  EffectKind = "tool"
+	AgentEffect EffectKind = "agent"
+)
+
 // Effect is what a performer was asked to do or to probe.
 type Effect struct {
 	Key, Run, Step string
 	Playbook       Ref
+	Kind           EffectKind
 	Probe          bool
-	Harmless       bool   // a read-only script, or a GET
+	Harmless       bool   // a read-only script or tool, a GET, or a model
 	Action         string // the script, or the request's URL
 	Env            map[string]string
 	Input          string            // stdin, or the request's headers and body

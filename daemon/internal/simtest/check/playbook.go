@@ -18,6 +18,7 @@ type playbook struct {
 	Finally        block
 	CancelWhen     string `yaml:"cancelWhen"`
 	Concurrency    int
+	Budget         budget
 
 	source string
 	others func(Ref) *playbook // finds those that it uses
@@ -49,6 +50,10 @@ type step struct {
 	Ask             *inquiry
 	Wait            *wait
 	Use             *use
+	Model, Agent    any
+	Tool            *grant
+	Tools           []grant
+	Budget          budget
 }
 
 type approval struct {
@@ -131,6 +136,11 @@ const (
 	ask    = "ask"
 	probe  = "probe"
 )
+
+// performs reports whether a step can only succeed by a call of the performer.
+func (s *step) performs() bool {
+	return s != nil && (s.Run != nil || s.HTTP != nil || s.Model != nil || s.Agent != nil || s.Tool != nil)
+}
 
 func (s *step) policy() string {
 	switch policy := s.OnInterrupt.(type) {

@@ -56,6 +56,9 @@ func (a *audit) secrets() {
 	}
 	for _, call := range a.Calls {
 		spec := a.playbook(call.Playbook).step(call.Step)
+		for _, u := range call.Uses {
+			search(u.At, "what a model or a tool got from "+call.String(), fmt.Sprint(u.Prompt, u.Args), nil)
+		}
 		handed := strings.Join(append(slices.Collect(maps.Values(call.Env)), call.Action, call.Input), "\n")
 		search(call.Began, "what was handed to "+call.String(), handed, func(name string) bool {
 			return spec != nil && (strings.Contains(fmt.Sprint(spec.Secrets), name) || strings.Contains(fmt.Sprint(spec.HTTP), "secrets."+name))

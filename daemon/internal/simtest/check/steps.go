@@ -102,7 +102,8 @@ func (a *audit) repetition(c *course, call *Call, r *Record) {
 			earlier = append(earlier, o)
 		}
 	}
-	if call.Probe || spec == nil || len(earlier) == 0 || c.isCheck(call) {
+	// A model may be asked again, and grants judges its calls.
+	if call.Probe || spec == nil || spec.Model != nil || len(earlier) == 0 || c.isCheck(call) {
 		return
 	}
 	last := earlier[len(earlier)-1]
@@ -162,11 +163,12 @@ func (a *audit) results() {
 				if was.Status == "succeeded" && s.Status != "succeeded" && !t.from.Run.Disowned && !spec.mayLapse(was) {
 					a.flag(RunsOnce, t.to.Change.Moment, "%s of %s had succeeded, and is now %s", s.Path, t.to.Run, s.Status)
 				}
-				if s.Status != "succeeded" || was.Status == "succeeded" || s.Described || spec == nil || spec.Run == nil && spec.HTTP == nil {
+				if s.Status != "succeeded" || was.Status == "succeeded" || s.Described || !spec.performs() {
 					continue
 				}
 				if !slices.ContainsFunc(c.calls, func(call *Call) bool {
-					return call.Step == s.Path && call.Outcome == Done && call.Ended.Seq < t.to.Change.Seq && !c.isCheck(call) &&
+					return call.Step == s.Path && call.Outcome == Done && call.Ended.Seq < t.to.Change.Seq &&
+						(call.Kind != "" || !c.isCheck(call)) &&
 						sameRound(c.at(call.Began), t.to, s.Path)
 				}) {
 					a.flag(NoGuess, t.to.Change.Moment, "%s of %s is recorded as succeeded, and nothing said that it had", s.Path, t.to.Run)

@@ -62,6 +62,11 @@ func (h *History) describe(c change, r *Record) string {
 			return fmt.Sprintf("offered %s %s", p.Name, p.Version)
 		}
 		return "offered a broken playbook"
+	case n.Kind == Inherited:
+		return ""
+	case n.Kind == Used:
+		u := n.Use
+		return fmt.Sprintf("%s %s used %d tokens %s %v", c.Conn, h.call(n.Call).Step, u.Tokens, u.Tool, u.Args)
 	case n.Call != 0:
 		call, verb := h.call(n.Call), "do"
 		if call.Probe {

@@ -103,8 +103,14 @@ func (a *audit) events(c *course, p *playbook) int {
 	return n
 }
 
+// StatusRenamed is the detail of the change by which a ticket's status gets a new name.
+const StatusRenamed = "status renamed"
+
 // mayFire reports whether a change can be an event for a trigger.
 func (a *audit) mayFire(t trigger, was *clickupsim.Task, s change) bool {
+	if s.Kind == clickupsim.TaskEdited && s.Detail == StatusRenamed {
+		return false
+	}
 	switch t.Type {
 	case "created":
 		return s.Kind == clickupsim.TaskCreated
