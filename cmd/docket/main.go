@@ -81,7 +81,7 @@ func rootCommand() *cobra.Command {
 	root.SetVersionTemplate("docket {{.Version}}\n")
 	root.PersistentFlags().String("config", "docket.yaml", "the config `file`")
 	root.AddCommand(
-		busCommand(), demoCommand(), doctorCommand(), filesCommand(), initCommand(), inspectCommand(), jobCommand(),
+		busCommand(), compareCommand(), demoCommand(), doctorCommand(), filesCommand(), initCommand(), inspectCommand(), jobCommand(),
 		loginCommand(), logsCommand(), runCommand(), runsCommand(), serveCommand(), showCommand(), testCommand(), validateCommand(), versionCommand(),
 		mcpCommand(), sayCommand(), stateCommand(), statusesCommand(),
 	)

@@ -65,7 +65,7 @@ func (d downloaded) Close() error {
 // from the files of a person who shares docket's account, unless a comment of theirs shows them.
 func (o *operation) uploads(ctx context.Context, want run.Download) (all []run.Upload, err error) {
 	files := slices.DeleteFunc(slices.Clone(o.task.Attachments), func(a clickup.Attachment) bool {
-		return statebus.IsBlob(a) || !want.Matches(a.Name)
+		return statebus.IsBlob(a) || !want.Matches(a.Name) || o.tooNew(a.Date)
 	})
 	var comments []run.Comment
 	if slices.ContainsFunc(files, func(a clickup.Attachment) bool { return a.By.ID == o.Account }) {

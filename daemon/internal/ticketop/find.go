@@ -158,7 +158,7 @@ func (o *operation) gather(ctx context.Context, q clickup.Query, f *findings) er
 	for t, err := range o.Client.Walk(ctx, q) {
 		if err != nil {
 			return err
-		} else if slices.Contains(t.Tags, o.HomeTag) {
+		} else if slices.Contains(t.Tags, o.HomeTag) || o.tooNew(t.Created) || !o.Until.IsZero() && t.ID == o.own.ID {
 			continue
 		}
 		ticket := o.Convert(t)

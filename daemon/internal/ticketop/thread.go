@@ -20,7 +20,7 @@ func (o *operation) thread(ctx context.Context, want run.Thread) ([]run.Comment,
 	if err != nil {
 		return nil, err
 	}
-	return want.Select(all)
+	return want.Select(slices.DeleteFunc(all, func(c run.Comment) bool { return o.tooNew(c.At) }))
 }
 
 // spoken returns people's comments and replies, at least as far back as they are wanted. It
@@ -65,7 +65,10 @@ func (o *operation) topComments(ctx context.Context, want run.Thread) (top []cli
 			return nil, errors.New("ClickUp keeps returning the same page of comments")
 		}
 		for _, c := range page {
-			seen[c.ID], top, spoken = true, append(top, c), o.appendSpoken(spoken, c, "")
+			seen[c.ID], top = true, append(top, c)
+			if !o.tooNew(c.Date) {
+				spoken = o.appendSpoken(spoken, c, "")
+			}
 		}
 		enough := want.Last > 0 && len(spoken) >= want.Last || len(top) > 0 && top[len(top)-1].Date.Before(want.Since)
 		switch {

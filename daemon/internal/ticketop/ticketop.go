@@ -66,6 +66,10 @@ type Performer struct {
 	HomeTag string             // marks the ticket with docket's own state
 
 	Calendar clickup.Calendar // by which dates are written
+
+	// Until, if set, is for a run that looks back. Its reads find no comment, attachment or
+	// ticket that was made from then on, and no search finds its own ticket.
+	Until time.Time
 }
 
 // On returns the performer for a run whose ticket was last seen as t.
@@ -146,6 +150,9 @@ func (o *operation) changed() {
 	o.Chains.Changed(o.effect, o.task)
 	o.Changed(o.task)
 }
+
+// tooNew reports whether a read must leave out what was made at the given time.
+func (p *Performer) tooNew(made time.Time) bool { return !p.Until.IsZero() && !made.Before(p.Until) }
 
 // receipt is the output of a change.
 type receipt struct {
