@@ -127,12 +127,44 @@ func FuzzOpen(f *testing.F) {
 		if log, err := r.Log(); err == nil {
 			_, _ = io.CopyN(io.Discard, log, 1<<20)
 		}
+		for _, entry := range r.zip.File { // Write would refuse a bad one, and list none.
+			if !filepath.IsLocal(entry.Name) || strings.Contains(entry.Name, `\`) || !entry.Mode().IsRegular() {
+				t.Errorf("it has the entry %q, of the mode %v", entry.Name, entry.Mode())
+			}
+		}
 		files, _ := Write(io.Discard, Content{Files: r}, Rules{Limit: 1 << 20})
 		for _, file := range files {
 			info, err := fs.Stat(r, file.Name)
 			if err != nil || !filepath.IsLocal(file.Name) || !info.Mode().IsRegular() || info.Size() != file.Size {
 				t.Errorf("it has the file %q: %v, %v", file.Name, info, err)
 			}
+		}
+	})
+}
+
+// FuzzWrite holds that a file is refused with a reason, or comes back as it was.
+func FuzzWrite(f *testing.F) {
+	for _, name := range []string{"plan.txt", "a/b/c", "log", "ö ü", `a\b`, "a\x00", "a."} {
+		f.Add(name, []byte("content"))
+	}
+	f.Fuzz(func(t *testing.T, name string, content []byte) {
+		if !fs.ValidPath(name) || name == "." {
+			return // No folder can hold it.
+		}
+		var packed bytes.Buffer
+		list, err := Write(&packed, Content{Files: fstest.MapFS{name: {Data: content}}}, Rules{})
+		if _, refused := errors.AsType[*run.FileFault](err); refused {
+			return
+		}
+		if err != nil || len(list) != 1 || list[0].Name != name || list[0].Size != int64(len(content)) {
+			t.Fatalf("it lists %+v, %v", list, err)
+		}
+		r, err := open(packed.Bytes())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := fs.ReadFile(r, name); err != nil || !bytes.Equal(got, content) {
+			t.Errorf("it comes back as %q, %v", got, err)
 		}
 	})
 }
