@@ -33,6 +33,8 @@ type Entry struct {
 
 	Altered     bool // the record is good, and the text above it is not what docket wrote
 	PreviousKey bool // the record is signed by a previous key
+
+	above clickup.Cursor // the comment before it in the read that has shown it
 }
 
 // Spoken reports whether the comment is somebody's own words: it has no sentinel, and is

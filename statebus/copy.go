@@ -25,12 +25,12 @@ type Copy struct {
 	Secret string `json:"secret,omitempty"`
 }
 
-// Copy puts a message from a chat on the ticket, unless it is there. The ledger must have
-// read the whole ticket. After a crash or an error, it can be called again.
+// Copy puts a message from a chat on the ticket, unless it is there. [Ledger.ReadLatest] must
+// have been called. After a crash or an error, it can be called again.
 func (l *Ledger) Copy(ctx context.Context, c Copy, from run.Origin, words clickup.Body, confidential bool) error {
 	key := "copy of " + c.ID
-	if l.Answered(key) {
-		return nil
+	if err := l.ReadAnswer(ctx, key, c.At); err != nil || l.Answered(key) {
+		return err
 	}
 	head := []clickup.Span{{Text: "💬 " + c.By.String() + " in "}, {Text: "Teams (" + from.Name + ")", Link: from.URL}, {Text: ":"}}
 	words = slices.Clone(words)

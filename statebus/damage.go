@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/clickup"
 	"docket/statebus/internal/seal"
 )
 
@@ -20,6 +21,11 @@ type trace struct {
 	unlinked bool // its record was in a link that has come back changed
 
 	folded time.Time // when its card was folded, or first seen to be
+
+	// These are for a bookmark.
+	above    clickup.Cursor // the comment before it, in the last read that has shown one
+	answered time.Time      // when it was last written with answers
+	topic    bool           // it is a notice on one
 }
 
 // Damage is a comment under docket's account whose record does not verify. It
@@ -29,16 +35,22 @@ type Damage struct {
 	Date     time.Time
 	Err      error
 	Headline string // the comment's first line
+
+	above clickup.Cursor
 }
 
 func (l *Ledger) noteRecord(e Entry) {
 	t := l.records[e.ID]
 	if t == nil {
 		t = &trace{date: e.Date}
-		l.records[e.ID] = t
+		put(&l.records, e.ID, t)
 	}
 	t.run = cmp.Or(e.Record.runID(), t.run)
 	t.altered, t.unread = t.altered || e.Altered, false
+	t.above, t.topic = cmp.Or(e.above, t.above), e.Record.Topic != ""
+	if len(e.Record.Answers) > 0 {
+		t.answered = later(t.answered, e.Record.At)
+	}
 }
 
 func (l *Ledger) noteDamage(e Entry) {
@@ -51,7 +63,9 @@ func (l *Ledger) noteDamage(e Entry) {
 		t.gone = true
 	}
 	headline, _, _ := strings.Cut(e.Body.String(), "\n")
-	l.damaged[e.ID] = Damage{Comment: e.ID, Date: e.Date, Err: cmp.Or(e.Err, seal.ErrAltered), Headline: strings.Clone(headline)}
+	put(&l.damaged, e.ID, Damage{
+		Comment: e.ID, Date: e.Date, Err: cmp.Or(e.Err, seal.ErrAltered), Headline: strings.Clone(headline), above: e.above,
+	})
 }
 
 // noteMissing marks the records that page should have shown and did not.
@@ -82,6 +96,9 @@ func (l *Ledger) Doubts(s Snapshot) []Damage {
 		return d.Date.Before(s.Run.Started) || slices.Contains(s.Answers, d.Comment)
 	})
 }
+
+// Intact reports whether no record has been seen to be spoilt, nor the newest of a run deleted.
+func (l *Ledger) Intact(run string) bool { return len(l.damaged) == 0 && !l.Gone(l.newestOf(run)) }
 
 // Gone reports whether the comment that s was read from no longer holds it.
 func (l *Ledger) Gone(s Snapshot) bool {

@@ -23,8 +23,8 @@ const (
 
 // whole is a card of ours that is not folded, and all that folding it takes.
 type whole struct {
-	Snapshot              // with no more of the run than the card will go on to tell
-	kept     clickup.Body // the lines under the card that outlast it
+	*held
+	kept clickup.Body // the lines under the card that outlast it
 
 	outranked bool      // a read has shown a later record of its run
 	successor int       // the number of the run that has superseded its own, which has failed
@@ -36,7 +36,7 @@ type whole struct {
 func (l *Ledger) noteCard(e Entry) {
 	rec, t, known := *e.Record, l.records[e.ID], l.cards[e.ID]
 	if rec.Closed != nil {
-		l.outcomes[question{rec.runID(), rec.Closed.Asked.UnixMilli()}] = rec.Closed.Outcome
+		put(&l.outcomes, question{rec.runID(), rec.Closed.Asked.UnixMilli()}, rec.Closed.Outcome)
 	}
 	switch {
 	case rec.Folded != nil || rec.Spent:
@@ -46,45 +46,22 @@ func (l *Ledger) noteCard(e Entry) {
 	case known != nil && rec.Compare(known.Rank) <= 0:
 	case !t.folded.IsZero() && l.began.Before(t.folded.Add(l.bus.opt.Settle)):
 		// The read may be stale. After that time, a late edit has undone the fold.
+	case rec.Run.Progress == run.Append && !(Snapshot{Record: rec}).invites():
+		delete(l.cards, e.ID)
 	default:
-		c := &whole{Snapshot: Snapshot{rec, e.ID, e.Date}, kept: lastLines(e.Body, rec.Kept)}
-		l.cards[e.ID] = c
-		if rec.Run.Progress != run.Append {
-			c.Run = gist(*rec.Run)
-		} else if !c.invites() {
-			delete(l.cards, e.ID)
+		h := l.runs[rec.Run.ID]
+		if h.Comment != e.ID || h.Rank != rec.Rank || h.Folded != nil {
+			h = hold(Snapshot{rec, e.ID, e.Date})
+			h.stow()
 		}
+		put(&l.cards, e.ID, &whole{held: h, kept: lastLines(e.Body, rec.Kept)})
 	}
-}
-
-// outlined reports whether all of the run is in an attachment.
-func (s Snapshot) outlined() bool {
-	_, spilled := s.Spilled[wholeRun]
-	return spilled
-}
-
-// invites reports whether the run's card may ask for a reply.
-func (s Snapshot) invites() bool {
-	return s.Run.Halt != nil || s.Run.Question() != nil || s.outlined() && s.Run.State != run.Running
 }
 
 // question names one asking, by its run and the date of its comment.
 type question struct {
 	run   string
 	asked int64
-}
-
-// gist returns what a folded card tells of a run.
-func gist(r run.Run) *run.Run {
-	g := outline(r)
-	g.Event, g.DryRun = r.Event, r.DryRun
-	if h := r.Halt; h != nil {
-		g.Halt = &run.Halt{Step: r.Name(h.Step), Reason: h.Reason, By: h.By}
-	}
-	if q := r.Question(); q != nil {
-		g.Steps = []run.Step{{Wait: new(*q)}}
-	}
-	return g
 }
 
 // lastLines returns the n lines above a comment's sentinel.
@@ -109,10 +86,10 @@ func (l *Ledger) noteOutranked(page Page) {
 		due := l.bus.opt.Client.Now().Add(l.bus.opt.Settle)
 		switch {
 		case c.outranked:
-		case c.Compare(shown[c.Run.ID]) < 0:
+		case c.Compare(shown[c.id]) < 0:
 			c.outranked, c.due = true, due
-		case c.successor == 0 && c.Run.State == run.Failed:
-			if n := successor(c.Run, page); n != 0 {
+		case c.successor == 0 && c.state == run.Failed:
+			if n := successor(c.held, page); n != 0 {
 				c.successor, c.due = n, due
 			}
 		}
@@ -127,15 +104,15 @@ func (l *Ledger) noteOutranked(page Page) {
 // run here, it also takes the others' cards that invite a reply.
 func (l *Ledger) foldable() (cards []*whole) {
 	for id, c := range l.cards {
-		newest, t := l.runs[c.Run.ID], l.records[id]
-		d, written := l.desks[c.Run.ID]
+		newest, t := l.runs[c.id], l.records[id]
+		d, written := l.deskOf(c.id), l.desks[c.id] != nil
 		switch {
 		case c.due.IsZero() || c.tries >= maxFolds:
 		case l.mayRetire(c):
 			cards = append(cards, c)
 		case !c.outranked:
-		case !written && (!c.invites() || len(l.desks) == 0):
-		case id == newest.Comment || id == d.slot.Comment || l.Gone(newest) || newest.Folded != nil:
+		case !written && (!c.invites || len(l.desks) == 0):
+		case id == newest.Comment || id == d.slot.Comment || l.Gone(newest.Snapshot) || newest.Folded != nil:
 		case t.altered || t.gone: // It holds somebody's own words by now.
 		case newest.stillAsks(c.Date): // An approval is checked against this text.
 		default:
@@ -144,15 +121,6 @@ func (l *Ledger) foldable() (cards []*whole) {
 	}
 	slices.SortFunc(cards, func(a, b *whole) int { return cmp.Or(a.Compare(b.Rank), a.Date.Compare(b.Date)) })
 	return cards
-}
-
-// stillAsks reports whether a card of the given date may show the run's open question.
-func (s Snapshot) stillAsks(date time.Time) bool {
-	if s.outlined() {
-		return !s.Run.State.Ended()
-	}
-	q := s.Run.Question()
-	return q != nil && date.After(cmp.Or(q.Asked, s.Date).Add(-time.Millisecond))
 }
 
 // NextFold returns when [Ledger.FoldCards] next has something to do, or zero.
@@ -198,10 +166,11 @@ func (l *Ledger) fold(ctx context.Context, c *whole) error {
 	if l.mayRetire(c) {
 		return l.retire(ctx, c)
 	}
-	r := *c.Run
-	if c.outlined() || c.Packed != nil && r.Progress == run.Append {
+	s := c.snapshot()
+	r := *s.Run
+	if s.outlined() || c.Packed != nil && r.Progress == run.Append {
 		var err error
-		if r, err = l.Load(ctx, c.Snapshot); err != nil {
+		if r, err = l.Load(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -225,7 +194,7 @@ func (l *Ledger) folded(c *whole, r run.Run) Draft {
 		outcome = cmp.Or(l.outcomes[question{r.ID, cmp.Or(q.Asked, c.Date).UnixMilli()}], "no longer open")
 	}
 	if r.Progress == run.Append {
-		rec, style := c.Record, l.bus.cardStyle()
+		rec, style := c.snapshot().Record, l.bus.cardStyle()
 		rec.Spent, style.Unheard, style.Outcome, style.Mention = true, true, outcome, nil
 		return Draft{card.Render(r, style), rec}
 	}
@@ -242,7 +211,7 @@ func (l *Ledger) folded(c *whole, r run.Run) Draft {
 // isFirst reports whether no earlier comment shows a card's run.
 func (l *Ledger) isFirst(c *whole) bool {
 	for _, t := range l.records {
-		if t.run == c.Run.ID && t.date.Before(c.Date) {
+		if t.run == c.id && t.date.Before(c.Date) {
 			return false
 		}
 	}

@@ -48,7 +48,7 @@ func (l *Ledger) receive(m Message) {
 	}
 	words, ok := l.heard[m.ID]
 	if m.Edited = ok; !ok || words != fingerprint(m.Body.String()) {
-		l.inbox[m.ID] = m
+		put(&l.inbox, m.ID, m)
 	}
 }
 
@@ -67,7 +67,7 @@ func (l *Ledger) readThreads(ctx context.Context, page Page) error {
 		if err != nil {
 			return err
 		}
-		l.threads[e.ID] = thread{len(replies), page.Began}
+		put(&l.threads, e.ID, thread{len(replies), page.Began})
 		for _, c := range replies {
 			if _, pasted := findSentinel(c.Body); !pasted && !IsState(c.Body) && !c.Date.Before(l.bus.term.Installed) {
 				m := Message{Comment: c, Reply: true}
@@ -91,5 +91,11 @@ func (l *Ledger) Inbox() []Message {
 // Hear takes a message from the inbox. It comes back only if it is edited.
 func (l *Ledger) Hear(m Message) {
 	delete(l.inbox, m.ID)
-	l.heard[m.ID] = fingerprint(m.Body.String())
+	if len(l.inbox) == 0 {
+		l.inbox = nil // A map never shrinks.
+	}
+	put(&l.heard, m.ID, fingerprint(m.Body.String()))
+	if m.Reply && l.answered[m.ID] && !slices.Contains(l.replies, m.ID) {
+		l.replies = append(l.replies[max(0, len(l.replies)+1-maxReplies):], m.ID)
+	}
 }

@@ -1,21 +1,20 @@
 package statebus
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 )
 
 // Ledger is what one ticket's comments add up to. Reads only ever add to it, so
 // a stale one takes nothing back. One goroutine owns it.
+//
+// There is one for every ticket with an open run, so each map is made when it is first needed.
 type Ledger struct {
 	bus    *Bus
 	ticket string
 
-	runs     map[string]Snapshot // the highest-ranked record of each run
+	runs     map[string]*held // the highest-ranked record of each run
 	answered map[string]bool
 	seen     map[string]Look      // the latest sighting of each playbook
 	topics   map[string]time.Time // when each topic was last raised
@@ -27,13 +26,11 @@ type Ledger struct {
 	inbox   map[string]Message
 	heard   map[string]string // the fingerprint of each message taken from the inbox
 	threads map[string]thread
+	replies []string // the last threaded ones that have an answer
 
-	whole    bool      // everything since the install has been read
-	rereadAt time.Time // when the oldest threads are due to be read
-	began    time.Time // when the last read began
-	newest   time.Time // the date of the newest comment in it
+	coverage
 
-	desks   map[string]desk // by run
+	desks   map[string]*desk // by run
 	uploads uploads
 	packs   map[string]packs // by run, while it is open
 
@@ -51,81 +48,14 @@ type Snapshot struct {
 }
 
 // Ledger returns the ledger of a ticket, with nothing read yet.
-func (b *Bus) Ledger(ticket string) *Ledger {
-	return &Ledger{
-		bus: b, ticket: ticket,
-		runs: map[string]Snapshot{}, answered: map[string]bool{}, seen: map[string]Look{},
-		topics: map[string]time.Time{}, records: map[string]*trace{}, damaged: map[string]Damage{},
-		inbox: map[string]Message{}, heard: map[string]string{}, threads: map[string]thread{},
-		desks: map[string]desk{}, uploads: uploads{}, cards: map[string]*whole{}, outcomes: map[question]string{},
-		packs: map[string]packs{},
-	}
-}
+func (b *Bus) Ledger(ticket string) *Ledger { return &Ledger{bus: b, ticket: ticket} }
 
-// Read adds the comments dated since or later, and all that may be new since
-// the last read, with the replies to them.
-func (l *Ledger) Read(ctx context.Context, since time.Time) error {
-	if unsettled := l.began.Add(-l.bus.opt.Settle); !l.began.IsZero() && unsettled.Before(since) {
-		since = unsettled
+// put sets a key of a map that may be nil.
+func put[M ~map[K]V, K comparable, V any](m *M, key K, value V) {
+	if *m == nil {
+		*m = M{}
 	}
-	if since.Before(l.bus.term.Installed) {
-		since = l.bus.term.Installed
-	}
-	return l.read(ctx, since)
-}
-
-// ReadThreads reads every comment, also from before the install, for new replies to it.
-func (l *Ledger) ReadThreads(ctx context.Context) error { return l.read(ctx, time.Time{}) }
-
-func (l *Ledger) read(ctx context.Context, since time.Time) error {
-	page, err := l.bus.Read(ctx, l.ticket, since)
-	if err != nil {
-		return err
-	}
-	l.noteMissing(page)
-	for _, e := range slices.Backward(page.Entries) {
-		if !e.Date.Before(l.bus.term.Installed) {
-			l.add(e)
-		}
-	}
-	l.noteOutranked(page)
-	if err := l.readThreads(ctx, page); err != nil {
-		return err
-	}
-	l.began = page.Began
-	l.whole = l.whole || page.From.IsZero() || page.From.Before(l.bus.term.Installed)
-	if page.From.IsZero() || l.rereadAt.IsZero() {
-		l.rereadAt = page.Began.Add(max(threadAge, time.Duration(len(page.Entries))*pausePerComment))
-	}
-	if len(page.Entries) > 0 {
-		l.newest = page.Entries[0].Date
-	}
-	return nil
-}
-
-// ReadAll reads the ticket's whole history, unless that has been done.
-func (l *Ledger) ReadAll(ctx context.Context) error {
-	if l.whole {
-		return nil
-	}
-	return l.Read(ctx, time.Time{})
-}
-
-// Neglected reports whether the oldest comments have not been read for so long that
-// their threads are worth the requests.
-func (l *Ledger) Neglected() bool { return l.whole && l.bus.opt.Client.Now().After(l.rereadAt) }
-
-// Long reports whether the ledger holds a whole history that would take several
-// requests to read again.
-func (l *Ledger) Long() bool { return l.whole && len(l.heard)+len(l.records) > 50 }
-
-// Begun reports whether anything has been read.
-func (l *Ledger) Begun() bool { return !l.began.IsZero() }
-
-// Current reports whether the last read must have shown every comment up to a
-// change of the given date: it began settle later, or held that very comment.
-func (l *Ledger) Current(updated time.Time) bool {
-	return l.began.Add(-l.bus.opt.Settle).After(updated) || !l.newest.Before(updated)
+	(*m)[key] = value
 }
 
 func (l *Ledger) add(e Entry) {
@@ -147,19 +77,19 @@ func (l *Ledger) addRecord(e Entry, ours bool) {
 	rec := *e.Record
 	l.epoch = max(l.epoch, rec.Epoch)
 	for _, id := range rec.Answers {
-		l.answered[id] = true
+		put(&l.answered, id, true)
 	}
 	if s := rec.Seen; s != nil && s.Compare(l.seen[s.Playbook]) > 0 {
-		l.seen[s.Playbook] = s.Look
+		put(&l.seen, s.Playbook, s.Look)
 	}
 	if rec.Topic != "" && e.Date.After(l.topics[rec.Topic]) {
-		l.topics[rec.Topic] = e.Date
+		put(&l.topics, rec.Topic, e.Date)
 	}
 	switch best, known := l.runs[rec.runID()]; {
 	case rec.Run != nil && (!known || rec.Compare(best.Rank) > 0):
-		l.runs[rec.Run.ID] = Snapshot{rec, e.ID, e.Date}
+		l.keep(Snapshot{rec, e.ID, e.Date})
 	case rec.Folded != nil && (!known || rec.Compare(best.Rank) >= 0):
-		l.runs[rec.Folded.Run] = rec.Folded.snapshot(e) // It proves that a copy of its rank is outranked too.
+		l.keep(rec.Folded.snapshot(e)) // It proves that a copy of its rank is outranked too.
 	}
 	if ours {
 		l.noteRecord(e)
@@ -168,19 +98,6 @@ func (l *Ledger) addRecord(e Entry, ours bool) {
 			l.receive(order(e))
 		}
 	}
-}
-
-// Runs returns the newest record of every run, in the order of their numbers.
-func (l *Ledger) Runs() []Snapshot {
-	return slices.SortedFunc(maps.Values(l.runs), func(a, b Snapshot) int {
-		return cmp.Or(cmp.Compare(a.Run.Number, b.Run.Number), cmp.Compare(a.Run.ID, b.Run.ID))
-	})
-}
-
-// Run returns the newest record of one run.
-func (l *Ledger) Run(id string) (Snapshot, bool) {
-	s, ok := l.runs[id]
-	return s, ok
 }
 
 // Answered reports whether a record names the command or cause with this id.

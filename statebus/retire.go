@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"docket/clickup"
-	"docket/playbooks/run"
 	"docket/statebus/card"
 )
 
@@ -15,15 +14,14 @@ import (
 
 // successor returns the number of the first run in page that keeps a failed one from being
 // retried for good, or 0. The preview of a rerun does not, and an outline may be one.
-func successor(failed *run.Run, page Page) (number int) {
+func successor(failed *held, page Page) (number int) {
 	for _, e := range page.Entries {
 		if e.Record == nil || e.Record.Run == nil {
 			continue
 		}
 		r := e.Record.Run
-		preview := r.Rerun != nil && r.Rerun.Preview || r.DryRun && Snapshot{Record: *e.Record}.outlined()
-		later := r.Playbook.Name == failed.Playbook.Name && r.Number > failed.Number
-		if later && !preview && (number == 0 || r.Number < number) {
+		follows := r.Playbook.Name == failed.playbook && r.Number > failed.number
+		if follows && !(Snapshot{Record: *e.Record}).preview() && (number == 0 || r.Number < number) {
 			number = r.Number
 		}
 	}
@@ -33,15 +31,15 @@ func successor(failed *run.Run, page Page) (number int) {
 // mayRetire reports whether c is the last card of a superseded run, and ours to edit: only
 // the process that has posted a newest record may touch it.
 func (l *Ledger) mayRetire(c *whole) bool {
-	newest, t := l.runs[c.Run.ID], l.records[c.Comment]
-	return c.successor != 0 && c.Comment == l.desks[c.Run.ID].slot.Comment &&
+	newest, t := l.runs[c.id], l.records[c.Comment]
+	return c.successor != 0 && c.Comment == l.deskOf(c.id).slot.Comment &&
 		c.Comment == newest.Comment && c.Rank == newest.Rank && !t.altered && !t.gone
 }
 
 // retire draws a card again without its advice, above the same snapshot at the same rank.
 // The comment is given up first, so that this edit undoes no other, however late it lands.
 func (l *Ledger) retire(ctx context.Context, c *whole) error {
-	s := l.runs[c.Run.ID]
+	s := c.snapshot()
 	r := *s.Run
 	if s.outlined() || s.Packed != nil {
 		var err error
@@ -52,7 +50,6 @@ func (l *Ledger) retire(ctx context.Context, c *whole) error {
 	d := l.desks[r.ID]
 	slot := d.slot
 	d.slot = Slot{}
-	l.desks[r.ID] = d
 
 	rec, style := s.Record, l.bus.cardStyle()
 	rec.Spent, style.Unheard, style.Mention = true, true, nil

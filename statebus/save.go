@@ -1,6 +1,7 @@
 package statebus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -78,6 +79,9 @@ type desk struct {
 	seq    int // of the last record that it tried to write
 }
 
+// deskOf returns a copy of a run's desk, which is zero until this process writes the run.
+func (l *Ledger) deskOf(run string) desk { return *cmp.Or(l.desks[run], &desk{}) }
+
 // maxKept is the length of the longest lines that may stand under a card.
 const maxKept = 1500
 
@@ -127,7 +131,7 @@ func (l *Ledger) Save(ctx context.Context, r run.Run, o Occasion) (run.Run, erro
 	if err != nil {
 		return r, err
 	}
-	last, d, now := l.runs[r.ID], l.desks[r.ID], progressOf(r)
+	last, d, now := l.newestOf(r.ID), l.deskOf(r.ID), progressOf(r)
 	d.prepare(r, o, o.Post || l.Gone(last) || now.worthALook(d.was, r.Progress))
 	rec := Record{Run: &r, Closed: d.closed, Seen: last.Seen, Answers: slices.Concat(last.Answers, o.Answers)}
 	rec.Answers = rec.Answers[max(0, len(last.Answers)-maxAnswers):]
@@ -140,11 +144,11 @@ func (l *Ledger) Save(ctx context.Context, r run.Run, o Occasion) (run.Run, erro
 	draft, err := l.writeRun(urgency(ctx, o.Answers), &d.slot, rec, d.said)
 	if err != nil {
 		// The next try may be for another state, and an edit of this one may yet land.
-		l.desks[r.ID] = desk{was: d.was, seq: d.seq}
+		put(&l.desks, r.ID, &desk{was: d.was, seq: d.seq})
 		return r, err
 	}
 	d.was = now
-	l.desks[r.ID] = d
+	put(&l.desks, r.ID, &d)
 	l.wrote(d.slot, draft)
 	if r.State.Ended() {
 		delete(l.packs, r.ID)

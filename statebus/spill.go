@@ -165,7 +165,8 @@ func (l *Ledger) pack(ctx context.Context, d Draft) (_ Draft, fits bool, _ error
 	if will.blobs[len(will.blobs)-1], err = l.bus.Attach(ctx, l.ticket, data); err != nil {
 		return d, false, err
 	}
-	l.packs[r.ID], lean.Record = will, will.subtract(d.Record)
+	put(&l.packs, r.ID, will)
+	lean.Record = will.subtract(d.Record)
 	return lean, l.fits(lean), nil
 }
 
@@ -188,7 +189,7 @@ func (l *Ledger) upload(ctx context.Context, data []byte) (Blob, error) {
 	}
 	blob, err := l.bus.Attach(ctx, l.ticket, data)
 	if err == nil {
-		l.uploads[sum] = blob
+		put(&l.uploads, sum, blob)
 	}
 	return blob, err
 }
@@ -229,7 +230,7 @@ func (l *Ledger) unspill(ctx context.Context, r *run.Run, spilled map[string]Blo
 	for name, v := range r.Values() {
 		if blob, ok := spilled[name]; ok {
 			*v = content[blob]
-			l.uploads[sha256.Sum256(*v)] = blob
+			put(&l.uploads, sha256.Sum256(*v), blob)
 		}
 	}
 	return nil
@@ -241,10 +242,9 @@ func (l *Ledger) unpack(ctx context.Context, r *run.Run, packed Packed) error {
 	if err != nil {
 		return err
 	}
-	if _, known := l.packs[r.ID]; !known && !l.runs[r.ID].ended() {
-		l.packs[r.ID] = p
+	newest := l.runs[r.ID]
+	if _, known := l.packs[r.ID]; !known && newest != nil && !newest.state.Ended() {
+		put(&l.packs, r.ID, p)
 	}
 	return p.restore(r, packed)
 }
-
-func (s Snapshot) ended() bool { return s.Run == nil || s.Run.State.Ended() }

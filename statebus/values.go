@@ -39,6 +39,17 @@ func detach(r run.Run) *run.Run {
 	return &r
 }
 
+// Lighten returns r without its large values, which [Ledger.Load] has, and whether that saves
+// enough memory to be worth loading them again.
+func Lighten(r run.Run) (run.Run, bool) {
+	const heavy = 2 << 10
+	light := detach(r)
+	for _, v := range large(light) {
+		*v = nil
+	}
+	return *light, weight(&r)-weight(light) >= heavy
+}
+
 func setValues(r *run.Run, values map[string]run.JSON) {
 	if len(values) == 0 {
 		return

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"docket/daemon/internal/home"
+	"docket/daemon/internal/watch"
 	"docket/playbooks"
 	"docket/playbooks/host"
 	"docket/playbooks/run"
@@ -15,22 +16,25 @@ import (
 // ErrFuture means that a ticket has a record in a format of the future.
 var ErrFuture = errors.New("a newer docket has written on it, in a format that this one does not know: upgrade docket")
 
-// Read reads all of the ticket's comments, if that has not been done, and calls adopt
+// Read reads the ticket's current runs, if that has not been done, and calls adopt
 // for every run that has a newer record than was known. It calls update, as a host
 // would, when a run's lock and listing may follow its record. Nothing is written on a
 // ticket before it has been read.
 func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error {
-	if err := h.Ledger.ReadAll(ctx); err != nil {
+	if err := h.readLatest(ctx); err != nil {
 		return err
 	}
 	if h.Ledger.Future() {
 		return ErrFuture
 	}
+	for _, d := range h.Ledger.Damaged() {
+		if h.runs == nil || !d.Date.After(h.skippedTo) {
+			h.suspect = watch.Later(h.suspect, d.Date)
+		}
+	}
+	h.skippedTo, _ = h.Ledger.Skipped()
 	if h.runs == nil {
 		h.runs = map[string]*tracked{}
-		if damaged := h.Ledger.Damaged(); len(damaged) > 0 {
-			h.suspect = damaged[len(damaged)-1].Date
-		}
 	}
 	take := func(t *tracked) {
 		h.runs[t.run.ID] = t
@@ -42,10 +46,10 @@ func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error
 		}
 	}
 	entry := h.env.Home.Entry(h.ticket)
-	for _, s := range h.Ledger.Runs() {
-		if known := h.runs[s.Run.ID]; known != nil && s.Compare(known.rank) <= 0 {
-			continue
-		}
+	newer := func(id string, rank statebus.Rank) bool {
+		return h.runs[id] == nil || rank.Compare(h.runs[id].rank) > 0
+	}
+	for _, s := range h.Ledger.Select(newer) {
 		t, err := h.judge(ctx, s, entry)
 		if err != nil {
 			return err
@@ -53,7 +57,7 @@ func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error
 		take(t)
 	}
 	for _, listed := range entry.Runs {
-		if h.runs[listed.ID] == nil {
+		if h.runs[listed.ID] == nil && !h.skipped(listed) {
 			take(missing(listed, home.Missing))
 		}
 	}
@@ -146,10 +150,14 @@ func (h *History) Load(ctx context.Context, r *host.Run) error {
 // lost, the run is in doubt.
 func (h *History) complete(ctx context.Context, t *tracked) error {
 	r := t.run
-	s, recorded := h.Ledger.Run(r.ID)
-	if !t.partial || !recorded {
+	if !t.partial {
 		return nil
 	}
+	s, recorded := h.Ledger.Run(r.ID)
+	if !recorded {
+		return nil
+	}
+	t.weighed = false
 	whole, err := h.Ledger.Load(ctx, s)
 	r.Run = whole
 	switch {

@@ -40,8 +40,10 @@ type History struct {
 	env     Env
 	ticket  string
 	log     *zap.Logger
-	runs    map[string]*tracked // by id; nil until all comments have been read
+	runs    map[string]*tracked // by id; nil until the ticket has been read
 	suspect time.Time
+
+	skippedTo time.Time // comments until then may have been left out of the last read
 }
 
 // Cause is what a record says of the input that it answers.
@@ -57,6 +59,7 @@ type tracked struct {
 	written time.Time
 
 	partial   bool   // its attachments and its playbook have not been fetched
+	weighed   bool   // it has ended, and Shed has seen to its values
 	doubt     string // why it must be handed to a person, until that is written
 	unwritten bool   // it was cancelled from the home ticket, and no record says so yet
 	rewrites  int
@@ -68,7 +71,7 @@ type tracked struct {
 
 // New returns the history of a ticket, with nothing read yet.
 func New(env Env, ticket string, log *zap.Logger) *History {
-	return &History{Ledger: env.Home.Bus.Ledger(ticket), env: env, ticket: ticket, log: log}
+	return &History{Ledger: env.Home.Ledger(ticket), env: env, ticket: ticket, log: log}
 }
 
 // Fields names a run in a line of the log.
@@ -109,10 +112,10 @@ func (h *History) Save(ctx context.Context, r *host.Run, next run.Run, answers b
 	if err != nil {
 		return saved, err
 	}
-	s, _ := h.Ledger.Run(r.ID)
-	t.rank, t.written, t.grant, t.doubt, t.unwritten = s.Rank, h.env.Now(), "", "", false
+	t.rank, _ = h.Ledger.Rank(r.ID)
+	t.written, t.grant, t.doubt, t.unwritten, t.weighed = h.env.Now(), "", "", false, false
 	h.env.Monitor.Recorded(r.Run, saved)
-	if saved.State != r.State || s.Seq == 1 {
+	if saved.State != r.State || t.rank.Seq == 1 {
 		h.log.Info("run "+string(saved.State), Fields(r)...)
 	}
 	return saved, nil
@@ -129,8 +132,12 @@ func (h *History) Altered(r *host.Run, question run.Wait) bool {
 // was first read, or zero. Whatever came before it may have been dealt with.
 func (h *History) Suspect() time.Time { return h.suspect }
 
-// Doubted reports whether a run is to hear nothing until [History.Repair] has been called.
-func (h *History) Doubted(id string) bool { return h.runs[id] != nil && h.runs[id].doubt != "" }
+// Doubted reports whether a run is to hear no signal: until [History.Repair] has been called,
+// or because it has ended and is not all in memory.
+func (h *History) Doubted(id string) bool {
+	t := h.runs[id]
+	return t != nil && (t.doubt != "" || t.partial)
+}
 
 // Recorded reports whether a run has a record.
 func (h *History) Recorded(r *host.Run) bool { return h.of(r).recorded() }

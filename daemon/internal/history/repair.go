@@ -18,6 +18,9 @@ const maxRewrites = 5
 func (h *History) Repair(ctx context.Context, rules *host.Host) error {
 	for _, r := range rules.Runs() {
 		t := h.of(r)
+		if t.doubt == "" && !t.unwritten && h.Ledger.Intact(r.ID) {
+			continue
+		}
 		s, _ := h.Ledger.Run(r.ID)
 		var damaged []statebus.Damage // the records that the next one is known to be newer than
 		if s.Run != nil {
@@ -31,6 +34,11 @@ func (h *History) Repair(ctx context.Context, rules *host.Host) error {
 		case (r.Open() || h.Ledger.Unlinked(s)) && t.rewrites < maxRewrites && (len(damaged) > 0 || h.Ledger.Gone(s)):
 			h.log.Warn("a record was deleted or edited; writing it again", Fields(r)...)
 			t.rewrites++
+			if err := h.Load(ctx, r); err != nil {
+				return err
+			} else if r.Abandoned {
+				continue // What it has shed is lost.
+			}
 		default:
 			continue
 		}

@@ -109,11 +109,11 @@ func (o Options) dead(l lease) bool {
 }
 
 // acquire takes the lease, and returns the home's comments as read after that.
-func acquire(ctx context.Context, o Options, task clickup.Task) (*holding, []statebus.Entry, error) {
+func acquire(ctx context.Context, o Options, task clickup.Task) (*holding, statebus.Page, error) {
 	for {
 		vacant, err := awaitVacancy(ctx, o, task)
 		if err != nil {
-			return nil, nil, err
+			return nil, statebus.Page{}, err
 		}
 		h := &holding{opt: o, ticket: task.ID, spoken: make(chan struct{}, 1), lease: lease{Holder: rand.Text()[:12], Host: o.Process.Host, PID: o.Process.PID, epoch: 1}}
 		for _, s := range sheets(vacant.Entries) {
@@ -122,7 +122,7 @@ func acquire(ctx context.Context, o Options, task clickup.Task) (*holding, []sta
 		o.Claims.add(h.Holder, o.Client.Now())
 		// The claim has to outlast a second read, however long the home has become.
 		if err := h.extend(ctx, o.Settle+o.Lease+o.Client.Now().Sub(vacant.Began)); err != nil {
-			return nil, nil, fmt.Errorf("claiming the home ticket %s: %w", task.ID, err)
+			return nil, statebus.Page{}, fmt.Errorf("claiming the home ticket %s: %w", task.ID, err)
 		}
 		h.Claimed = h.slot.Date
 
@@ -130,17 +130,17 @@ func acquire(ctx context.Context, o Options, task clickup.Task) (*holding, []sta
 		o.Log.Info("claimed the lease; waiting for ClickUp's reads to catch up", zap.Int("epoch", h.epoch), zap.Duration("settle", o.Settle))
 		var page statebus.Page
 		if err = retry.Sleep(ctx, o.Settle); err == nil {
-			page, err = o.read(ctx, task.ID, time.Time{})
+			page, err = o.reread(ctx, task.ID, vacant)
 		}
 		// Only the winner may judge the home: to a loser, it is being written.
 		if err == nil && h.won(page) {
 			if err = verify(task, page.Entries); err == nil {
-				return h, page.Entries, nil
+				return h, page, nil
 			}
 		}
 		h.release(ctx)
 		if err != nil {
-			return nil, nil, err
+			return nil, statebus.Page{}, err
 		}
 	}
 }
@@ -169,8 +169,10 @@ func (h *holding) won(page statebus.Page) bool {
 func awaitVacancy(ctx context.Context, o Options, task clickup.Task) (statebus.Page, error) {
 	var first lease
 	var since time.Time
+	var page statebus.Page
 	for {
-		page, err := o.read(ctx, task.ID, time.Time{})
+		var err error
+		page, err = o.reread(ctx, task.ID, page)
 		if err != nil {
 			return page, err
 		}

@@ -32,6 +32,8 @@ type Entry struct {
 	Runs    []Listing     `json:"runs,omitempty"`
 	Cards   []Card        `json:"cards,omitempty"`
 	Traces
+
+	Bookmark *statebus.Bookmark `json:"bookmark,omitempty"` // of a long ticket; replaced, never changed
 }
 
 // Listing is the checkpoint's word that a run has a record of at least this rank. With
@@ -99,7 +101,7 @@ func (e Entry) clone() Entry {
 
 func (e Entry) equal(o Entry) bool {
 	return e.Look.Compare(o.Look) == 0 && maps.Equal(e.Look.Marks, o.Look.Marks) &&
-		slices.Equal(e.Runs, o.Runs) && slices.Equal(e.Cards, o.Cards) &&
+		slices.Equal(e.Runs, o.Runs) && slices.Equal(e.Cards, o.Cards) && e.Bookmark == o.Bookmark &&
 		e.Primed.Equal(o.Primed) && e.Created.Equal(o.Created) && e.Heard.Equal(o.Heard) &&
 		e.Done.Equal(o.Done) && e.Owed.Equal(o.Owed) && reflect.DeepEqual(e.Traces, o.Traces)
 }

@@ -53,6 +53,8 @@ type Home struct {
 	opt   Options
 	lease *holding
 
+	comments atomic.Pointer[statebus.Page] // as the claim has read them, until a ledger takes them
+
 	turn     chan struct{} // holds a token while the checkpoint is being written, and guards:
 	seq      int           // of the last root or shard
 	outgrown []string      // shards that the stored root may still name
@@ -108,11 +110,6 @@ func sheets(entries []statebus.Entry) []sheet {
 		}
 	}
 	return all
-}
-
-// read returns the home's comments back to since, waiting out an outage.
-func (o Options) read(ctx context.Context, ticket string, since time.Time) (statebus.Page, error) {
-	return insist(ctx, o, ticket, func() (statebus.Page, error) { return o.Bus.Read(ctx, ticket, since) })
 }
 
 // again says whether a walk repeats a request that failed, after the pause for that.
@@ -176,7 +173,7 @@ func Claim(ctx context.Context, o Options) (*Home, error) {
 		if err != nil {
 			return nil, err
 		}
-		held, entries, err := acquire(ctx, o, task)
+		held, page, err := acquire(ctx, o, task)
 		if err != nil {
 			return nil, err
 		}
@@ -185,9 +182,10 @@ func Claim(ctx context.Context, o Options) (*Home, error) {
 			held.release(ctx)
 			return nil, err
 		}
-		h := load(o, task, entries, held.epoch)
+		h := load(o, task, page.Entries, held.epoch)
+		h.comments.Store(&page)
 		h.lease, h.Claimed = held, held.Claimed
-		h.Crashed = !h.root.Installed.IsZero() && !slices.ContainsFunc(leases(entries), func(l lease) bool {
+		h.Crashed = !h.root.Installed.IsZero() && !slices.ContainsFunc(leases(page.Entries), func(l lease) bool {
 			return l.epoch == held.epoch-1 && l.Until.IsZero() && h.root.Watermark.After(l.Claimed)
 		})
 		if h.root.Installed.IsZero() {

@@ -41,8 +41,10 @@ func (h *Home) publications() []publication {
 
 // Versions returns every published version, newest first.
 func (h *Home) Versions() (refs []run.Ref) {
+	listed := map[run.Ref]bool{}
 	for _, p := range h.publications() {
-		if !slices.Contains(refs, p.Ref) {
+		if !listed[p.Ref] {
+			listed[p.Ref] = true
 			refs = append(refs, p.Ref)
 		}
 	}

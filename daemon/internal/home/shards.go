@@ -160,6 +160,7 @@ func (h *Home) saveRoot(ctx context.Context, top root) error {
 	for ticket := range c.entries {
 		c.update(ticket, func(e *Entry) { e.prune(c.horizon(*e)) })
 	}
+	c.pruneBookmarks()
 	h.discard(h.outgrown...)
 	h.outgrown = nil
 	return nil

@@ -116,8 +116,14 @@ type Answer struct {
 // answer acts on a command, or says why not. Either way one record names it, so
 // it acts at most once, and a crash before that record leaves it to be heard again.
 func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, inThread bool) (Answer, error) {
+	if err := w.recallAnswer(ctx, c.ID, c.At); err != nil {
+		return Answer{}, err
+	}
 	if w.history.Ledger.Answered(c.ID) || w.host.Run(w.host.RunID(c.ID)) != nil {
 		return Answer{}, nil
+	}
+	if err := w.recallRuns(ctx, c); err != nil {
+		return Answer{}, err
 	}
 	w.chain = chain
 	quote, inChat := w.quote(c), c.Chat != (run.Origin{})

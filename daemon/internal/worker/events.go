@@ -175,7 +175,13 @@ func (w *Worker) fire(
 	ctx context.Context, t catalog.Trigger, e host.Event, after time.Time, seen *statebus.Sighting,
 ) error {
 	err := w.prepare(ctx)
+	if err == nil && seen == nil { // Or else the last look has told that the change is new.
+		err = w.recallAnswer(ctx, e.RunID, after)
+	}
 	if err != nil || w.started(e.RunID) {
+		return err
+	}
+	if err := w.recallRuns(ctx, e); err != nil {
 		return err
 	}
 	if suspect := w.history.Suspect(); suspect.IsZero() || suspect.Before(after) {

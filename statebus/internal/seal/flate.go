@@ -13,7 +13,8 @@ var compressors = sync.Pool{New: func() any {
 	return w
 }}
 
-func deflate(data []byte) []byte {
+// Deflate compresses data.
+func Deflate(data []byte) []byte {
 	var out bytes.Buffer
 	w := compressors.Get().(*flate.Writer)
 	defer compressors.Put(w)
@@ -26,7 +27,8 @@ func deflate(data []byte) []byte {
 // A decompressor weighs 40 KB, and every read of a ticket opens all its records.
 var decompressors = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 
-func inflate(packed []byte, limit int) ([]byte, error) {
+// Inflate undoes [Deflate], for content of at most limit bytes.
+func Inflate(packed []byte, limit int) ([]byte, error) {
 	r := decompressors.Get().(io.Reader)
 	defer decompressors.Put(r)
 	_ = r.(flate.Resetter).Reset(bytes.NewReader(packed), nil) // it never fails

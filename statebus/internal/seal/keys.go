@@ -69,7 +69,7 @@ func mac(key, message []byte) []byte {
 // equal data gives an equal result, and an upload that is repeated after a
 // crash has the name of the first.
 func (k *Keys) Encrypt(data []byte) []byte {
-	cur, packed := k.all[0], deflate(data)
+	cur, packed := k.all[0], Deflate(data)
 	nonce := mac(cur.nonce, packed)[:cur.aead.NonceSize()]
 	return append(nonce, cur.aead.Seal(nil, nonce, packed, nil)...)
 }
@@ -82,7 +82,7 @@ func (k *Keys) Decrypt(box []byte, limit int) ([]byte, error) {
 			return nil, ErrAltered
 		}
 		if packed, err := key.aead.Open(nil, box[:n], box[n:], nil); err == nil {
-			return inflate(packed, limit)
+			return Inflate(packed, limit)
 		}
 	}
 	return nil, ErrKey

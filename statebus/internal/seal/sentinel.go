@@ -31,7 +31,7 @@ type Sentinel struct {
 
 // Sign returns the sentinel for a payload on a ticket.
 func (k *Keys) Sign(ticket string, payload []byte) string {
-	return k.Wrap(ticket, base64.StdEncoding.EncodeToString(deflate(payload)))
+	return k.Wrap(ticket, base64.StdEncoding.EncodeToString(Deflate(payload)))
 }
 
 // Wrap returns the sentinel for a payload that is packed already.
@@ -101,6 +101,6 @@ func (k *Keys) Open(ticket string, s Sentinel) (payload []byte, previous bool, e
 	if err != nil {
 		return nil, false, ErrAltered
 	}
-	payload, err = inflate(packed, MaxPayload)
+	payload, err = Inflate(packed, MaxPayload)
 	return payload, i > 0, err
 }

@@ -1,0 +1,152 @@
+package statebus
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"docket/playbooks/run"
+	"docket/statebus/internal/seal"
+)
+
+// minDeflated is the size of a run's JSON from which it is worth compressing in memory.
+const minDeflated = 2 << 10
+
+// held is a snapshot as a ledger keeps it. A run takes several times the memory of its JSON,
+// and the host has it already, so only the facts that every read needs are at hand.
+type held struct {
+	Snapshot // without its Run, once that is stowed
+	stowed   []byte
+	deflated bool
+
+	id, playbook string
+	number       int
+	state        run.State
+	preview      bool // it may be the preview of a rerun
+	invites      bool // its card may ask for a reply
+
+	asking bool      // it may have an open question,
+	asked  time.Time // which no card from before this shows
+}
+
+func hold(s Snapshot) *held {
+	r := s.Run
+	h := &held{
+		Snapshot: s, id: r.ID, playbook: r.Playbook.Name, number: r.Number, state: r.State,
+		preview: s.preview(), invites: s.invites(),
+	}
+	if q := r.Question(); s.outlined() {
+		h.asking = !r.State.Ended()
+	} else if q != nil {
+		h.asking, h.asked = true, cmp.Or(q.Asked, s.Date)
+	}
+	if r.State != run.Running { // Or else the next record is about to take its place.
+		h.stow()
+	}
+	return h
+}
+
+// stow replaces the run by its JSON.
+func (h *held) stow() {
+	if h.Run == nil {
+		return
+	}
+	data, err := marshal(h.Run)
+	if err != nil {
+		panic(err) // It has been read from JSON, or written as that.
+	}
+	h.deflated = len(data) >= minDeflated
+	if h.deflated {
+		data = seal.Deflate(data)
+	}
+	h.Run, h.stowed = nil, slices.Clone(data)
+}
+
+// keep makes s the newest record of its run. The last one stays with its card until that is folded.
+func (l *Ledger) keep(s Snapshot) {
+	if last := l.runs[s.Run.ID]; last != nil && last.Comment != s.Comment {
+		last.stow()
+	}
+	put(&l.runs, s.Run.ID, hold(s))
+}
+
+// snapshot returns the snapshot with its run.
+func (h *held) snapshot() Snapshot {
+	s, data := h.Snapshot, h.stowed
+	if s.Run != nil {
+		return s
+	}
+	var err error
+	if h.deflated {
+		data, err = seal.Inflate(data, math.MaxInt32)
+	}
+	if err := cmp.Or(err, json.Unmarshal(data, &s.Run)); err != nil {
+		panic(err) // Only stow has written it.
+	}
+	return s
+}
+
+// stillAsks reports whether a card of the given date may show the run's open question.
+func (h *held) stillAsks(date time.Time) bool {
+	return h.asking && date.After(h.asked.Add(-time.Millisecond))
+}
+
+// outlined reports whether all of the run is in an attachment.
+func (s Snapshot) outlined() bool {
+	_, spilled := s.Spilled[wholeRun]
+	return spilled
+}
+
+// invites reports whether the run's card may ask for a reply.
+func (s Snapshot) invites() bool {
+	return s.Run.Halt != nil || s.Run.Question() != nil || s.outlined() && s.Run.State != run.Running
+}
+
+// preview reports whether the run may be the preview of a rerun. An outline does not say.
+func (s Snapshot) preview() bool {
+	return s.Run.Rerun != nil && s.Run.Rerun.Preview || s.Run.DryRun && s.outlined()
+}
+
+func (l *Ledger) byNumber() []*held {
+	return slices.SortedFunc(maps.Values(l.runs), func(a, b *held) int {
+		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.id, b.id))
+	})
+}
+
+// Runs returns the newest record of every run, in the order of their numbers.
+func (l *Ledger) Runs() []Snapshot { return l.Select(func(string, Rank) bool { return true }) }
+
+// Select is [Ledger.Runs] for some runs, and costs nothing for the others.
+func (l *Ledger) Select(wanted func(run string, newest Rank) bool) (runs []Snapshot) {
+	for _, h := range l.byNumber() {
+		if wanted(h.id, h.Rank) {
+			runs = append(runs, h.snapshot())
+		}
+	}
+	return runs
+}
+
+// Run returns the newest record of one run.
+func (l *Ledger) Run(id string) (Snapshot, bool) {
+	if h := l.runs[id]; h != nil {
+		return h.snapshot(), true
+	}
+	return Snapshot{}, false
+}
+
+// Rank returns the rank of a run's newest record, if it has one.
+func (l *Ledger) Rank(id string) (Rank, bool) { return l.newestOf(id).Rank, l.runs[id] != nil }
+
+// HasRuns reports whether a record of any run has been read.
+func (l *Ledger) HasRuns() bool { return len(l.runs) > 0 }
+
+// newestOf returns a run's newest record, which may lack the run, or the zero value.
+func (l *Ledger) newestOf(id string) Snapshot {
+	if h := l.runs[id]; h != nil {
+		return h.Snapshot
+	}
+	return Snapshot{}
+}
