@@ -135,6 +135,7 @@ type Run struct {
 	Rewinds  int    `json:"rewinds,omitempty"`  // how often it was retried after onFailure or finally steps
 
 	Restart Restart `json:"restart,omitzero"`
+	History History `json:"history,omitzero"`
 }
 
 // Restart is the last time that a run was taken up after docket had stopped in the middle of a step.
@@ -243,6 +244,9 @@ func (r *Run) Deadline() time.Time {
 func (r *Run) Values() iter.Seq2[string, *JSON] {
 	return func(yield func(string, *JSON) bool) {
 		if !yield("input", &r.Input) || !yield("pinned", &r.Pinned) || !yield("result", &r.Output) {
+			return
+		}
+		if !r.History.values(yield) {
 			return
 		}
 		for i := range r.Steps {

@@ -113,6 +113,7 @@ type builder struct {
 	scope   eval.Scope        // what every expression after the trigger sees
 	unseen  map[string]string // why a step cannot be read, for every id
 	doubts  map[string]string // when a finished step has no output
+	paths   []eval.Path       // all that is read outside the steps
 	built   []built           // every step, parents first
 }
 
@@ -155,6 +156,7 @@ func (b *builder) playbook() *Playbook {
 	p.Plan.Announce = strict.Values(b.Announce)
 	b.allSteps(&p.Plan)
 	b.commitMessage()
+	p.Plan.History, p.Plan.Paths = b.History, b.paths
 	for _, s := range b.built {
 		p.Statuses = append(p.Statuses, s.Statuses...)
 	}
@@ -193,7 +195,8 @@ func isPrerelease(version string) bool { return semver.Prerelease("v"+version) !
 func (b *builder) eventScope() eval.Scope {
 	event := eval.TypeFor[run.Event]()
 	event.Fields["type"] = eval.OneOf(run.OnCommand, run.OnCreated, run.OnMoved, run.OnCommented, run.OnUpdated, run.OnCron, run.OnChat)
-	return b.withVars(eval.Scope{Faults: &b.faults, Read: func(eval.Path, strict.Pos) {}}).With("event", event).
+	read := func(path eval.Path, _ strict.Pos) { b.paths = append(b.paths, path) }
+	return b.withVars(eval.Scope{Faults: &b.faults, Read: read}).With("event", event).
 		Without("secrets", "only an http step or check can read secrets.x; give a script a secret with secrets: [name]")
 }
 

@@ -58,7 +58,7 @@ func (p *Plan) Advance(ctx context.Context, j run.Journal, s run.Scene, r run.Ru
 	if _, steered := sig.(Steer); !steered && a.rejoined == nil && reflect.DeepEqual(next, r) {
 		return r, a.looks, nil
 	}
-	saved, err := j.Save(ctx, next)
+	saved, err := j.Save(ctx, a.withSight(next))
 	if err != nil {
 		return r, nil, err
 	}

@@ -186,6 +186,7 @@ func (a *advance) rewind() {
 	if attempted(a.cleanup) || attempted(a.finally) {
 		a.run.Rewinds++
 	}
+	a.keepAttempts(a.cleanup, a.finally)
 	a.run.Failure, a.run.Cleanup, a.run.Ending = nil, run.Spent{}, run.Ending{}
 	a.cleanup, a.finally = nil, nil
 }

@@ -140,6 +140,7 @@ func (a *advance) absorb(n *node) progress {
 	case a.backOff(n, reason):
 		withdraw(walk(n.lanes...))
 		for _, child := range failed {
+			a.keepAttempt(child, child.Trouble)
 			child.reset()
 		}
 	case n.def.mayFail():

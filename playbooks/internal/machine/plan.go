@@ -45,7 +45,10 @@ type Plan struct {
 	Logs         run.Logs
 	Confidential bool
 	Class        run.Class
-	Shadow       bool
+
+	History bool        // its runs keep a [run.History]
+	Paths   []eval.Path // all that its expressions read outside its steps
+	Shadow  bool
 }
 
 // Budget limits a run or a step. Zero is no limit.

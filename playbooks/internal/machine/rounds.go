@@ -87,6 +87,7 @@ func (a *advance) endRound(n *node) {
 		r.Earlier[i].Words = ""
 	}
 	revised := r.Revision != nil
+	a.keepAttempts(n.lanes...)
 	r.Previous, r.Revision = n.leftBehind(), nil
 	if r.Number < r.Max {
 		a.nextRound(n)

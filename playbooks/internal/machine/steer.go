@@ -66,6 +66,7 @@ func Retry(a *advance, s run.Steer) error {
 	}
 	a.reopen()
 	for _, n := range every(a.nodes(), retryable) {
+		a.keepAttempt(n, n.Trouble)
 		n.reset()
 	}
 	return nil

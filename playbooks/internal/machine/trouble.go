@@ -52,6 +52,7 @@ func (a *advance) fail(n *node, err error) {
 func (a *advance) giveUp(n *node, t *run.Trouble) {
 	switch n.Wait = nil; {
 	case forgivable(t) && a.backOff(n, t.Reason):
+		a.keepAttempt(n, t)
 	case a.keepsDiff(n, t):
 	case forgivable(t) && n.def.mayFail():
 		a.goOn(n, t.Reason)
