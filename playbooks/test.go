@@ -14,6 +14,14 @@ type TestOptions = cases.Options
 // TestResult is how one test case went.
 type TestResult = cases.Result
 
+// TestCase is a test case that a program has put together. The others are its parts.
+type (
+	TestCase   = cases.Written
+	TestMock   = cases.Mock
+	TestTurn   = cases.Turn
+	TestExpect = cases.Expect
+)
+
 // Test runs the playbook's test cases in their order, each on a simulated ticket
 // of its own. It ends early, and with fewer results, only if ctx does.
 func (p *Playbook) Test(ctx context.Context, o TestOptions) []TestResult {

@@ -33,6 +33,7 @@ type Ticket struct {
 	Fields      map[string]any `yaml:"fields" help:"Custom fields by name."`
 
 	CustomID    string       `yaml:"customId" help:"Its custom id, such as OPS-12."`
+	Created     Time         `yaml:"created" help:"When it was created."`
 	Start       Time         `yaml:"start" help:"Its start date."`
 	Due         Time         `yaml:"due" help:"Its due date."`
 	Checklists  []Checklist  `yaml:"checklists" help:"All of its checklists."`
@@ -143,6 +144,7 @@ func (b *Board) apply(change Ticket) {
 		_, _ = b.operate(&run.TicketOp{ID: t.ID, Assign: change.Assignees}, 0) // Only an empty operation fails.
 	}
 	t.CustomID, t.Start, t.Due = cmp.Or(change.CustomID, t.CustomID), change.Start.or(t.Start), change.Due.or(t.Due)
+	t.Created = *change.Created.or(&t.Created)
 	if change.Checklists != nil {
 		t.Checklists = checklists(change.Checklists)
 	}

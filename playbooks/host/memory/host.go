@@ -181,11 +181,16 @@ func (h *Host) Pass(ctx context.Context, until time.Time) error {
 
 // Change changes a ticket as a person would, and lets the run see it.
 func (h *Host) Change(ctx context.Context, t Ticket) error {
+	h.Alter(t)
+	return h.handle(ctx, host.Tick{Wake: true})
+}
+
+// Alter changes a ticket as a person would. The run sees that when it next hears anything.
+func (h *Host) Alter(t Ticket) {
 	if edited := h.Run().Watch.Edited; !h.now.After(edited) { // It comes after the run's own change.
 		h.now = edited.Add(time.Millisecond)
 	}
 	h.change(t)
-	return h.handle(ctx, host.Tick{Wake: true})
 }
 
 // Signal gives the run a signal, such as the result of an effect, and then all

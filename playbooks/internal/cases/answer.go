@@ -32,6 +32,11 @@ func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 	steps := t.host.Run().Steps
 	state := steps[slices.IndexFunc(steps, func(s run.Step) bool { return s.Path == e.Step })]
 	c := call{effects.CallOf(&e), state.Attempt, roundsAround(steps, e.Step), state.Cursor.SentBack()}
+	if t.guide != nil {
+		if err := t.guide(e, state); err != nil {
+			return run.Result{}, err
+		}
+	}
 	if e.Look {
 		t.calls = append(t.calls, c)
 		return t.look(ctx, e, state)
@@ -44,6 +49,9 @@ func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 	}
 	attempt := t.counts(e.Step)
 	m, mocked := t.mockOf(e.Step, attempt)
+	if m.Ticket != nil && opens(e, state) {
+		t.host.Alter(*m.Ticket)
+	}
 	switch {
 	case e.Git != nil:
 		return t.git(ctx, e, m), nil

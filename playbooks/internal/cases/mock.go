@@ -2,7 +2,9 @@ package cases
 
 import (
 	"slices"
+	"time"
 
+	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/checks"
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/kinds"
@@ -39,6 +41,9 @@ func (*mocks) DescribeStrict(s *strict.Shapes) strict.Shape {
 // attemptsOf returns the mocks of the step with a path, of which there may be none. The
 // longest name is the most exact.
 func (t *trial) attemptsOf(path string) attempts {
+	if a, ok := t.Mock[path]; ok {
+		return a
+	}
 	best := ""
 	for name := range t.Mock {
 		if len(name) > len(best) && t.names(name, path) {
@@ -83,6 +88,9 @@ type mockKeys struct {
 	Real    bool           `yaml:"real" help:"The step is executed."`
 	Checks  []verdict      `yaml:"checks" help:"How its run and http checks go, in their order. By default they pass."`
 	Changed []string       `yaml:"changed" help:"The files that it changes in the workspace, for diffWithin."`
+	Takes   time.Duration  `yaml:"takes" help:"How long it works. Steps that run side by side end in that order."`
+	Hang    bool           `yaml:"hang" help:"It never ends, so that the case can go on while it works."`
+	Ticket  *memory.Ticket `yaml:"ticket" help:"What people change on the ticket while it works."`
 	Pos     strict.Pos
 }
 
@@ -131,6 +139,10 @@ func (m mock) lint(s *machine.Step, faults *strict.Faults) {
 		faults.Errorf(m.Pos, "a step that is executed has its own files and log; remove real, or these")
 	case m.Files != nil && !s.Script:
 		faults.Errorf(m.Pos, "step %s has no $DOCKET_OUT, so it leaves no files; mock those of a script or an agent", s.ID)
+	case (m.Hang || m.Takes > 0 || m.Ticket != nil) && (!acts(s) || s.Looks):
+		faults.Errorf(m.Pos, "step %s does no work of its own; let time pass and change the ticket under then", s.ID)
+	case m.Hang && (m.Output != nil || m.Fail != "" || m.Real || m.Crash || m.Takes > 0 || m.Ticket != nil):
+		faults.Errorf(m.Pos, "a step that hangs does nothing else; remove hang, or the other keys")
 	case m.Probe.Set() && !m.Crash:
 		faults.Errorf(m.Probe.Pos, "a step is probed only after a crash; add crash: true")
 	case len(m.Checks) > checked:

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -81,16 +82,24 @@ func (d directory) patterns(name string) []string {
 }
 
 // find returns the steps that a name stands for, and otherwise reports what to write.
-func (d directory) find(name string, at strict.Pos, faults *strict.Faults) (found []*machine.Step) {
+func (d directory) find(name string, at strict.Pos, faults *strict.Faults) []*machine.Step {
+	found, err := d.lookUp(name)
+	if err != nil {
+		faults.Errorf(at, "%v", err)
+	}
+	return found
+}
+
+func (d directory) lookUp(name string) (found []*machine.Step, _ error) {
 	for _, pattern := range d.patterns(name) {
 		found = append(found, d.steps[pattern])
 	}
 	switch id := machine.IDOf(name); {
 	case found != nil:
+		return found, nil
 	case d.short[id] == nil:
-		faults.Errorf(at, "there is no step %s%s", id, strict.Suggest(id, slices.Sorted(maps.Keys(d.short))))
+		return nil, fmt.Errorf("there is no step %s%s", id, strict.Suggest(id, slices.Sorted(maps.Keys(d.short))))
 	default:
-		faults.Errorf(at, "%s is not the path of a step; write %s, or %s", name, id, strings.ReplaceAll(d.short[id][0], "[]", "[0]"))
+		return nil, fmt.Errorf("%s is not the path of a step; write %s, or %s", name, id, strings.ReplaceAll(d.short[id][0], "[]", "[0]"))
 	}
-	return found
 }

@@ -60,7 +60,7 @@ func (s *Suite) Run(ctx context.Context, hosted func(machine.Plan) memory.Playbo
 			continue
 		}
 		began := time.Now()
-		t := &trial{Suite: s, Case: c, Options: o, playbook: hosted(s.planFor(c)), attempts: map[string]map[string]int{}}
+		t := s.newTrial(c, o, hosted)
 		if err := t.play(ctx); ctx.Err() != nil {
 			break
 		} else if err != nil {
@@ -91,12 +91,24 @@ type trial struct {
 	said        []string // all that docket wrote but the cards
 	story       []string
 	differences []Difference
+
+	// For a [Session]:
+	realSecrets map[string]string
+	guide       Guide
+	posts       []memory.Post
+	refusal     string
 }
 
-func (t *trial) play(ctx context.Context) error {
+func (s *Suite) newTrial(c Case, o Options, hosted func(machine.Plan) memory.Playbook) *trial {
+	return &trial{
+		Suite: s, Case: c, Options: o, playbook: hosted(s.planFor(c)), attempts: map[string]map[string]int{},
+	}
+}
+
+func (t *trial) start(ctx context.Context) error {
 	secrets := map[string]string{}
 	for _, name := range t.secrets {
-		secrets[name] = "test-secret-" + name
+		secrets[name] = cmp.Or(t.realSecrets[name], "test-secret-"+name)
 	}
 	t.host = memory.New(t.playbook, t.Given, memory.Options{
 		Parse: t.Parse, Now: epoch, Groups: t.Groups, Services: t.Services, MaxFileBytes: t.MaxFileBytes,
@@ -106,7 +118,11 @@ func (t *trial) play(ctx context.Context) error {
 	if t.Given.Comment != "" {
 		t.tell(t.Given.By, t.Given.Comment)
 	}
-	if err := t.settle(ctx, t.host.Start(ctx)); err != nil {
+	return t.settle(ctx, t.host.Start(ctx))
+}
+
+func (t *trial) play(ctx context.Context) error {
+	if err := t.start(ctx); err != nil {
 		return err
 	}
 	for _, turn := range t.Then {
@@ -179,13 +195,14 @@ func (t *trial) pass(ctx context.Context, until time.Time) (err error) {
 // effects until the run is at rest. A pause between attempts passes by itself.
 func (t *trial) settle(ctx context.Context, err error) error {
 	if refusal, ok := errors.AsType[run.Refusal](err); ok {
-		t.say("docket", string(refusal))
+		t.refusal = string(refusal)
+		t.say("docket", t.refusal)
 		return nil
 	}
-	var queue []run.Effect
+	var queue []underWay
 	for err = cmp.Or(err, ctx.Err()); err == nil; err = cmp.Or(err, ctx.Err()) {
-		if queue = append(queue, t.host.Take()...); len(queue) > 0 {
-			err, queue = t.perform(ctx, queue[0]), queue[1:]
+		if queue = t.enqueue(queue); len(queue) > 0 {
+			queue, err = t.work(ctx, queue)
 		} else if due := cmp.Or(nextAttempt(t.host.Run()), t.nextLook()); !due.IsZero() {
 			err = t.host.Pass(ctx, due)
 		} else {
@@ -235,6 +252,7 @@ func (t *trial) answered(answer host.Answer) {
 }
 
 func (t *trial) posted(p memory.Post) {
+	t.posts = append(t.posts, p)
 	by := p.Step
 	if p.Ticket != t.host.Own().ID {
 		by += " on " + p.Ticket

@@ -6,48 +6,19 @@ package casefile
 
 import (
 	"io"
-	"time"
 
 	"go.yaml.in/yaml/v4"
 
-	"docket/playbooks/host/memory"
-	"docket/playbooks/run"
+	"docket/playbooks"
 )
 
-// Case is one test of a playbook. In all of its parts, a zero value is left out.
-type Case struct {
-	Remark string `yaml:"-"` // stands above it, as a comment
-
-	Name   string            `yaml:"name"`
-	Given  memory.Given      `yaml:"given"`
-	Mock   map[string][]Mock `yaml:"mock"` // by id or path; one entry is printed without its list
-	Then   []Turn            `yaml:"then"`
-	Expect Expect            `yaml:"expect"`
-}
-
-// Mock is what one attempt at a step does.
-type Mock struct {
-	Real   bool              `yaml:"real"`
-	Output run.JSON          `yaml:"output"`
-	Fail   string            `yaml:"fail"`
-	Files  map[string]string `yaml:"files"`
-}
-
-// Turn is one thing that happens to a run at rest.
-type Turn struct {
-	After   time.Duration  `yaml:"after"`
-	Ticket  *memory.Ticket `yaml:"ticket"`
-	Comment string         `yaml:"comment"`
-	By      string         `yaml:"by"`
-}
-
-// Expect is what must hold at the end.
-type Expect struct {
-	State  run.State             `yaml:"state"`
-	Steps  map[string]run.Status `yaml:"steps"`
-	Output run.JSON              `yaml:"output"`
-	That   []string              `yaml:"that"`
-}
+// Case is one test of a playbook. The others are its parts.
+type (
+	Case   = playbooks.TestCase
+	Mock   = playbooks.TestMock
+	Turn   = playbooks.TestTurn
+	Expect = playbooks.TestExpect
+)
 
 // Print writes cases as a list.
 func Print(w io.Writer, cases ...Case) error {

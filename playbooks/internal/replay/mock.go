@@ -1,0 +1,173 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"docket/internal/text"
+	"docket/playbooks/internal/cases"
+	"docket/playbooks/internal/checks"
+	"docket/playbooks/internal/eval"
+	"docket/playbooks/internal/kinds"
+	"docket/playbooks/internal/machine"
+	"docket/playbooks/internal/tickets"
+	"docket/playbooks/run"
+)
+
+// mockOf returns what makes an attempt go as it did.
+func (s *source) mockOf(def *machine.Step, a run.Step, g guess) (m cases.Mock) {
+	unknown := a.Attempt == 0 || a.Status == run.StepSkipped // why it has failed
+	switch {
+	case !cases.Acts(def):
+		if a.Status == run.StepFailed && (a.Output != nil || !def.Waits && len(def.Children) == 0) {
+			s.object(&m, def, a)
+		}
+	case def.Looks:
+		return s.lookOf(a)
+	case unfinished(a):
+		return cases.Mock{Hang: true}
+	case a.Status == run.StepInterrupted, unknown && a.Output == nil && g.crashed:
+		if m.Crash = true; def.Probe != nil {
+			m.Probe = 2
+		}
+	case a.Output != nil && (a.Status == run.StepSucceeded || !g.blunt):
+		if returnsOutput(def) {
+			m.Output = s.value(a.Output)
+		}
+		if a.Status != run.StepSucceeded {
+			s.object(&m, def, a)
+		}
+	case def.Waits: // Its message went out, and the reply was the trouble.
+	default:
+		m.Fail = s.text(reasonOf(a))
+		if refused := evidenceOf(a, "output"); strings.HasPrefix(m.Fail, "its output ") && !g.blunt && refused != "" {
+			m.Fail, m.Output = "", s.value(asJSON(refused))
+		}
+	}
+	if def.Script && cases.Acts(def) {
+		m.Log, m.Files = s.text(a.Stored.Log()), s.filesOf(a)
+	}
+	return m
+}
+
+// unfinished reports whether an attempt was still under way when its run ended or was read.
+func unfinished(a run.Step) bool {
+	return a.Status == run.StepCancelled || a.Status == run.StepRunning ||
+		a.Status == run.StepPending && a.Attempt == 0
+}
+
+// returnsOutput reports whether a step's output comes from its mock. The ticket in memory
+// makes its own receipts, but it knows no other tickets, comments or chats.
+func returnsOutput(def *machine.Step) bool {
+	switch kind := def.Kind.(type) {
+	case *tickets.Step:
+		return kind.Create != nil || def.ReadOnly && kind.Download == nil
+	case *kinds.Chat:
+		return def.ReadOnly
+	}
+	return cases.Acts(def)
+}
+
+func asJSON(text string) run.JSON {
+	if json.Valid([]byte(text)) {
+		return run.JSON(text)
+	}
+	return eval.Encode(text)
+}
+
+// lookOf returns the last look of a wait.
+func (s *source) lookOf(a run.Step) cases.Mock {
+	switch seen := evidenceOf(a, "last look"); {
+	case a.Output != nil:
+		return cases.Mock{Output: s.value(a.Output)}
+	case troubleOf(a).State == run.Failed && seen != "":
+		return cases.Mock{Output: s.value(asJSON(seen))}
+	}
+	return cases.Mock{Fail: "not yet"}
+}
+
+// object has the check fail that has failed an attempt with an output. Conditions and stop
+// rules need no help, since they are evaluated again.
+func (s *source) object(m *cases.Mock, def *machine.Step, a run.Step) {
+	if changed := evidenceOf(a, "changed"); changed != "" {
+		m.Changed = strings.Split(s.text(changed), "\n")
+		return
+	}
+	failed, outside := evidenceOf(a, "check"), outsideChecks(def)
+	i := slices.IndexFunc(outside, func(k checks.Check) bool {
+		written := strings.TrimSpace(k.String())
+		return failed == written || strings.HasPrefix(failed, written+"\n")
+	})
+	if failed == "" && !troubleOf(a).Final {
+		i = len(outside) - 1
+	}
+	if i >= 0 {
+		why := strings.TrimPrefix(s.text(reasonOf(a)), "a check did not pass: ")
+		m.Checks = append(slices.Repeat([]cases.Verdict{{Is: "pass"}}, i), cases.Verdict{Fail: why})
+	}
+}
+
+func outsideChecks(def *machine.Step) []checks.Check {
+	return slices.DeleteFunc(slices.Clone(def.Checks), func(k checks.Check) bool { return k.Run == nil && k.HTTP == nil })
+}
+
+// took returns how long an attempt has lasted.
+func took(a run.Step) time.Duration {
+	if a.Started.IsZero() || !a.Ended.After(a.Started) {
+		return 0
+	}
+	return a.Ended.Sub(a.Started).Round(time.Millisecond)
+}
+
+// The largest files that are fetched: for a replay, and to be printed.
+const (
+	maxFetched = 16 << 20
+	maxPrinted = 16 << 10
+)
+
+func (s *source) filesOf(a run.Step) map[string]string {
+	var files map[string]string
+	for _, ref := range run.FilesOf([]run.Step{a}, a.Path) {
+		if files == nil {
+			files = map[string]string{}
+		}
+		files[s.text(ref.Name)] = s.file(ref)
+	}
+	return files
+}
+
+// readsFiles reports whether any expression can tell a file from its stand-in.
+func readsFiles(stage *cases.Stage) bool {
+	return slices.ContainsFunc(stage.Steps(), func(s *machine.Step) bool {
+		return slices.ContainsFunc(s.Paths, func(p eval.Path) bool { return slices.Contains(p, "files") })
+	})
+}
+
+// fileReader returns a function that fetches each file once, if its content matters.
+func (s *source) fileReader(ctx context.Context, needed bool) func(run.FileRef) string {
+	fetched := map[string]string{}
+	return func(ref run.FileRef) string {
+		if content, ok := fetched[ref.SHA256]; ok || ref.Size == 0 {
+			return content
+		}
+		wanted := needed && ref.Size <= maxFetched
+		if s.printed {
+			wanted = ref.Type == run.TextFile && ref.Size <= maxPrinted
+		}
+		content := "(left out: " + text.Head(ref.SHA256, 12) + ")"
+		if wanted && s.Read != nil {
+			data, _ := s.Read(ctx, ref) // Without it, the stand-in has to do.
+			content = cmp.Or(string(data), content)
+		}
+		if utf8.ValidString(content) {
+			content = s.text(content)
+		}
+		fetched[ref.SHA256] = content
+		return content
+	}
+}
