@@ -39,8 +39,9 @@ type daemon struct {
 	carried  *carry.Steps
 	patience context.Context // ends when a drain has waited long enough
 
-	teams    *teams.Client // nil without Teams
-	rejected chan struct{} // ClickUp has turned the token down
+	teams        *teams.Client  // nil without Teams
+	teamsMonitor *metrics.Teams // likewise
+	rejected     chan struct{}  // ClickUp has turned the token down
 
 	// Set by connect.
 	me     clickup.User

@@ -25,6 +25,8 @@ func (d *daemon) teamsClient() *teams.Client {
 	app.Unsaved = func(err error) {
 		d.Log.Error("the renewed Teams sign-in will be lost at the next restart", zap.Error(err))
 	}
+	d.teamsMonitor = d.monitor.Teams(d.Config.Teams.Poll)
+	app.Observe = d.teamsMonitor.Requested
 	return teams.New(app)
 }
 
@@ -32,7 +34,7 @@ func (d *daemon) teamsClient() *teams.Client {
 func (d *daemon) openChats(env *worker.Env, box *inbox.Inbox) func(context.Context) {
 	if d.teams != nil {
 		chats := chat.New(chat.Options{
-			Config: d.Config, Latest: d.live.latest, Log: d.Log,
+			Config: d.Config, Latest: d.live.latest, Log: d.Log, Monitor: d.teamsMonitor,
 			Account: account.New(d.teams, d.Config, d.redact), ClickUp: d.client,
 			Home: env.Home, Catalog: env.Catalog, Scope: d.scope, People: d.people,
 			Workers: box, Creator: env.Tickets.On(clickup.Task{}), Chains: env.Chains,

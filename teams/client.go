@@ -48,12 +48,13 @@ type Client struct {
 	http    *http.Client
 	session *session
 	pace    *pacer
+	observe func(Exchange)
 	skew    atomic.Int64 // how far Graph's clock is ahead of the local one
 }
 
 // New returns a client. It reads and sends nothing.
 func New(app App) *Client {
-	return &Client{url: app.graph() + "/v1.0", http: app.client(), session: newSession(app), pace: newPacer()}
+	return &Client{url: app.graph() + "/v1.0", http: app.client(), session: newSession(app), pace: newPacer(), observe: app.Observe}
 }
 
 // Now returns the time on Graph's clock, to about a second. Before
@@ -79,13 +80,14 @@ func (c *Client) do(ctx context.Context, k call, out any) error {
 	for throttled := 0; ; {
 		token, err := c.session.access(ctx, rejected)
 		if err != nil {
-			return err
+			return c.failed(err)
 		}
 		done, err := c.pace.wait(ctx, k.in)
 		if err != nil {
 			return fmt.Errorf("%s: %w", k, err)
 		}
 		r, err := c.exchange(ctx, k, token)
+		c.tell(Exchange{Sent: true, Status: r.status})
 		if r.status == http.StatusTooManyRequests {
 			throttled++
 			done(retryAfter(r.header, throttled))
@@ -98,7 +100,7 @@ func (c *Client) do(ctx context.Context, k call, out any) error {
 		case r.status == http.StatusUnauthorized && rejected == "":
 			rejected = token // it may have been withdrawn before its time
 		case r.status >= http.StatusMultipleChoices:
-			return refusal(k.String(), r, token)
+			return c.failed(refusal(k.String(), r, token))
 		case out != nil && json.Unmarshal(r.body, out) != nil:
 			return &noReplyError{k.String(), errors.New("the reply is not Graph's JSON")}
 		default:

@@ -28,6 +28,9 @@ type App struct {
 	// Unsaved, if set, is told when a refreshed token cannot be written. The
 	// client goes on with the one in its memory.
 	Unsaved func(error)
+
+	// Observe, if set, is told of each try at a request to Graph. It must not block.
+	Observe func(Exchange)
 }
 
 func (a App) graph() string { return strings.TrimRight(cmp.Or(a.URL, DefaultURL), "/") }

@@ -108,7 +108,10 @@ func (w *world) serves(args []string) (bool, string) {
 
 func (w *world) signal(args []string) {
 	p := w.current()
-	sig := map[string]syscall.Signal{"KILL": syscall.SIGKILL, "TERM": syscall.SIGTERM, "INT": syscall.SIGINT, "HUP": syscall.SIGHUP}[args[0]]
+	sig := map[string]syscall.Signal{
+		"KILL": syscall.SIGKILL, "TERM": syscall.SIGTERM, "INT": syscall.SIGINT, "HUP": syscall.SIGHUP,
+		"STOP": syscall.SIGSTOP, "CONT": syscall.SIGCONT,
+	}[args[0]]
 	if err := p.cmd.Process.Signal(sig); err != nil {
 		w.fail("cannot signal docket: %v", err)
 	}

@@ -113,6 +113,7 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 				return map[bool]clickupsim.Fault{true: clickupsim.ServerError}[slices.Contains(a, r.Task)]
 			}})
 		},
+		"outage":  func(w *world, a []string) { w.sim.SetFaults(clickupsim.Faults{Outage: a[0] == "on"}) },
 		"revoke":  func(w *world, a []string) { w.sim.Revoke(a[0]) },
 		"expire":  func(w *world, _ []string) { w.tenant.people["robot"].ExpireSignIns() },
 		"archive": func(w *world, a []string) { w.person("ana").Archive(a[0], true) },

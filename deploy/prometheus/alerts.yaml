@@ -70,3 +70,30 @@ groups:
         annotations:
           summary: docket has been paused for four hours.
           description: Comment !resume on the home ticket.
+
+      # Tickets work without Teams, so none of these is critical.
+      - alert: DocketTeamsSignInExpired
+        expr: max by (job) (docket_teams_sign_in_expired) == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Microsoft does not accept docket's sign-in to Teams.
+          description: Run docket login teams. docket needs no restart, and then hears what was said meanwhile.
+
+      - alert: DocketTeamsChatUnheard
+        expr: |
+          max by (job, chat) (docket_teams_poll_age_seconds - on (job, instance) group_left 2 * docket_teams_poll_interval_seconds) > 300
+          unless on (job) max by (job) (docket_teams_sign_in_expired) == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: docket cannot read the Teams chat {{ $labels.chat }}.
+          description: Its log has Microsoft's replies. Most often Teams is down, or docket's account has left the chat.
+
+      - alert: DocketTeamsThrottled
+        expr: sum by (job) (increase(docket_teams_requests_total{code="429"}[10m])) > 3
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Microsoft keeps turning docket's requests to Teams away.
+          description: Raise teams.poll, or give docket an app of its own.

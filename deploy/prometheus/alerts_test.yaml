@@ -149,3 +149,52 @@ tests:
             exp_annotations:
               summary: docket has been paused for four hours.
               description: Comment !resume on the home ticket.
+
+  - name: an expired sign-in is one alert, and not one more for each chat
+    interval: 1m
+    input_series:
+      - { series: 'docket_teams_sign_in_expired{job="docket", instance="a"}', values: 0x9 1x30 0x20 }
+      - { series: 'docket_teams_poll_interval_seconds{job="docket", instance="a"}', values: 10x60 }
+      - { series: 'docket_teams_poll_age_seconds{job="docket", instance="a", chat="ops"}', values: 5x9 60+60x30 5x20 }
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: DocketTeamsSignInExpired
+        exp_alerts:
+          - exp_labels: { job: docket, severity: warning }
+            exp_annotations:
+              summary: Microsoft does not accept docket's sign-in to Teams.
+              description: Run docket login teams. docket needs no restart, and then hears what was said meanwhile.
+      - { eval_time: 30m, alertname: DocketTeamsChatUnheard }
+      - { eval_time: 50m, alertname: DocketTeamsSignInExpired }
+
+  - name: one chat cannot be read, and another docket polls only once a day
+    interval: 1m
+    input_series:
+      - { series: 'docket_teams_poll_interval_seconds{job="docket", instance="a"}', values: 10x60 }
+      - { series: 'docket_teams_poll_age_seconds{job="docket", instance="a", chat="ops"}', values: 5x60 }
+      - { series: 'docket_teams_poll_age_seconds{job="docket", instance="a", chat="bugs"}', values: 0+60x60 }
+      - { series: 'docket_teams_poll_interval_seconds{job="docket-daily", instance="b"}', values: 86400x60 }
+      - { series: 'docket_teams_poll_age_seconds{job="docket-daily", instance="b", chat="ops"}', values: 0+60x60 }
+    alert_rule_test:
+      - { eval_time: 8m, alertname: DocketTeamsChatUnheard }
+      - eval_time: 30m
+        alertname: DocketTeamsChatUnheard
+        exp_alerts:
+          - exp_labels: { job: docket, chat: bugs, severity: warning }
+            exp_annotations:
+              summary: docket cannot read the Teams chat bugs.
+              description: Its log has Microsoft's replies. Most often Teams is down, or docket's account has left the chat.
+
+  - name: one burst of throttling is no alert, and steady throttling is
+    interval: 1m
+    input_series:
+      - { series: 'docket_teams_requests_total{job="docket", code="429"}', values: 0 20x29 20+2x40 }
+    alert_rule_test:
+      - { eval_time: 20m, alertname: DocketTeamsThrottled }
+      - eval_time: 65m
+        alertname: DocketTeamsThrottled
+        exp_alerts:
+          - exp_labels: { job: docket, severity: warning }
+            exp_annotations:
+              summary: Microsoft keeps turning docket's requests to Teams away.
+              description: Raise teams.poll, or give docket an app of its own.

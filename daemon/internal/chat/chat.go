@@ -35,6 +35,7 @@ import (
 	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/chat/bus"
 	"docket/daemon/internal/home"
+	"docket/daemon/internal/metrics"
 	"docket/daemon/internal/people"
 	"docket/daemon/internal/scope"
 	"docket/daemon/internal/worker"
@@ -60,6 +61,7 @@ type Options struct {
 	Latest func() *config.Config // for those that are reloaded
 
 	Log     *zap.Logger
+	Monitor *metrics.Teams
 	Account *account.Account
 	ClickUp *clickup.Client
 	Home    *home.Home
@@ -142,7 +144,7 @@ func (s *Service) newListener(o Options, b *board, at home.Cursor, prefixes []st
 		named: o.People.Named, created: map[string][]time.Time{},
 	}
 	return &listener{
-		chat: chat, cursor: cur, threads: b.threads, replies: s.replies, trouble: s.trouble,
+		chat: chat, cursor: cur, threads: b.threads, replies: s.replies, trouble: s.trouble, monitor: o.Monitor,
 		router: router{chat, p, b, b.waiting, o.People, o.Config},
 		sender: &sender{
 			chat: chat, cursor: cur, queues: b.waiting, finder: find, people: o.People, workers: o.Workers,

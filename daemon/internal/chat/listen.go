@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"docket/daemon/internal/home"
+	"docket/daemon/internal/metrics"
 	"docket/daemon/internal/watch"
 	"docket/internal/retry"
 	"docket/teams"
@@ -31,6 +32,7 @@ type listener struct {
 	deadlines *deadlines
 	replies   *replies
 	trouble   reporter
+	monitor   *metrics.Teams
 
 	left     home.Cursor          // by the last term; its open routes are taken out as they are heard
 	heard    map[string]time.Time // the messages after the cursor that are dealt with
@@ -40,6 +42,8 @@ type listener struct {
 // run polls once in every period, and when a deadline calls for it, until ctx ends.
 func (l *listener) run(ctx context.Context, period time.Duration) {
 	defer l.sender.running.Wait()
+	polled, stop := l.monitor.Listen(l.chat.name)
+	defer stop()
 	for failures := 0; ctx.Err() == nil; {
 		next := time.Now().Add(period)
 		if err := l.poll(ctx); err != nil {
@@ -49,6 +53,7 @@ func (l *listener) run(ctx context.Context, period time.Duration) {
 			continue
 		}
 		failures = 0
+		polled()
 		l.deadlines.sleep(ctx, next, l.chat.account.Lag())
 	}
 }

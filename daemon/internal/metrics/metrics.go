@@ -13,7 +13,6 @@ package metrics
 import (
 	"net/http"
 	"regexp"
-	"strconv"
 	"sync"
 	"time"
 
@@ -83,11 +82,7 @@ func New(version string, poll time.Duration) *Monitor {
 
 // Requested notes a request to ClickUp.
 func (m *Monitor) Requested(x clickup.Exchange) {
-	code := "none"
-	if x.Status != 0 {
-		code = strconv.Itoa(x.Status)
-	}
-	m.requests.WithLabelValues(x.Class.String(), code).Inc()
+	m.requests.WithLabelValues(x.Class.String(), code(x.Status)).Inc()
 	if x.Limit > 0 {
 		m.limit.WithLabelValues().Set(float64(x.Limit))
 		m.quota.WithLabelValues().Set(float64(x.Remaining))

@@ -21,6 +21,7 @@ func everything() string {
 	m.Serve(func() metrics.Term { return metrics.Term{Playbooks: []string{"ship"}, Runs: map[metrics.Runs]int{}} })
 	m.Requested(clickup.Exchange{Status: http.StatusOK, Limit: 100})
 	m.Recorded(run.Run{}, run.Run{Steps: []run.Step{{Path: "deploy", Status: run.StepSucceeded, Started: now, Ended: now}}})
+	m.Teams(time.Second).Listen("ops")
 	reply := httptest.NewRecorder()
 	m.Handler().ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return reply.Body.String()

@@ -22,8 +22,8 @@ type Teams struct {
 	polled map[string]time.Time // by chat; empty without the lease
 }
 
-// Teams adds the metrics of Teams. It is to be called at most once.
-func (m *Monitor) Teams() *Teams {
+// Teams adds the metrics of Teams. It is to be called at most once, with teams.poll.
+func (m *Monitor) Teams(poll time.Duration) *Teams {
 	with := promauto.With(m.registry)
 	t := &Teams{
 		requests: with.NewCounterVec(prometheus.CounterOpts{
@@ -34,6 +34,9 @@ func (m *Monitor) Teams() *Teams {
 		}),
 		polled: map[string]time.Time{},
 	}
+	with.NewGauge(prometheus.GaugeOpts{
+		Name: "docket_teams_poll_interval_seconds", Help: "teams.poll, or 0 if docket only posts.",
+	}).Set(poll.Seconds())
 	t.requests.WithLabelValues(code(http.StatusTooManyRequests)) // Or the first burst would be no increase.
 	m.registry.MustRegister(pollAges{t})
 	return t

@@ -87,8 +87,8 @@ func play(t *testing.T, seed uint64, afterwards func(*simtest.World)) {
 			s.sources, s.commands = append(s.sources, playbooks(t, r.playbook)...), append(s.commands, r.commands...)
 		}
 	}
-	// These are left out of reloads: one is used by its version, and the other's runs are timed.
-	sources := append(playbooks(t, "stage", "hotfix"), s.sources...)
+	// These are left out of reloads: one is used by its version, and the others' runs are timed.
+	sources := append(playbooks(t, "stage", "hotfix", "convert"), s.sources...)
 	setup := simtest.Setup{Playbooks: sources, Verbose: *showReads, Transcript: transcriptFile(t), Sim: clickupsim.Options{
 		Seed: seed, Switches: clickupsim.DrawSwitches(s.Rand),
 		Offset: 26*365*24*time.Hour + s.upTo(24*time.Hour),
@@ -100,7 +100,7 @@ func play(t *testing.T, seed uint64, afterwards func(*simtest.World)) {
 	// Each schedule leaves some actions out altogether and has more of others, which
 	// reaches further than the same mix every time.
 	var actions []action
-	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults, fileActions, outsiderActions, renames, patientActions) {
+	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults, fileActions, outageActions, outsiderActions, renames, patientActions) {
 		if a.weight *= pick(s, 0, 1, 1, 3); a.weight > 0 {
 			actions = append(actions, a)
 		}

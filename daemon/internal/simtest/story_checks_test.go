@@ -51,7 +51,7 @@ var checkVerbs = map[string]verb{
 	"tickets":  {1, func(s *story, a []string) { s.equal(len(s.Sim.Tasks())-1, a[0]) }},
 	"handed": {2, func(s *story, a []string) {
 		if !slices.ContainsFunc(s.History().Calls, func(c *check.Call) bool {
-			return c.Step == a[0] && strings.Contains(fmt.Sprint(c.Action, c.Env, c.Input), a[1])
+			return c.Step == a[0] && strings.Contains(fmt.Sprint(c.Action, c.Env, c.Input, c.Files), a[1])
 		}) {
 			s.fatalf("%s was never handed %q", a[0], a[1])
 		}
