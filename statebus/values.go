@@ -32,7 +32,7 @@ func weight(r *run.Run) (n int) {
 
 // detach returns a copy of r whose values can be replaced without touching r's.
 func detach(r run.Run) *run.Run {
-	r.Steps = slices.Clone(r.Steps)
+	r.Steps, r.History = slices.Clone(r.Steps), r.History.Clone()
 	for i := range r.Steps {
 		r.Steps[i].Rounds = r.Steps[i].Rounds.Clone()
 	}
