@@ -132,7 +132,7 @@ func (l *Ledger) Save(ctx context.Context, r run.Run, o Occasion) (run.Run, erro
 		return r, err
 	}
 	last, d, now := l.newestOf(r.ID), l.deskOf(r.ID), progressOf(r)
-	d.prepare(r, o, o.Post || l.Gone(last) || now.worthALook(d.was, r.Progress))
+	d.prepare(r, o, o.Post || l.Gone(last) || !r.Shadow && now.worthALook(d.was, r.Progress))
 	rec := Record{Run: &r, Closed: d.closed, Seen: last.Seen, Answers: slices.Concat(last.Answers, o.Answers)}
 	rec.Answers = rec.Answers[max(0, len(last.Answers)-maxAnswers):]
 	if o.Seen != nil {
