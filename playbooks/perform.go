@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"docket/playbooks/internal/perform"
-	"docket/playbooks/internal/perform/proc"
 )
 
 // Local is the [run.Performer] for all but ticket effects. It applies each
@@ -16,14 +15,14 @@ type Local = perform.Local
 // LocalOptions configures a [Local].
 type LocalOptions = perform.Options
 
-// NewLocal returns a Local, which must be closed. The program must have called [Reexec].
+// NewLocal returns a Local, which must be closed.
 func NewLocal(o LocalOptions) (*Local, error) { return perform.New(o) }
 
 // Visit is what a parcel finds on the machine that a [run.Remote] has taken it to.
 type Visit = perform.Visit
 
 // Unpack performs the effect in a parcel, and returns the receipt. After an error,
-// the effect has not started. The program must have called [Reexec].
+// the effect has not started.
 func Unpack(ctx context.Context, parcel []byte, v Visit) (receipt []byte, err error) {
 	return perform.Unpack(ctx, parcel, v)
 }
@@ -46,6 +45,7 @@ func SandboxRemedy() string {
 	return level.Remedy(os.DirFS("/proc"), cmp.Or(program, "/usr/local/bin/docket"))
 }
 
-// Reexec belongs on the first line of main and of TestMain. It returns at once,
-// unless this process was started to watch over a script.
-func Reexec() { proc.Reexec() }
+// Reexec does nothing.
+//
+// Deprecated: A process that is started to watch over a script now does that before main.
+func Reexec() {}

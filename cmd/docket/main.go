@@ -20,7 +20,6 @@ import (
 
 	"docket/daemon"
 	"docket/daemon/config"
-	"docket/playbooks"
 	"docket/playbooks/strict"
 )
 
@@ -44,8 +43,6 @@ var errReported = errors.New("failed")
 var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
 
 func main() {
-	playbooks.Reexec()
-
 	understood := false
 	root := rootCommand()
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }

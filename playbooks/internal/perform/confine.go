@@ -74,5 +74,5 @@ func (l *Local) confine(runID string) (runDir string, p sandbox.Policy, err erro
 		l.level.Store(level)
 	}
 	runDir, err = l.scratch.Run(runID)
-	return runDir, sandbox.Policy{Level: *level, Hide: sandbox.Resolve(l.hide), Scratch: filepath.Dir(runDir)}, err
+	return runDir, sandbox.Policy{Level: *level, Hide: resolve(l.hide), Scratch: filepath.Dir(runDir)}, err
 }

@@ -71,7 +71,7 @@ func (l *Local) inRoom(ctx context.Context, e run.Effect, f func(proc.Program, r
 			return workspaceFailure(err)
 		}
 	}
-	p.Sandbox.AllowSharedMemory(p.Dir)
+	allowSharedMemory(&p.Sandbox, p.Dir)
 	result := f(p, r)
 	if e.Yields {
 		collect(r.out, &result)

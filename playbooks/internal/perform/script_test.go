@@ -12,14 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"docket/playbooks/internal/perform/proc"
 	"docket/playbooks/run"
 )
 
 const standInFlag = "--stand-in"
 
 func TestMain(m *testing.M) {
-	proc.Reexec()
 	if len(os.Args) == 3 && os.Args[1] == standInFlag {
 		os.Exit(standIn(os.Args[2]))
 	}

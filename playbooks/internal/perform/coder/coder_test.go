@@ -12,14 +12,8 @@ import (
 
 	"docket/playbooks/internal/perform"
 	"docket/playbooks/internal/perform/coder"
-	"docket/playbooks/internal/perform/proc"
 	"docket/playbooks/run"
 )
-
-func TestMain(m *testing.M) {
-	proc.Reexec()
-	os.Exit(m.Run())
-}
 
 // bench is one agent, in the checkout of a small repository.
 type bench struct {

@@ -13,7 +13,6 @@ package proc
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -22,27 +21,15 @@ import (
 	"syscall"
 	"time"
 
+	"docket/playbooks/internal/perform/proc/supervisor"
 	"docket/playbooks/internal/perform/sandbox"
-)
-
-// The supervisor's command line. It has the form of a flag so that a binary
-// which forgot to call Reexec refuses it.
-const (
-	supervisorName = "docket-supervisor"
-	supervisorFlag = "--supervise-step"
 )
 
 // ErrLost means that the supervisor died, so nobody saw how the program ended.
 var ErrLost = errors.New("the process that watched over the step was killed")
 
 // Program is what to run.
-type Program struct {
-	Argv    []string // empty to find out only whether the sandbox can be entered
-	Env     []string // all of it; its PATH is where Argv[0] is looked up,
-	Path    string   // and after that in these folders
-	Dir     string
-	Sandbox sandbox.Policy
-}
+type Program = supervisor.Program
 
 // Streams connects a program. Stdout and Stderr are written to concurrently.
 type Streams struct {
@@ -64,16 +51,6 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("exit status %d", e.Code)
 }
 
-// A report goes from the supervisor to docket when the program has started, and
-// another when it is over.
-type report struct {
-	PID     int
-	Over    bool
-	Fault   string // why it could not start
-	Stopped bool   // it was still running when docket asked to stop it
-	Status  syscall.WaitStatus
-}
-
 // Run runs p and returns when it and all of its descendants are gone. The error
 // is an [*ExitError], [ErrLost], the cause of ctx, or why p could not start.
 func Run(ctx context.Context, p Program, s Streams) error {
@@ -87,7 +64,7 @@ func Run(ctx context.Context, p Program, s Streams) error {
 	defer closeAll(orders, reports)
 
 	// These writes fail only if the supervisor is gone, which its reports show.
-	_ = gob.NewEncoder(orders).Encode(p)
+	_ = supervisor.Send(orders, &p)
 	defer context.AfterFunc(ctx, func() { _, _ = orders.Write([]byte{0}) })()
 
 	last := lastReport(reports)
@@ -112,7 +89,7 @@ func Run(ctx context.Context, p Program, s Streams) error {
 }
 
 func startSupervisor(level sandbox.Level, s Streams) (cmd *exec.Cmd, orders, reports *os.File, err error) {
-	binary, err := self()
+	binary, err := supervisor.Self()
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -129,7 +106,7 @@ func startSupervisor(level sandbox.Level, s Streams) (cmd *exec.Cmd, orders, rep
 
 	cmd = &exec.Cmd{
 		Path:        binary,
-		Args:        []string{supervisorName, supervisorFlag},
+		Args:        []string{supervisor.Name, supervisor.Flag},
 		Env:         []string{"GOMAXPROCS=1"},
 		Dir:         "/",
 		Stdin:       bytes.NewReader(s.Stdin),
@@ -151,14 +128,9 @@ func startSupervisor(level sandbox.Level, s Streams) (cmd *exec.Cmd, orders, rep
 	return cmd, orders, reports, nil
 }
 
-func lastReport(r io.Reader) report {
-	var last report
-	for dec := gob.NewDecoder(r); !last.Over; {
-		var next report
-		if dec.Decode(&next) != nil {
-			break
-		}
-		last = next
+func lastReport(r io.Reader) (last supervisor.Report) {
+	for err := error(nil); err == nil && !last.Over; {
+		err = supervisor.Receive(r, &last)
 	}
 	return last
 }

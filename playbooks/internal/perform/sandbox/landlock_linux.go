@@ -4,23 +4,18 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
-	"strings"
-
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
 // Landlock's rights. It restricts only those that a rule set says it handles.
 const (
-	read   = unix.LANDLOCK_ACCESS_FS_READ_FILE
-	move   = unix.LANDLOCK_ACCESS_FS_REFER // between folders; denied unless handled and allowed
-	change = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
-	write  = change | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
-		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
-		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
-		unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+	read   = readFile
+	move   = refer // between folders; denied unless handled and allowed
+	change = writeFile | truncate
+	write  = change | removeDir | removeFile |
+		makeDir | makeRegular | makeLink | makeSocket | makeFIFO | makeChar | makeBlock
 )
 
 // harmless are the devices that a read-only program may write to.
@@ -29,7 +24,7 @@ var harmless = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/de
 // landlockABI returns the kernel's version of Landlock, or 0 for none. The first
 // version counts as none, because under it no file can move between folders.
 func landlockABI() int {
-	if version, err := ll.LandlockGetABIVersion(); err == nil && version >= 2 {
+	if version, err := call(sysLandlockCreate, 0, 0, landlockVersion); err == nil && version >= 2 {
 		return version
 	}
 	return 0
@@ -47,13 +42,13 @@ func (p Policy) landlock() error {
 		handled |= write
 	}
 	if p.Level.Landlock < 3 {
-		handled &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+		handled &^= truncate
 	}
-	fd, err := ll.LandlockCreateRuleset(&ll.RulesetAttr{HandledAccessFS: handled}, 0)
+	fd, err := landlockCreate(handled)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = unix.Close(fd) }()
+	defer func() { _ = syscall.Close(fd) }()
 
 	r := rules{fd, handled}
 	err = errors.Join(r.allow(move, "/"), r.allow(read|write, p.Writable...), r.allow(read, p.Readable...), r.allow(change, harmless...))
@@ -63,7 +58,8 @@ func (p Policy) landlock() error {
 	if err != nil {
 		return err
 	}
-	return ll.LandlockRestrictSelf(fd, 0)
+	_, err = call(sysLandlockRestrictSelf, uintptr(fd))
+	return err
 }
 
 type rules struct {
@@ -78,43 +74,44 @@ func (r rules) allow(rights uint64, paths ...string) error {
 		return nil
 	}
 	for _, path := range paths {
-		fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		fd, err := syscall.Open(path, openPath|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
 		if err != nil {
 			continue
 		}
-		err = ll.LandlockAddPathBeneathRule(r.fd, &ll.PathBeneathAttr{AllowedAccess: rights, ParentFd: fd}, 0)
-		_ = unix.Close(fd)
-		if err != nil && !errors.Is(err, unix.EBADFD) { // that is a kernel object, which needs no rule
+		err = landlockAllow(r.fd, rights, fd)
+		_ = syscall.Close(fd)
+		if err != nil && !errors.Is(err, syscall.EBADFD) { // that is a kernel object, which needs no rule
 			return &fs.PathError{Op: "allow", Path: path, Err: err}
 		}
 	}
 	return nil
 }
 
-// allBut returns the fewest paths that take in all of path except the hidden ones.
-func allBut(path string, hidden []string) []string {
-	if slices.Contains(hidden, path) {
+// allBut returns the fewest paths that take in all of dir except the hidden ones.
+func allBut(dir string, hidden []string) []string {
+	if slices.Contains(hidden, dir) {
 		return nil
 	}
-	below := func(h string) bool { return path == "/" || strings.HasPrefix(h, path+"/") }
-	if !slices.ContainsFunc(hidden, below) {
-		return []string{path}
-	}
-	var names []string
-	entries, _ := os.ReadDir(path)
-	for _, e := range entries {
-		names = append(names, e.Name())
-	}
 	// A folder that cannot be listed, as /home sometimes, can still be passed through.
+	var children []string
 	for _, h := range hidden {
-		next, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(h, path), "/"), "/")
-		if below(h) && !slices.Contains(names, next) {
-			names = append(names, next)
+		for at := h; at != path.Dir(at); at = path.Dir(at) {
+			if path.Dir(at) == dir {
+				children = append(children, at)
+			}
 		}
 	}
+	if children == nil {
+		return []string{dir}
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		children = append(children, path.Join(dir, e.Name()))
+	}
+	slices.Sort(children)
 	var paths []string
-	for _, name := range names {
-		paths = append(paths, allBut(filepath.Join(path, name), hidden)...)
+	for _, child := range slices.Compact(children) {
+		paths = append(paths, allBut(child, hidden)...)
 	}
 	return paths
 }

@@ -2,40 +2,38 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
 // mount arranges the process's own mount namespace.
 func (p Policy) mount() error {
 	// The machine's mounts still arrive here, and none made here gets out.
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
-		return fmt.Errorf("separating the mounts: %w", err)
+	if err := syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_SLAVE, ""); err != nil {
+		return failed("separating the mounts", err)
 	}
 	for _, path := range p.Hide {
 		if err := cover(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("hiding %s: %w", path, err)
+			return failed("hiding "+path, err)
 		}
 	}
 	if err := p.narrowScratch(); err != nil {
-		return fmt.Errorf("mounting the scratch folder: %w", err)
+		return failed("mounting the scratch folder", err)
 	}
 	if !p.ReadOnly {
 		return nil
 	}
-	err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+	err := mountSetattr(atCurrentDir, "/", atRecursive, mountReadOnly, 0)
 	for _, dir := range p.Writable {
-		err = errors.Join(err, unix.MountSetattr(unix.AT_FDCWD, dir, 0, &unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY}))
+		err = errors.Join(err, mountSetattr(atCurrentDir, dir, 0, 0, mountReadOnly))
 	}
 	if err != nil {
-		return fmt.Errorf("making the mounts read-only: %w", err)
+		return failed("making the mounts read-only", err)
 	}
 	if p.SharedMemory { // where this is refused, most programs do without
-		_ = unix.Mount("shm", sharedMemory, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=1777")
+		_ = syscall.Mount("shm", SharedMemory, "tmpfs", syscall.MS_NOSUID|syscall.MS_NODEV, "mode=1777")
 	}
 	return nil
 }
@@ -49,9 +47,9 @@ func cover(path string) error {
 		return err
 	}
 	if info.IsDir() {
-		return unix.Mount("hidden", path, "tmpfs", unix.MS_RDONLY, "mode=0")
+		return syscall.Mount("hidden", path, "tmpfs", syscall.MS_RDONLY, "mode=0")
 	}
-	null, err := detach(os.DevNull, unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_RDONLY)
+	null, err := detach(os.DevNull, mountNoDevices|mountReadOnly)
 	if err != nil {
 		return err
 	}
@@ -66,13 +64,13 @@ func (p Policy) narrowScratch() error {
 		if slices.Contains(p.Writable, dir) {
 			own[dir], err = detach(dir, 0)
 		} else {
-			own[dir], err = detach(dir, unix.MOUNT_ATTR_RDONLY)
+			own[dir], err = detach(dir, mountReadOnly)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := unix.Mount("scratch", p.Scratch, "tmpfs", 0, "mode=700,size=64k"); err != nil {
+	if err := syscall.Mount("scratch", p.Scratch, "tmpfs", 0, "mode=700,size=64k"); err != nil {
 		return err
 	}
 	for dir, mount := range own {
@@ -85,14 +83,14 @@ func (p Policy) narrowScratch() error {
 
 // detach returns a new mount of path, with the given attributes, that is not yet anywhere.
 func detach(path string, attributes uint64) (mount int, err error) {
-	mount, err = unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+	mount, err = openTree(atCurrentDir, path, openTreeClone|syscall.O_CLOEXEC)
 	if err != nil {
 		return 0, err
 	}
-	return mount, unix.MountSetattr(mount, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: attributes})
+	return mount, mountSetattr(mount, "", atEmptyPath, attributes, 0)
 }
 
 func attach(mount int, path string) error {
-	defer func() { _ = unix.Close(mount) }()
-	return unix.MoveMount(mount, "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH)
+	defer func() { _ = syscall.Close(mount) }()
+	return moveMount(mount, atCurrentDir, path)
 }

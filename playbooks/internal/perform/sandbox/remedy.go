@@ -1,8 +1,8 @@
 package sandbox
 
 import (
+	"bytes"
 	"io/fs"
-	"strings"
 )
 
 // Remedy says how a machine that allows only l can get the best level. It is empty if l
@@ -10,7 +10,7 @@ import (
 func (l Level) Remedy(proc fs.FS, program string) string {
 	read := func(name string) string {
 		data, _ := fs.ReadFile(proc, name) // a kernel lacks the file if it lacks the rule
-		return strings.TrimSpace(string(data))
+		return string(bytes.TrimSpace(data))
 	}
 	// A container sees the host's rule, but is held back by a profile of its own.
 	profile := read("self/attr/apparmor/current")

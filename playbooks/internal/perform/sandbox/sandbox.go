@@ -8,16 +8,9 @@
 // file it must allow each of its neighbours, so a file made later beside it is
 // unreadable as well. That is why it does the hiding only where mounts cannot.
 //
-// The system calls are go-landlock's. Its rule builder is not used, because it follows
-// symbolic links: allowing a neighbour that links to a hidden file would lay that open.
+// The package is part of the supervisor, which must start before most of the binary is
+// initialised. So it imports no library, and makes its own system calls.
 package sandbox
-
-import (
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-)
 
 // Level is the means that are in use. The zero Level has none.
 type Level struct {
@@ -48,7 +41,7 @@ func (l Level) String() string {
 // Policy is what one program may do. All paths are absolute and free of links.
 type Policy struct {
 	Level Level
-	Hide  []string // files and folders, from [Resolve]
+	Hide  []string // files and folders
 
 	// Scratch is hidden too where there are mounts, but for the folders in it that
 	// Readable and Writable list.
@@ -57,36 +50,8 @@ type Policy struct {
 
 	ReadOnly bool // nothing but Writable may be written to
 
-	SharedMemory bool // and /dev/shm; see [Policy.AllowSharedMemory]
+	SharedMemory bool // and /dev/shm
 }
 
-const sharedMemory = "/dev/shm"
-
-// AllowSharedMemory lets a read-only program that starts in dir write to /dev/shm, where
-// semaphores are kept. With mounts it gets one of its own, and with Landlock alone the
-// machine's. It gets neither if docket has files there, which would be covered or laid open.
-func (p *Policy) AllowSharedMemory(dir string) {
-	there := func(path string) bool { return strings.HasPrefix(path+"/", sharedMemory+"/") }
-	ours := append(Resolve([]string{dir, p.Scratch}), p.Hide...)
-	exists := slices.Contains(Resolve([]string{sharedMemory}), sharedMemory)
-	p.SharedMemory = p.ReadOnly && exists && !slices.ContainsFunc(ours, there)
-}
-
-// Resolve returns the files and folders that paths lead to now. It leaves out
-// those that do not exist, and devices and pipes, which store nothing.
-func Resolve(paths []string) []string {
-	var found []string
-	for _, path := range paths {
-		path, err := filepath.Abs(path)
-		if err == nil {
-			path, err = filepath.EvalSymlinks(path)
-		}
-		if err != nil {
-			continue
-		}
-		if info, err := os.Stat(path); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
-			found = append(found, path)
-		}
-	}
-	return found
-}
+// SharedMemory is the folder in which semaphores are kept.
+const SharedMemory = "/dev/shm"

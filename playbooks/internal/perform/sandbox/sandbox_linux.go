@@ -1,11 +1,8 @@
 package sandbox
 
 import (
-	"fmt"
 	"os"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // Levels returns the levels that may work here, the best first. Only a trial
@@ -26,19 +23,19 @@ func Levels() []Level {
 
 // Shield keeps processes of the same user out of this one's memory and
 // environment. Afterwards it cannot start one in a user namespace.
-func Shield() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
+func Shield() error { return prctl(syscall.PR_SET_DUMPABLE, 0) }
 
 // Prepare sets how to start the process that will call [Policy.Enter].
 func (l Level) Prepare(attr *syscall.SysProcAttr) {
 	if l.Mounts {
-		attr.Cloneflags |= unix.CLONE_NEWNS
+		attr.Cloneflags |= syscall.CLONE_NEWNS
 	}
 	if l.Users {
 		uid, gid := os.Geteuid(), os.Getegid()
-		attr.Cloneflags |= unix.CLONE_NEWUSER
+		attr.Cloneflags |= syscall.CLONE_NEWUSER
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+		attr.AmbientCaps = []uintptr{capAdmin}
 	}
 }
 
@@ -54,14 +51,14 @@ func (p Policy) Enter() error {
 		}
 	}
 	if err := dropRights(); err != nil {
-		return fmt.Errorf("dropping capabilities: %w", err)
+		return failed("dropping capabilities", err)
 	}
 	if p.SharedMemory {
-		p.Writable = append(p.Writable, sharedMemory)
+		p.Writable = append(p.Writable, SharedMemory)
 	}
 	if p.Level.Landlock > 0 {
 		if err := p.landlock(); err != nil {
-			return fmt.Errorf("applying Landlock: %w", err)
+			return failed("applying Landlock", err)
 		}
 	}
 	return nil
@@ -69,24 +66,26 @@ func (p Policy) Enter() error {
 
 // bypasses are the capabilities with which root could lift a mount, or read
 // memory or a file by another way.
-const bypasses uint64 = 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_SYS_PTRACE | 1<<unix.CAP_DAC_READ_SEARCH | 1<<unix.CAP_SYS_RAWIO |
-	1<<unix.CAP_SYS_MODULE | 1<<unix.CAP_MKNOD | 1<<unix.CAP_BPF | 1<<unix.CAP_PERFMON | 1<<unix.CAP_CHECKPOINT_RESTORE
+const bypasses uint64 = 1<<capAdmin | 1<<capPtrace | 1<<capReadSearch | 1<<capRawIO |
+	1<<capModule | 1<<capMknod | 1<<capBPF | 1<<capPerfmon | 1<<capCheckpoint
 
 // dropRights gives up the bypasses, for good: no program can bring them back.
 func dropRights() error {
-	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
-	var sets [2]unix.CapUserData
-	if err := unix.Capget(&header, &sets[0]); err != nil {
+	var sets [2]capabilitySet
+	if err := capabilities(syscall.SYS_CAPGET, &sets); err != nil {
 		return err
 	}
 	for i := range sets {
 		drop := uint32(bypasses >> (32 * i))
-		sets[i].Effective &^= drop
-		sets[i].Permitted &^= drop
-		sets[i].Inheritable &^= drop
+		sets[i].effective &^= drop
+		sets[i].permitted &^= drop
+		sets[i].inheritable &^= drop
 	}
-	if err := unix.Capset(&header, &sets[0]); err != nil {
+	if err := capabilities(syscall.SYS_CAPSET, &sets); err != nil {
 		return err
 	}
-	return unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+	return prctl(setNoNewPrivs, 1)
 }
+
+// failed says what was being done when err came.
+func failed(doing string, err error) error { return os.NewSyscallError(doing, err) }

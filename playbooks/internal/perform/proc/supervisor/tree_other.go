@@ -1,6 +1,6 @@
 //go:build !linux
 
-package proc
+package supervisor
 
 import (
 	"os"
@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-func self() (string, error) { return os.Executable() }
+// Self names the running binary.
+func Self() (string, error) { return os.Executable() }
 
 // adopt returns how to start the program. Only Linux lets a process adopt orphans.
 func adopt() (*syscall.SysProcAttr, error) { return &syscall.SysProcAttr{Setpgid: true}, nil }

@@ -1,23 +1,25 @@
-package proc
+package supervisor
 
 import (
 	"bytes"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
-// self names the running binary, even if its file has been replaced or deleted.
-func self() (string, error) { return "/proc/self/exe", nil }
+// Self names the running binary, even if its file has been replaced or deleted.
+func Self() (string, error) { return "/proc/self/exe", nil }
+
+const setChildSubreaper = 36 // an option of prctl
 
 // adopt makes this process the parent of every orphan below it, and returns how
 // to start the program.
 func adopt() (*syscall.SysProcAttr, error) {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0); errno != 0 {
+		return nil, errno
+	}
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}, nil
 }
 
 // awaitStrays has nothing to wait for: with no child left, there is no descendant.
@@ -39,9 +41,9 @@ func signalTree(_ int, sig syscall.Signal) {
 // ProtectProc sets, that is any process which guards its memory, as ssh-agent does. Each
 // becomes a child of this one once its parent is gone.
 func ownChildren() (pids []int) {
-	lists, _ := filepath.Glob("/proc/self/task/*/children")
-	for _, name := range lists {
-		list, _ := os.ReadFile(name)
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		list, _ := os.ReadFile("/proc/self/task/" + thread.Name() + "/children")
 		for field := range bytes.FieldsSeq(list) {
 			if pid, err := strconv.Atoi(string(field)); err == nil && pid > 0 {
 				pids = append(pids, pid)
