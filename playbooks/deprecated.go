@@ -25,3 +25,8 @@ func (p *Playbook) May(r run.Run, word string, who run.Person) bool {
 	w, _ := host.LookUp(word)
 	return w.May(r, who)
 }
+
+// Reexec does nothing.
+//
+// Deprecated: A process that is started to watch over a script now does that before main.
+func Reexec() {}

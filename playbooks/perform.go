@@ -44,8 +44,3 @@ func SandboxRemedy() string {
 	program, _ := os.Executable()
 	return level.Remedy(os.DirFS("/proc"), cmp.Or(program, "/usr/local/bin/docket"))
 }
-
-// Reexec does nothing.
-//
-// Deprecated: A process that is started to watch over a script now does that before main.
-func Reexec() {}

@@ -20,7 +20,6 @@ import (
 const patience = 2 * time.Minute
 
 func TestMain(m *testing.M) {
-	playbooks.Reexec()
 	testscript.Main(crowded{m}, map[string]func(){
 		"docket": docketMain, "notes-mcp": notesMain, "cve-mcp": cveMain, "odd-mcp": oddMain,
 	})
