@@ -103,6 +103,8 @@ func (d *Decoder) structure(n *Node, v reflect.Value) {
 		switch i := slices.IndexFunc(fields, func(f field) bool { return f.key == d.key }); {
 		case i < 0 && p.Value.Kind == Null && strings.ContainsAny(d.key, " :"):
 			d.Faults.Errorf(p.Key.Pos, "%s is read as a key; a colon needs a blank after it, and inside { } a value with a comma needs quotes", p.Key)
+		case i < 0 && d.Faults.Many():
+			d.Faults.Errorf(p.Key.Pos, "unknown key %s", p.Key)
 		case i < 0:
 			hint, instead := place{n, fields, outer, beside}.advise(d.key)
 			d.Faults.Errorf(p.Key.Pos, "unknown key %s%s", p.Key, hint)

@@ -79,6 +79,10 @@ func (fs Faults) Failed() bool {
 	return slices.ContainsFunc(fs, func(f Fault) bool { return !f.Warning })
 }
 
+// Many reports whether there are more faults than anybody would read. Advice on a further one
+// is then not worth a search among all names.
+func (fs Faults) Many() bool { return len(fs) > 200 }
+
 // Errorf adds a fault.
 func (fs *Faults) Errorf(at Pos, format string, args ...any) {
 	*fs = append(*fs, Fault{Pos: at, Message: fmt.Sprintf(format, args...)})

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"docket/internal/text"
 )
@@ -32,7 +31,7 @@ type Node struct {
 	Items []*Node // of a list
 	Pairs []Pair  // of a map, in the file's order
 
-	body Pos // where Text starts, if the file has it character for character
+	body []cell // where each stride of Text starts, if the file has it character for character
 }
 
 // Pair is one entry of a map.
@@ -66,18 +65,6 @@ func (n *Node) Find(path ...string) *Node {
 		n = next
 	}
 	return n
-}
-
-// Within returns the position of the byte at offset in Text, or that of the
-// node where folding or escapes make it uncertain.
-func (n *Node) Within(offset int) Pos {
-	if n.body.Line == 0 || offset < 0 || offset > len(n.Text) {
-		return n.Pos
-	}
-	at, before := n.body, n.Text[:offset]
-	at.Line += strings.Count(before, "\n")
-	at.Col += utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
-	return at
 }
 
 // Value returns the node as encoding/json would decode it, with [json.Number]

@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -28,6 +29,14 @@ func ParseAt(file string, line int, text string) (*Node, Faults) {
 		text = jsonEscape.ReplaceAllStringFunc(text, joinSurrogates)
 	}
 	p := parser{file: file, first: line}
+	if offset, found := overfull(text, MaxNodes); found {
+		before := text[:offset]
+		col := 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
+		p.faults.Errorf(p.pos(1+strings.Count(before, "\n"), col),
+			"the file is too large: it has more than %d values; move data into a file of its own", MaxNodes)
+		return nil, p.faults
+	}
+	p.lines = make([][]rune, 0, 1+strings.Count(text, "\n"))
 	for line := range strings.SplitSeq(text, "\n") {
 		p.lines = append(p.lines, []rune(line))
 	}
@@ -184,17 +193,17 @@ func (p *parser) scalar(n *Node, y *yaml.Node) {
 	case y.Style&yaml.LiteralStyle != 0:
 		if first, _, _ := strings.Cut(y.Value, "\n"); first != "" && y.Line < len(p.lines) {
 			if indent, ok := strings.CutSuffix(string(p.lines[y.Line]), first); ok {
-				n.body = p.pos(y.Line+1, len(indent)+1)
+				n.locate(p.pos(y.Line+1, len(indent)+1))
 			}
 		}
 	case y.Style != 0:
 		if p.starts(y.Line, y.Column+1, y.Value) {
-			n.body = p.pos(y.Line, y.Column+1)
+			n.locate(p.pos(y.Line, y.Column+1))
 		}
 	default:
 		n.Kind = plainKind(y.Value)
 		if p.starts(y.Line, y.Column, y.Value) {
-			n.body = n.Pos
+			n.locate(n.Pos)
 		}
 		if c := y.LineComment; n.Kind == String && len(c) > 1 && !strings.ContainsRune(" \t#", rune(c[1])) {
 			p.faults.Warn(warning.DroppedComment, n.Pos,

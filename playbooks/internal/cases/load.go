@@ -3,7 +3,6 @@ package cases
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	"docket/playbooks/internal/effects"
@@ -35,7 +34,7 @@ func Load(b Block, plan *machine.Plan, secrets []string, scope eval.Scope) Suite
 	if b.node.Kind != strict.List {
 		nodes = []*strict.Node{b.node}
 	}
-	l := linter{&s, s.scope(scope)}
+	l := linter{&s, s.scope(scope), map[string]bool{}}
 	for _, node := range nodes {
 		var c Case
 		var d strict.Decoder
@@ -82,12 +81,15 @@ func (s *Suite) scope(scope eval.Scope) eval.Scope {
 type linter struct {
 	*Suite
 	eval.Scope
+
+	taken map[string]bool // the names of the cases so far
 }
 
 func (l linter) lint(c *Case) {
-	if slices.ContainsFunc(l.cases, func(other Case) bool { return other.Name.Value == c.Name.Value }) {
+	if l.taken[c.Name.Value] {
 		l.Faults.Errorf(c.Name.Pos, "another case has this name; give each its own")
 	}
+	l.taken[c.Name.Value] = true
 	c.Given.Lint(l.Faults)
 	for name, attempts := range c.Mock {
 		for _, step := range l.find(name, attempts.pos, l.Faults) {

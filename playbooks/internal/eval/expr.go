@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/expr-lang/expr/ast"
@@ -58,10 +59,10 @@ type Path []string
 // Expr is a compiled expression.
 type Expr struct {
 	source  string
-	node    *strict.Node // the scalar that it stands in,
-	offset  int          // and where
-	tree    ast.Node     // as written
-	program *vm.Program  // nil if it has a fault
+	node    *strict.Node                // the scalar that it stands in,
+	offset  int                         // and where
+	tree    ast.Node                    // as written
+	program func() (*vm.Program, error) // nil if it has a fault
 	paths   []Path
 	clock   bool // it calls now()
 }
@@ -116,7 +117,18 @@ func (e *Expr) compile() (err error) {
 		return err
 	}
 	e.tree = written.Node
-	return e.harden()
+	h, err := harden(e.source)
+	if err != nil {
+		return err
+	}
+	// A program is many times the size of its source, so it is kept only once it is run.
+	source := e.source
+	e.paths, e.clock = h.paths, h.clock
+	e.program = sync.OnceValues(func() (*vm.Program, error) {
+		h, err := harden(source)
+		return h.program, err
+	})
+	return nil
 }
 
 func syntaxHint(source string) string {
@@ -154,8 +166,14 @@ func (e *Expr) Reads() []Path {
 func (e *Expr) ReadsClock() bool { return e.clock }
 
 func (e *Expr) pos(at file.Location) strict.Pos {
-	runes := []rune(e.source)
-	return e.node.Within(e.offset + len(string(runes[:min(max(at.From, 0), len(runes))])))
+	left := at.From // The library counts characters.
+	for i := range e.source {
+		if left <= 0 {
+			return e.node.Within(e.offset + i)
+		}
+		left--
+	}
+	return e.node.Within(e.offset + len(e.source))
 }
 
 func (e *Expr) errorf(format string, args ...any) error {
@@ -164,6 +182,9 @@ func (e *Expr) errorf(format string, args ...any) error {
 
 // Value evaluates the expression.
 func (e *Expr) Value(env Env) (any, error) {
+	if e.program == nil {
+		return nil, e.errorf("it has a fault")
+	}
 	m := &meter{left: maxWork, now: env.Now, mentions: env.mentions}
 	vars := map[string]any{meterName: m}
 	for _, path := range e.paths {
@@ -176,8 +197,12 @@ func (e *Expr) Value(env Env) (any, error) {
 		}
 		vars[path[0]] = v
 	}
+	program, err := e.program()
+	if err != nil {
+		return nil, e.errorf("%v", err)
+	}
 	machine := vm.VM{MemoryBudget: maxMemory}
-	v, err := machine.Run(e.program, vars)
+	v, err := machine.Run(program, vars)
 	if err == nil {
 		err = m.weigh(v, 1)
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
@@ -15,6 +16,7 @@ import (
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
 
 	"docket/playbooks/strict"
 )
@@ -24,35 +26,47 @@ type visit func(*ast.Node)
 
 func (f visit) Visit(n *ast.Node) { f(n) }
 
-// harden compiles the expression so that it is strict and bounded. expr-lang
+// hardened is a compiled expression, and what it reads.
+type hardened struct {
+	program *vm.Program
+	paths   []Path
+	clock   bool
+}
+
+// harden compiles an expression so that it is strict and bounded. expr-lang
 // alone reads a missing key as nil and does not count work, so every member
 // access, operand and loop body is routed through one of [functions].
-func (e *Expr) harden() error {
-	tree, err := parser.Parse(e.source)
+func harden(source string) (hardened, error) {
+	tree, err := parser.Parse(source)
 	if err != nil {
-		return err
+		return hardened{}, err
 	}
 	if err := screen(tree.Node); err != nil {
-		return err
+		return hardened{}, err
 	}
 	h := hardener{links: linksOf(tree.Node)}
-	e.paths = pathsOf(tree.Node, h.links)
+	paths := pathsOf(tree.Node, h.links)
 	ast.Walk(&tree.Node, visit(h.rewrite))
 	if h.err != nil {
-		return h.err
+		return hardened{}, h.err
 	}
+	config := dialect() // The library writes to this copy, but only reads its tables.
+	if _, err := checker.Check(tree, &config); err != nil {
+		return hardened{}, err
+	}
+	program, err := compiler.Compile(tree, &config)
+	return hardened{program, paths, h.clock}, err
+}
+
+// dialect returns the library's config, which takes longer to make than to compile an expression.
+var dialect = sync.OnceValue(func() conf.Config {
 	config := conf.CreateNew()
 	config.Optimize = false // it would compute constants with no meter
 	for name, f := range functions {
 		config.Functions[name] = &builtin.Function{Name: name, Func: f}
 	}
-	if _, err := checker.Check(tree, config); err != nil {
-		return err
-	}
-	e.clock = h.clock
-	e.program, err = compiler.Compile(tree, config)
-	return err
-}
+	return *config
+})
 
 // screen keeps authors from the names that hardening uses, and from a tree that
 // is too large to walk: a < b < c holds b twice, so nesting can double it.

@@ -159,14 +159,21 @@ func (s Scope) field(t *Type, key, of string, soft bool, at strict.Pos) *Type {
 	case t.Absent[key] != "":
 		s.Faults.Errorf(at, "%s", t.Absent[key])
 	case of == "":
-		s.Faults.Errorf(at, "unknown name %s%s", key, strict.Suggest(key, t.Keys()))
+		s.Faults.Errorf(at, "unknown name %s%s", key, s.suggest(key, t))
 	case soft && t.lenient:
 		s.Faults.Warn(warning.NotInSchema, at,
-			"the schema of %s does not name %s%s", of, key, strict.Suggest(key, t.Keys()))
+			"the schema of %s does not name %s%s", of, key, s.suggest(key, t))
 	default:
-		s.Faults.Errorf(at, "%s has no %s%s", of, key, strict.Suggest(key, t.Keys()))
+		s.Faults.Errorf(at, "%s has no %s%s", of, key, s.suggest(key, t))
 	}
 	return nil
+}
+
+func (s Scope) suggest(key string, t *Type) string {
+	if s.Faults.Many() {
+		return ""
+	}
+	return strict.Suggest(key, t.Keys())
 }
 
 // either returns a type that covers all the given ones.

@@ -92,6 +92,8 @@ func (m *markdown) instruct(root *strict.Node) {
 	collect(root)
 	for _, s := range m.sections {
 		switch step := steps[s.id]; {
+		case step == nil && m.faults.Many():
+			m.faults.Errorf(s.text.Pos, "there is no step %q", s.id)
 		case step == nil:
 			m.faults.Errorf(s.text.Pos, "there is no step %q%s", s.id, strict.Suggest(s.id, ids))
 		case step.Get("instructions") != nil:

@@ -39,16 +39,19 @@ func (b *builder) definition(s *machine.Step, d *stepDecl) string {
 	for name, value := range s.Env {
 		all.Env[name] = value.String()
 	}
-	for { // until it has every schema that it refers to
-		text, _ := json.Marshal(all) // Plain values always encode.
-		known := len(all.Schemas)
-		for _, ref := range schemaRef.FindAllSubmatch(text, -1) {
-			if schema := b.Schemas[string(ref[1])]; schema != nil {
-				all.Schemas[string(ref[1])] = schema.Value()
+	text, _ := json.Marshal(all) // Plain values always encode.
+	for unread := [][]byte{text}; len(unread) > 0; unread = unread[1:] {
+		for _, ref := range schemaRef.FindAllSubmatch(unread[0], -1) {
+			name := string(ref[1])
+			if _, known := all.Schemas[name]; !known && b.Schemas[name] != nil {
+				all.Schemas[name] = b.Schemas[name].Value()
+				schema, _ := json.Marshal(all.Schemas[name])
+				unread = append(unread, schema)
 			}
 		}
-		if len(all.Schemas) == known {
-			return string(text)
-		}
 	}
+	if len(all.Schemas) > 0 {
+		text, _ = json.Marshal(all)
+	}
+	return string(text)
 }

@@ -78,8 +78,9 @@ func (b *builder) scripts(s *machine.Step, d *stepDecl, l step.Lint) {
 		return
 	}
 	s.Env, s.Secrets, s.Runner = d.Env, map[string]string{}, b.runner(d.Runner)
+	places := placesOf(d.node.Get("env"))
 	for name, value := range d.Env {
-		at := d.node.Find("env", name).Pos
+		at := places[name]
 		l.Template(value)
 		if _, granted := d.Secrets[name]; granted {
 			b.faults.Errorf(at, "$%s also holds a secret of this step; rename one of the two", name)
@@ -93,6 +94,17 @@ func (b *builder) scripts(s *machine.Step, d *stepDecl, l step.Lint) {
 		b.secret(secret)
 	}
 	b.shareEnv(s, l)
+}
+
+// placesOf returns where each value of a mapping is. The mapping may be nil.
+func placesOf(n *strict.Node) map[string]strict.Pos {
+	places := map[string]strict.Pos{}
+	if n != nil {
+		for _, p := range n.Pairs {
+			places[p.Key.Text] = p.Value.Pos
+		}
+	}
+	return places
 }
 
 // variable checks the name of a variable, and what it is set to.

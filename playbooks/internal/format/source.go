@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
 
 	"docket/internal/warning"
 	"docket/playbooks/strict"
@@ -47,7 +46,12 @@ func parse(file, source string) (*strict.Node, strict.Faults) {
 	if !IsMarkdown(file) {
 		return strict.ParseAt(file, 1, source)
 	}
-	m := markdown{file: file, source: []byte(source)}
+	m := markdown{file: file, source: source}
+	for i := range len(source) {
+		if source[i] == '\n' {
+			m.breaks = append(m.breaks, i)
+		}
+	}
 	start := opening.FindStringIndex(source)
 	if start == nil {
 		m.faults.Errorf(m.pos(0), "a playbook in Markdown starts with its YAML between two lines of ---")
@@ -73,13 +77,15 @@ func parse(file, source string) (*strict.Node, strict.Faults) {
 
 type markdown struct {
 	file     string
-	source   []byte
+	source   string
+	breaks   []int // the offset of each line break
 	faults   strict.Faults
 	sections []section
 }
 
 func (m *markdown) pos(offset int) strict.Pos {
-	return strict.Pos{File: m.file, Line: 1 + bytes.Count(m.source[:offset], []byte("\n")), Col: 1}
+	before, _ := slices.BinarySearch(m.breaks, offset)
+	return strict.Pos{File: m.file, Line: 1 + before, Col: 1}
 }
 
 func (m *markdown) yaml(offset int, text string) *strict.Node {
@@ -95,10 +101,10 @@ var (
 
 // body reads the sections after the front matter, and returns the test cases.
 func (m *markdown) body(offset int) (tests *strict.Node) {
-	body := m.source[offset:]
+	body := []byte(m.source[offset:])
 	inTests := false
 	var open *strict.Node // a step's section, which holds all the rest until a heading ends it
-	for n := goldmark.DefaultParser().Parse(text.NewReader(body)).FirstChild(); n != nil; n = n.NextSibling() {
+	for n := outline(body).FirstChild(); n != nil; n = n.NextSibling() {
 		switch n := n.(type) {
 		case *ast.Heading:
 			if n.Level > 2 || n.Lines().Len() == 0 {
@@ -106,13 +112,13 @@ func (m *markdown) body(offset int) (tests *strict.Node) {
 			}
 			title := string(n.Lines().Value(body))
 			start := bytes.LastIndexByte(body[:n.Lines().At(0).Start], '\n') + 1
-			if open != nil && !bytes.HasPrefix(bytes.TrimSpace(body[start:]), []byte("#")) {
+			if open != nil && !bytes.HasPrefix(bytes.TrimLeft(body[start:], " \t"), []byte("#")) {
 				continue // a rule under a paragraph, which Markdown reads as a heading
 			} else if open != nil {
 				open.Text, open = open.Text[:len(open.Text)-len(body[start:])], nil
 			}
 			if inTests = strings.EqualFold(title, "Tests"); stepHeading.MatchString(title) {
-				_, rest, _ := strings.Cut(string(body[start:]), "\n")
+				_, rest, _ := strings.Cut(m.source[offset+start:], "\n")
 				open = &strict.Node{Pos: m.pos(offset + start), Kind: strict.String, Text: rest}
 				m.sections = append(m.sections, section{strings.Trim(stepHeading.ReplaceAllString(title, ""), " \t\n`"), open})
 			}

@@ -41,7 +41,7 @@ func (b *builder) constants() map[string]any {
 		if n.Kind == strict.Number {
 			var number eval.Data
 			number.UnmarshalStrict(new(strict.Decoder), n)
-			b.eventScope().Data(&number) // This warns of a version such as 3.10.
+			eval.Scope{Faults: &b.faults}.Data(&number) // This warns of a version such as 3.10.
 		}
 		vars[name] = v
 	}
@@ -59,9 +59,10 @@ func (b *builder) withVars(scope eval.Scope) eval.Scope {
 // checkSharedEnv checks the playbook's env. Every script gets it, so it can read no step.
 func (b *builder) checkSharedEnv() {
 	scope := b.scope.Without("steps", "the playbook's env is for all steps, so it can read none; set this in the env of a step")
+	places := placesOf(b.node.Get("env"))
 	for name, value := range b.Env {
 		scope.Template(value)
-		b.variable(name, value, b.node.Find("env", name).Pos)
+		b.variable(name, value, places[name])
 	}
 }
 

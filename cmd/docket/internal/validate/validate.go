@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"docket/daemon/config"
 	"docket/internal/warning"
@@ -108,8 +109,13 @@ func isConfig(path string) bool {
 		return false
 	}
 	data, _ := os.ReadFile(path) // whoever loads it says why it cannot be read
+	text, _ := strict.Text(path, data)
+	named := filepath.Base(path) == "docket.yaml"
+	if !named && !strings.Contains(text, "clickup") {
+		return false
+	}
 	root, _ := strict.Parse(path, data)
-	return root.Get("apiVersion") == nil && (root.Get("clickup") != nil || filepath.Base(path) == "docket.yaml")
+	return root.Get("apiVersion") == nil && (named || root.Get("clickup") != nil)
 }
 
 func (c *checker) config(path string, required bool) {
