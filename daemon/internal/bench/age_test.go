@@ -3,7 +3,6 @@ package bench
 import (
 	"encoding/base64"
 	"fmt"
-	"math/rand/v2"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -103,7 +102,7 @@ func BenchmarkStart(b *testing.B) {
 			w.playbooks[fmt.Sprint("old", i, ".yaml")] = &fstest.MapFile{Data: fmt.Appendf(nil,
 				"{apiVersion: docket/v1, kind: Playbook, name: old%d, version: 1.0.0, steps: [{id: a, run: 'true'}]}", i)}
 		}
-		w.start(docket)
+		w.serve(docket)
 		w.ask(w.tickets[0], "!status", "No playbook has run")
 		w.playbooks = playbookFiles()
 		home := w.sim.Tasks()[1].ID

@@ -41,6 +41,14 @@ func (w *Worker) recallRuns(ctx context.Context, in host.Input) error {
 	}
 }
 
+// loadOutgrown reads what a new bookmark takes, if the ticket may be due for one.
+func (w *Worker) loadOutgrown(ctx context.Context) error {
+	if w.isHome() || !w.history.Ledger.Outgrown(w.horizon()) {
+		return nil
+	}
+	return w.load(ctx)
+}
+
 // rest leaves a ticket whose mail is dealt with as cheap as it can be: to keep in memory, and
 // for a successor to read.
 func (w *Worker) rest(context.Context) error {

@@ -175,8 +175,8 @@ func (w *Worker) try(ctx context.Context, class clickup.Class) (err error) {
 	}()
 	read := func(ctx context.Context) error { return w.read(ctx, class) }
 	for _, stage := range []func(context.Context) error{
-		w.takeRows, w.takeSignals, read, w.loadCarried, w.repair, w.onCreated, w.onComments, w.onChanges, w.onFirings,
-		w.onChatCommands, w.tick, w.onComments, w.onQueries, w.foldCards,
+		w.takeRows, w.takeSignals, read, w.loadCarried, w.loadOutgrown, w.repair, w.onCreated, w.onComments,
+		w.onChanges, w.onFirings, w.onChatCommands, w.tick, w.onComments, w.onQueries, w.foldCards, w.rest,
 	} {
 		if w.history.Ledger.Future() {
 			return history.ErrFuture
