@@ -1,0 +1,154 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"docket/cmd/docket/internal/terminal"
+	"docket/daemon"
+	"docket/playbooks"
+	"docket/playbooks/run"
+)
+
+const advice = "With history: true, later runs store it."
+
+// Report is what a replay has found. Its JSON is what docket replay --json prints. Of a run
+// that would go as it did, it keeps nothing but the count.
+type Report struct {
+	Playbook  string   `json:"playbook"`
+	Version   string   `json:"version"`
+	Replayed  int      `json:"replayed"`
+	Differing int      `json:"differing"`
+	Open      int      `json:"open"`            // the runs that are left out, since they are still under way
+	AsNow     int      `json:"asNow,omitempty"` // those for which the ticket as it is now had to do
+	Runs      []Row    `json:"runs"`            // those that differ or are in doubt, the newest first
+	Problems  []string `json:"problems"`
+	Stopped   bool     `json:"stopped,omitempty"` // before it had replayed them all
+
+	Tokens  int     `json:"tokens,omitempty"` // of the live steps
+	CostUSD float64 `json:"costUsd,omitempty"`
+	used    run.Usage
+}
+
+// Row is one past run.
+type Row struct {
+	Ticket      string                 `json:"ticket"`
+	URL         string                 `json:"url"`
+	Number      int                    `json:"number"`
+	Version     string                 `json:"version"`
+	Started     time.Time              `json:"started"`
+	Differences []playbooks.Difference `json:"differences"`
+	AsNow       bool                   `json:"asNow,omitempty"`
+	Doubt       string                 `json:"doubt,omitempty"`
+}
+
+func newReport(ref run.Ref) *Report {
+	return &Report{Playbook: ref.Name, Version: ref.Version, Runs: []Row{}, Problems: []string{}}
+}
+
+func (r *Report) add(past daemon.PastRun, result playbooks.Replayed) {
+	r.Replayed++
+	if result.AsNow {
+		r.AsNow++
+	}
+	if len(result.Differences) > 0 {
+		r.Differing++
+	} else if result.Doubt == "" {
+		return
+	}
+	r.Runs = append(r.Runs, Row{
+		Ticket: past.Ticket.ID, URL: past.URL, Number: past.Run.Number, Version: past.Run.Playbook.Version,
+		Started: past.Run.Started, Differences: append([]playbooks.Difference{}, result.Differences...),
+		AsNow: result.AsNow, Doubt: result.Doubt,
+	})
+}
+
+func (r *Report) noteUsage(used run.Usage) {
+	r.used, r.Tokens, r.CostUSD = used, used.Tokens, float64(used.Cost)/float64(run.Dollars(1))
+}
+
+func (r *Report) finish(err error) {
+	r.Stopped = err != nil
+	slices.Sort(r.Problems)
+	slices.SortFunc(r.Runs, func(a, b Row) int {
+		return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(a.Ticket, b.Ticket), b.Number-a.Number)
+	})
+}
+
+func sortNewestFirst(runs []daemon.PastRun) {
+	slices.SortStableFunc(runs, func(a, b daemon.PastRun) int { return b.Run.Started.Compare(a.Run.Started) })
+}
+
+// maxLines is how many of a run's differences people are shown.
+const maxLines = 12
+
+// Print writes the report for people, with dates in a zone.
+func (r *Report) Print(w io.Writer, zone *time.Location) error {
+	var lines []string
+	for _, row := range r.Runs {
+		mark := "✗"
+		if len(row.Differences) == 0 {
+			mark = "?"
+		}
+		lines = append(lines, fmt.Sprintf("%s run %d on %s · %s · version %s", mark, row.Number,
+			cmp.Or(row.URL, row.Ticket), row.Started.In(zone).Format("2006-01-02 15:04"), row.Version))
+		for _, d := range row.Differences[:min(len(row.Differences), maxLines)] {
+			lines = append(lines, "    "+d.String())
+		}
+		if more := len(row.Differences) - maxLines; more > 0 {
+			lines = append(lines, fmt.Sprintf("    and %d more, which --json has", more))
+		}
+		if row.AsNow {
+			lines = append(lines, "    (with the ticket as it is now)")
+		}
+		if row.Doubt != "" {
+			lines = append(lines, "    ("+row.Doubt+")")
+		}
+		lines = append(lines, "")
+	}
+	lines = append(lines, r.summary()...)
+	for i, line := range lines {
+		lines[i] = terminal.Safe(line)
+	}
+	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
+	return err
+}
+
+func (r *Report) summary() (lines []string) {
+	version := r.Playbook + " " + r.Version
+	switch {
+	case r.Replayed == 0 && r.Stopped:
+		lines = append(lines, "Replayed no run.")
+	case r.Replayed == 0:
+		lines = append(lines, "Found no past run of "+r.Playbook+" in that time.")
+	case r.Differing == 0:
+		lines = append(lines, fmt.Sprintf("Replayed %s against %s: none would go differently.", runs(r.Replayed), version))
+	default:
+		lines = append(lines, fmt.Sprintf("Replayed %s against %s: %d would go differently.", runs(r.Replayed), version, r.Differing))
+	}
+	if r.AsNow > 0 {
+		lines = append(lines, fmt.Sprintf("For %s it had to use the ticket as it is now, since what this version reads was not stored. %s",
+			runs(r.AsNow), advice))
+	}
+	if r.Open > 0 {
+		lines = append(lines, "Left out "+runs(r.Open)+" still under way.")
+	}
+	if r.used.Tokens > 0 {
+		lines = append(lines, fmt.Sprintf("Models used %d tokens, for %s.", r.used.Tokens, r.used.Cost))
+	}
+	if r.Stopped {
+		lines = append(lines, "It stopped early, so there may be more.")
+	}
+	return lines
+}
+
+func runs(n int) string {
+	if n == 1 {
+		return "1 run"
+	}
+	return fmt.Sprint(n, " runs")
+}
