@@ -58,18 +58,24 @@ func Inspect(ctx context.Context, o Options, ticket string) (Report, error) {
 }
 
 func (d *daemon) inspectNamed(ctx context.Context, h *home.Home, name string) (Report, error) {
-	id, err := clickup.TaskID(name)
+	task, err := d.taskNamed(ctx, name)
 	if err != nil {
 		return Report{}, err
+	}
+	return inspect(ctx, h, task.ID, func(*run.Run) bool { return true })
+}
+
+// taskNamed returns the ticket with an id or URL that somebody has typed.
+func (d *daemon) taskNamed(ctx context.Context, name string) (clickup.Task, error) {
+	id, err := clickup.TaskID(name)
+	if err != nil {
+		return clickup.Task{}, err
 	}
 	task, err := d.client.Task(ctx, id)
 	if errors.Is(err, clickup.ErrNotFound) {
 		err = fmt.Errorf("ClickUp has no ticket %s that this token can see: check the id, or paste the ticket's URL", id)
 	}
-	if err != nil {
-		return Report{}, err
-	}
-	return inspect(ctx, h, task.ID, func(*run.Run) bool { return true })
+	return task, err
 }
 
 // inspect verifies a ticket's records, and returns the runs that are wanted. Wanted is shown

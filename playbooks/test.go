@@ -2,8 +2,10 @@ package playbooks
 
 import (
 	"context"
+	"io"
 
 	"docket/playbooks/host/memory"
+	"docket/playbooks/internal/casefile"
 	"docket/playbooks/internal/cases"
 	"docket/playbooks/internal/machine"
 )
@@ -21,6 +23,9 @@ type (
 	TestTurn   = cases.Turn
 	TestExpect = cases.Expect
 )
+
+// PrintCases writes cases as a list in YAML, which can be put under a playbook's tests.
+func PrintCases(w io.Writer, all ...TestCase) error { return casefile.Print(w, all...) }
 
 // Test runs the playbook's test cases in their order, each on a simulated ticket
 // of its own. It ends early, and with fewer results, only if ctx does.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"docket/cmd/docket/internal/casefile"
 	"docket/cmd/docket/internal/compare"
 	"docket/cmd/docket/internal/spend"
 	"docket/cmd/docket/internal/terminal"
+	"docket/playbooks"
 )
 
 // maxCompared bounds the tickets that one comparison keeps in memory.
@@ -52,7 +52,7 @@ it prints what it has. Differences are no failure: it exits 0.`,
 			return errors.Join(err, printJSON(out, report))
 		case o.Cases:
 			report.PrintSummary(cmd.ErrOrStderr())
-			return errors.Join(err, casefile.Print(out, report.Cases...))
+			return errors.Join(err, playbooks.PrintCases(out, report.Cases...))
 		default:
 			return errors.Join(err, report.Print(out))
 		}
@@ -73,19 +73,8 @@ func compareFile(cmd *cobra.Command, o compare.Options, file string) (*compare.R
 	}
 	defer o.Local.Close()
 
-	phase, progress := "", terminal.NewProgress(cmd.ErrOrStderr(), "")
-	defer func() { progress.Clear() }()
-	o.Playbook = loaded.Playbooks[0].Playbook
-	o.Say = func(line string) {
-		progress.Clear()
-		cmd.PrintErrln(line)
-	}
-	o.Progress = func(what string, done, of int) {
-		if what != phase {
-			progress.Clear()
-			phase, progress = what, terminal.NewProgress(cmd.ErrOrStderr(), what)
-		}
-		progress.Show(done, of)
-	}
+	phases := terminal.NewPhases(cmd.ErrOrStderr())
+	defer phases.Clear()
+	o.Playbook, o.Say, o.Progress = loaded.Playbooks[0].Playbook, phases.Say, phases.Show
 	return compare.Run(cmd.Context(), o)
 }

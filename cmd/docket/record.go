@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"docket/cmd/docket/internal/casefile"
 	"docket/cmd/docket/internal/replay"
 	"docket/cmd/docket/internal/terminal"
+	"docket/playbooks"
 	"docket/playbooks/strict"
 )
 
@@ -35,7 +35,7 @@ It only reads from ClickUp, and leaves half of the quota.`,
 		progress.Clear()
 		var text bytes.Buffer
 		if err == nil {
-			err = casefile.Print(&text, recorded)
+			err = playbooks.PrintCases(&text, recorded)
 		}
 		if err != nil {
 			return err

@@ -177,6 +177,9 @@ func (d *Directory) Named(names []string) []run.Person {
 	return d.among(names)
 }
 
+// Everybody returns the members and the guests.
+func (d *Directory) Everybody() []run.Person { return d.among([]string{"members", "guests"}) }
+
 // Knows reports whether a name stands for anybody in the workspace.
 func (d *Directory) Knows(name string) bool { return len(d.among([]string{name})) > 0 }
 

@@ -12,7 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup/clickupsim"
-	"docket/cmd/docket/internal/casefile"
 	"docket/cmd/docket/internal/spend"
 	"docket/daemon"
 	"docket/daemon/config"
@@ -115,7 +114,7 @@ func (d desk) compare(body string, last int) *Report {
 func (d desk) play(body string, r *Report) (wrong string) {
 	d.Helper()
 	var cases strings.Builder
-	if err := casefile.Print(&cases, r.Cases...); err != nil {
+	if err := playbooks.PrintCases(&cases, r.Cases...); err != nil {
 		d.Fatal(err)
 	}
 	for _, result := range d.playbook(body+"\ntests:\n"+cases.String()).Test(d.Context(), playbooks.TestOptions{

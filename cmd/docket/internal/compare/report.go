@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"docket/cmd/docket/internal/casefile"
+	"docket/playbooks"
 	"docket/playbooks/run"
 )
 
@@ -33,7 +33,7 @@ type Report struct {
 	Tokens      int            `json:"tokens"`
 	CostUSD     float64        `json:"costUsd"`
 
-	Cases []casefile.Case `json:"-"` // one for each difference
+	Cases []playbooks.TestCase `json:"-"` // one for each difference
 
 	basis string // where the runs are from, as a sentence
 }
@@ -198,19 +198,19 @@ func (c *comparison) notes(r *Report) []string {
 
 // caseFor returns a test case that passes once the playbook comes to people's result. The steps
 // that read are executed, since they are what decides.
-func (c *comparison) caseFor(s sample, verdicts []verdict) casefile.Case {
+func (c *comparison) caseFor(s sample, verdicts []verdict) playbooks.TestCase {
 	needs := c.Playbook.CaseNeeds()
-	k := casefile.Case{
+	k := playbooks.TestCase{
 		Remark: s.task.URL, Name: fmt.Sprintf("%s (%s)", s.task.Name, s.task.ID), Given: s.given,
-		Mock: map[string][]casefile.Mock{}, Expect: casefile.Expect{State: run.Succeeded},
+		Mock: map[string][]playbooks.TestMock{}, Expect: playbooks.TestExpect{State: run.Succeeded},
 	}
 	for _, name := range needs.Readers {
-		k.Mock[name] = []casefile.Mock{{Real: true}}
+		k.Mock[name] = []playbooks.TestMock{{Real: true}}
 	}
 	for _, name := range needs.Writers {
-		k.Mock[name] = []casefile.Mock{{}}
+		k.Mock[name] = []playbooks.TestMock{{}}
 	}
-	k.Then = slices.Repeat([]casefile.Turn{{Comment: "!approve"}}, needs.Approvals)
+	k.Then = slices.Repeat([]playbooks.TestTurn{{Comment: "!approve"}}, needs.Approvals)
 	for _, v := range verdicts {
 		if !v.unknowable {
 			k.Expect.That = append(k.Expect.That, v.that...)

@@ -8,6 +8,7 @@ import (
 	"docket/clickup"
 	"docket/cmd/docket/internal/terminal"
 	"docket/cmd/docket/internal/validate"
+	"docket/daemon/config"
 	"docket/playbooks"
 	"docket/playbooks/run"
 	"docket/statebus/card"
@@ -47,16 +48,22 @@ type Difference struct {
 	Got  string `json:"got,omitempty"`
 }
 
-// Run runs the cases that match, of every playbook that has loaded.
-func Run(ctx context.Context, loaded validate.Report, performer run.Performer, match func(name string) bool) Report {
-	cfg := loaded.Settings
+// Options returns what cases are played with under a config.
+func Options(cfg *config.Config) playbooks.TestOptions {
 	style := card.Style{Prefix: "!", Zone: cfg.Timezone, Limit: cfg.ClickUp.CommentLimit}
-	options := playbooks.TestOptions{
+	return playbooks.TestOptions{
 		Parse: func(comment string) (run.Command, bool) { return command.ParseText(comment, []string{"!", "/"}) },
 		Card:  func(r run.Run) string { return terminal.Screen{}.Text(card.Render(r, style)) },
 		Plain: func(markdown string) string { return clickup.Markdown(markdown).String() },
-		Real:  performer, Groups: cfg.Groups, Services: cfg.Services, Match: match, MaxFileBytes: cfg.MaxFileBytes,
+
+		Groups: cfg.Groups, Services: cfg.Services, MaxFileBytes: cfg.MaxFileBytes,
 	}
+}
+
+// Run runs the cases that match, of every playbook that has loaded.
+func Run(ctx context.Context, loaded validate.Report, performer run.Performer, match func(name string) bool) Report {
+	options := Options(loaded.Settings)
+	options.Real, options.Match = performer, match
 	report := Report{Playbooks: []Playbook{}, Faults: []string{}}
 	for _, fault := range loaded.Faults {
 		report.Faults = append(report.Faults, fault.Error())

@@ -9,21 +9,13 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"docket/playbooks"
-)
-
-// Case is one test of a playbook. The others are its parts.
-type (
-	Case   = playbooks.TestCase
-	Mock   = playbooks.TestMock
-	Turn   = playbooks.TestTurn
-	Expect = playbooks.TestExpect
+	"docket/playbooks/internal/cases"
 )
 
 // Print writes cases as a list.
-func Print(w io.Writer, cases ...Case) error {
+func Print(w io.Writer, all ...cases.Written) error {
 	list := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, c := range cases {
+	for _, c := range all {
 		n := nodeOf(c)
 		n.HeadComment = oneLine(c.Remark)
 		list.Content = append(list.Content, n)

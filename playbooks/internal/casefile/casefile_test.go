@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"docket/playbooks/host/memory"
+	"docket/playbooks/internal/cases"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
 
-func printed(t *testing.T, c Case) string {
+func printed(t *testing.T, c cases.Written) string {
 	t.Helper()
 	var out strings.Builder
 	if err := Print(&out, c); err != nil {
@@ -21,14 +22,14 @@ func printed(t *testing.T, c Case) string {
 }
 
 func TestACaseReadsAsIfWrittenByHand(t *testing.T) {
-	c := Case{
+	c := cases.Written{
 		Remark: "From t1.", Name: "a refund goes to billing",
 		Given: memory.Given{Comment: "!route", Setting: memory.Setting{Ticket: memory.Ticket{Title: "Refund"}}},
-		Mock: map[string][]Mock{
+		Mock: map[string][]cases.Mock{
 			"guess": {{Real: true}}, "look": {{Fail: "down"}, {Output: run.JSON(`{"n":12345678901234567890}`)}},
 		},
-		Then:   []Turn{{After: time.Hour, Comment: "!approve"}},
-		Expect: Expect{State: run.Succeeded, That: []string{`"billing" in ticket.tags`}},
+		Then:   []cases.Turn{{After: time.Hour, Comment: "!approve"}},
+		Expect: cases.Expect{State: run.Succeeded, That: []string{`"billing" in ticket.tags`}},
 	}
 	const want = `# From t1.
 - name: a refund goes to billing
@@ -50,7 +51,7 @@ func TestEveryTextReadsBackAsItWas(t *testing.T) {
 		"\x1b[31m", "\x00", "a\r\nb", "\u00a0a", "a\u2028b", "\ufeffa", `say "it's"`, "<<", "😀", "\u0085",
 	} {
 		data, _ := json.Marshal(map[string]string{text: text})
-		out := printed(t, Case{Remark: text, Expect: Expect{Output: data}})
+		out := printed(t, cases.Written{Remark: text, Expect: cases.Expect{Output: data}})
 		root, faults := strict.Parse("cases", []byte(out))
 		if len(faults) > 0 {
 			t.Fatalf("%q: %v\n%s", text, faults, out)

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"docket/playbooks/host/memory"
+	"docket/playbooks/internal/cases"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -40,11 +41,11 @@ func nodeOf(value any) *yaml.Node {
 		return text(time.Time(v).UTC().Format(time.RFC3339Nano))
 	case time.Duration:
 		return text(strict.FormatDuration(v))
-	case []Mock:
+	case []cases.Mock:
 		if len(v) == 1 {
 			return nodeOf(v[0])
 		}
-	case Mock:
+	case cases.Mock:
 		if v.Real {
 			return text("real")
 		}
