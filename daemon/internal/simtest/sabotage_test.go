@@ -110,6 +110,7 @@ var brokenLimits = []breach{
 	}},
 	{check.Gated, "had approved sign_off", func(e *evidence) { e.call("ship").Began = e.call("fix").Ended }},
 	{check.Gated, "had approved work.review", func(e *evidence) { e.typed("polish", "!approve").Comment.Author = e.cem }},
+	{check.Gated, "close of run 1 of release", func(e *evidence) { e.step(e.records("release", 1)[0], "close").Effect = "early" }},
 	{check.FailsAlone, "within 1m0s", func(e *evidence) {
 		for _, r := range e.records("hotfix", 2) {
 			r.Change.At = r.Change.At.Add(check.MaxDelay)

@@ -5,19 +5,28 @@ import (
 	"strings"
 )
 
-// gated checks that each call of a step behind an approval comes after that was given, in its
-// own run and round. It goes by what people have typed, and not by what a record says of the step.
+// gated checks that a step behind an approval acts only after that was given, in its own run and
+// round. It goes by what people have typed, and not by what a record says of the approval.
 func (a *audit) gated(c *course, granted []*question) {
-	for _, call := range slices.Concat(c.calls, c.looks) {
-		r := c.at(call.Began)
-		if r == nil || r.Epoch >= a.amnesia(c) || r.Run.DryRun && call.Harmless {
-			continue
-		}
-		for _, gate := range a.playbook(r.Run.Playbook).gates(call.Step) {
+	begins := func(r *Record, path string, at moment) {
+		for _, gate := range a.playbook(r.Run.Playbook).gates(path) {
 			if !slices.ContainsFunc(granted, func(q *question) bool {
-				return q.path == gate && q.given.Seq < call.Began.Seq && sameRound(q.asked, r, gate)
+				return q.path == gate && q.given.Seq <= at.Seq && sameRound(q.asked, r, gate)
 			}) {
-				a.flag(Gated, call.Began, "%s began, and nobody who may had approved %s", call, gate)
+				a.flag(Gated, at, "%s of %s began, and nobody who may had approved %s", path, r.Run, gate)
+			}
+		}
+	}
+	for _, call := range slices.Concat(c.calls, c.looks) {
+		if r := c.at(call.Began); r != nil && r.Epoch < a.amnesia(c) && (!r.Run.DryRun || !call.Harmless) {
+			begins(r, call.Step, call.Began)
+		}
+	}
+	for _, t := range a.transitions(c) { // No performer sees a change to a ticket.
+		for _, s := range t.to.Run.Steps {
+			spec := a.playbook(t.to.Run.Playbook).step(s.Path)
+			if s.Effect != "" && spec != nil && spec.Ticket != nil && !t.to.Run.DryRun {
+				begins(t.to, s.Path, t.to.Change.Moment)
 			}
 		}
 	}
