@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"encoding/json"
 	"slices"
 
 	"docket/playbooks/internal/eval"
@@ -24,9 +25,20 @@ func Changes(steps ...*Step) (all []run.Change) {
 // foresee notes what a step would do to the ticket. Its error is one that a real run would meet.
 func (a *advance) foresee(n *node) error {
 	changes, err := a.changes(n)
-	if n.Would = nil; err == nil && len(changes) > 0 {
-		_, n.Would, err = a.admit("what it would change", changes)
+	n.Would = nil
+	if err != nil || len(changes) == 0 {
+		return err
 	}
+	for i, c := range changes {
+		changes[i].Name = a.redact(c.Name)
+		if c.Value == nil {
+			continue
+		}
+		if _, changes[i].Value, err = a.admit("what it would set", c.Value); err != nil {
+			return err
+		}
+	}
+	n.Would, err = json.Marshal(changes)
 	return err
 }
 
