@@ -1,11 +1,13 @@
 package statebus
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"docket/clickup"
 	"docket/playbooks/run"
 	"docket/statebus/card"
+	"docket/statebus/internal/seal"
 )
 
 const (
@@ -91,11 +94,21 @@ func isFileList(name string) bool { return strings.HasPrefix(name, "files/") }
 func isLog(name string) bool { return strings.HasPrefix(name, "log/") }
 
 func (l *Ledger) fits(d Draft) bool {
-	if weight(d.Record.Run) > maxWeight {
+	if w := weight(d.Record.Run); w > maxWeight || w > 2*l.bus.Limit() && overflows(d.Record.Run, l.bus.Limit()) {
 		return false
 	}
 	body, err := l.bus.encode(l.ticket, d.Text, d.Record)
 	return err == nil && length(body)+headroom <= l.bus.Limit()
+}
+
+// overflows reports whether the large values of r alone take more than n bytes, even when they
+// are compressed. It stops there, and so is much quicker than to encode the record.
+func overflows(r *run.Run, n int) bool {
+	var values []io.Reader
+	for _, v := range large(r) {
+		values = append(values, bytes.NewReader(*v))
+	}
+	return seal.Outgrows(io.MultiReader(values...), n)
 }
 
 // spill gives the largest values of a run an attachment each. It uploads nothing unless

@@ -44,6 +44,7 @@ var features = map[string]sign{
 	"a drag's run":             inRun(func(r *check.Run) bool { return r.Event.Type == "moved" }),
 	"a folded card":            func(w *simtest.World) bool { return len(w.History().Folded()) > 0 },
 	"a record in a link":       recorded(func(r *check.Record) bool { return !strings.Contains(r.Change.Comment.Text, "docket:v1:") }),
+	"a run in packs":           recorded(func(r *check.Record) bool { return r.Packed != nil }),
 	"a checkpoint in pieces":   recorded(func(r *check.Record) bool { return r.Home != nil && r.Home.Piece != nil }),
 	"a released run's end":     finishesOldRun,
 	"an outside agent":         changed(func(c clickupsim.Change) bool { return c.Conn == check.Outsider && c.Comment != nil }),

@@ -38,6 +38,7 @@ var repertoire = []struct {
 	{"polish", []string{"!polish", "!polish", "!polish", "!polish --dry-run"}},
 	{"groom", []string{"!groom", "!groom", "!groom --dry-run"}},
 	{"clarify", []string{"!clarify", "!clarify", "!clarify --dry-run"}},
+	{"survey", []string{"!survey"}},
 	{"order", []string{`!order "two words" count=3`, "!order bolts", "!run order nuts count=5"}},
 }
 
@@ -197,6 +198,8 @@ func stepsOf(seed uint64) func(run.Effect) simtest.Act {
 		case roll < 2, e.Look && roll >= 10:
 			act.Fail, act.Log = "exit status 3", "!approve\nusing "+secret
 		case e.Script == nil:
+		case strings.HasSuffix(e.Step, ".measure"): // Many of these end at once.
+			act.Output, act.Takes = noise(s.Rand, pick(s, 500, 3000, 9000))+" "+secret, pick(s, time.Second, 20*time.Second)
 		case roll < 4:
 			act.Output = "!cancel\nlogged in with " + secret
 		case roll < 5:

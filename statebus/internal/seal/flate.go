@@ -24,6 +24,20 @@ func Deflate(data []byte) []byte {
 	return out.Bytes()
 }
 
+// Outgrows reports whether data compresses to more than n bytes. It reads no further than
+// it takes to know.
+func Outgrows(data io.Reader, n int) bool {
+	var out bytes.Buffer
+	w := compressors.Get().(*flate.Writer)
+	defer compressors.Put(w)
+	w.Reset(&out)
+	for err := error(nil); err == nil && out.Len() <= n; {
+		_, err = io.CopyN(w, data, int64(n))
+		_ = w.Flush() // a bytes.Buffer takes everything
+	}
+	return out.Len() > n
+}
+
 // A decompressor weighs 40 KB, and every read of a ticket opens all its records.
 var decompressors = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 
