@@ -93,14 +93,14 @@ func (st *Step) stillRunning() clickup.Body {
 		st.name(), st.all.process.Host, st.all.process.PID))
 }
 
-// outcome says in a word or two how the step has ended.
-func (st *Step) outcome() string {
+// outcome says in a word or two how a step has ended.
+func outcome(r run.Result, stopped bool) string {
 	switch {
-	case st.stopped:
+	case stopped:
 		return "was stopped"
-	case st.result.Outcome == run.Done:
+	case r.Outcome == run.Done:
 		return "succeeded"
-	case st.result.Outcome == run.Errored:
+	case r.Outcome == run.Errored:
 		return "failed"
 	}
 	return "ended with no known outcome"
@@ -109,7 +109,7 @@ func (st *Step) outcome() string {
 // ending is the notice of a step's result. That of a confidential run has only the outcome.
 func (st *Step) ending() clickup.Body {
 	r, open := st.result, !st.Run.Confidential
-	first := fmt.Sprintf("⚠ %s %s on %s", st.name(), st.outcome(), st.all.process.Host)
+	first := fmt.Sprintf("⚠ %s %s on %s", st.name(), outcome(r, st.stopped), st.all.process.Host)
 	if open && r.Error != "" && !st.stopped {
 		first += ": " + text.Head(strings.Join(strings.Fields(st.Redact(r.Error)), " "), shown)
 	}

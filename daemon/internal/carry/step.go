@@ -47,6 +47,7 @@ type Step struct {
 	done    chan struct{}
 	result  run.Result // once done is closed
 	stopped bool       // likewise: it was cut short
+	logged  bool
 
 	// The mutex of all guards the rest.
 	state   state
@@ -73,15 +74,17 @@ func (s *Steps) Begin(o Origin, e run.Effect, p host.Performers) *Step {
 	s.wg.Go(func() {
 		defer cancel(nil)
 		st.result = p.Perform(ctx, e)
-		st.stopped = ctx.Err() != nil && st.result.Outcome == run.Uncertain
+		st.stopped = cutShort(ctx, st.result)
 		st.Used(st.result.Used)
-		if !st.is(attended) { // The log may be the only place that ever says so.
-			st.Log.Info("step "+st.outcome()+" after its lease was lost", zap.String("key", st.key))
-		}
+		st.logEnd(st.result, st.stopped)
 		close(st.done)
 		st.occupy(nil)
 	})
 	return st
+}
+
+func cutShort(ctx context.Context, r run.Result) bool {
+	return ctx.Err() != nil && r.Outcome == run.Uncertain
 }
 
 // watched notes when a step begins to act. One that is still fetching its files has not,
@@ -96,8 +99,19 @@ func (w watched) Do(ctx context.Context, e run.Effect) run.Result {
 	if !e.Lasts {
 		w.step.act(ctx)
 	}
-	defer w.step.act(ctx)
-	return w.Performer.Do(ctx, e)
+	result := w.Performer.Do(ctx, e)
+	w.step.act(ctx)
+	w.step.logEnd(result, cutShort(ctx, result)) // To store its files takes until ClickUp is back.
+	return result
+}
+
+// logEnd says once how a step has ended for which no worker waits. If ClickUp stays away,
+// nothing else ever does.
+func (st *Step) logEnd(result run.Result, stopped bool) {
+	if !st.logged && !st.is(attended) {
+		st.logged = true
+		st.Log.Info("step " + outcome(result, stopped) + " after its lease was lost")
+	}
 }
 
 func (st *Step) act(ctx context.Context) {
