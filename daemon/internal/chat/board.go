@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"docket/clickup"
 	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/home"
 	"docket/playbooks/host"
@@ -40,8 +41,9 @@ type view struct {
 	digest   string
 	card     home.Card // in case the checkpoint drops it
 	failures int
-	pausing  bool // after a failure
-	answered bool // a command in this chat has ended the run, and its answer says so
+	pausing  bool                         // after a failure
+	closed   map[account.Ref]clickup.Body // what its invitations are to say now
+	answered bool                         // a command in this chat has ended the run, and its answer says so
 }
 
 // update takes a run's new state. A card that differs is owed from then on, also to the next docket.
@@ -49,6 +51,7 @@ func (b *board) update(ticket string, r run.Run) {
 	stopped := (r.State == run.Cancelled || r.State == run.Rejected) && b.isStopping(ticket)
 	b.changed.L.Lock()
 	defer b.changed.L.Unlock()
+	b.supersede(ticket, r)
 	c, carded := b.home.Entry(ticket).Card(r.ID, b.chat.name) // a run whose records are lost does not say
 	switch origin := r.Event.Chat; {
 	case carded:
@@ -65,10 +68,16 @@ func (b *board) update(ticket string, r run.Run) {
 	v := b.views[r.ID]
 	// After finally steps, the end is news again.
 	v.answered = v.answered || stopped && !v.run.Closing()
-	v.run, v.digest = r, string(account.RefOf(card.Render(r, b.writer.style).String(), occasion(r)))
+	b.show(v, r, c)
+}
+
+// show gives a view its next state. The caller holds the lock.
+func (b *board) show(v *view, r run.Run, c home.Card) {
+	b.writer.noteClosed(v, r, c)
+	v.run, v.digest = r, string(account.RefOf(b.writer.draw(r, c).String(), occasion(r)))
 	c.Owed = c.Owed || c.Shown != v.digest
 	v.card = c
-	b.home.Update(ticket, func(e *home.Entry) { e.PutCard(c) })
+	b.home.Update(v.ticket, func(e *home.Entry) { e.PutCard(c) })
 	b.changed.Broadcast()
 }
 
@@ -103,7 +112,12 @@ func (b *board) run(ctx context.Context, trouble reporter) {
 // written notes how far the card of a view has got. The caller holds the lock.
 func (b *board) written(shown view, err error) {
 	v, failed := b.views[shown.run.ID], err != nil && !hopeless(err)
-	v.card = shown.card
+	shown.card.Successor = v.card.Successor
+	v.card, v.closed = shown.card, maps.Clone(v.closed)
+	maps.DeleteFunc(v.closed, func(ref account.Ref, _ clickup.Body) bool {
+		_, tried := shown.closed[ref]
+		return tried && !failed
+	})
 	v.card.Owed = failed || v.digest != shown.digest
 	b.home.Update(v.ticket, func(e *home.Entry) {
 		if _, listed := e.Card(v.card.Run, v.card.Chat); listed {

@@ -11,6 +11,7 @@ import (
 
 	"docket/clickup"
 	"docket/daemon/internal/chat/account"
+	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
 	"docket/playbooks/run"
 	"docket/statebus/card"
@@ -22,10 +23,13 @@ const cardLimit = 5000
 
 // cardWriter posts and edits the cards in one chat.
 type cardWriter struct {
-	chat    *conversation
-	style   card.Style
-	save    func(context.Context, time.Time) error // saves the checkpoint
-	horizon time.Time                              // what that did not know at the start happened later
+	chat  *conversation
+	style card.Style
+	home  interface {
+		Update(ticket string, change func(*home.Entry))
+		Save(ctx context.Context, watermark time.Time) error
+	}
+	horizon time.Time // what the checkpoint did not know at the start happened later
 }
 
 // occasion names the reason, if there is one, why a run needs a person now.
@@ -52,12 +56,13 @@ func (v *view) hasNewsOfEnd() bool {
 // appears when the run first needs a person.
 func (w cardWriter) write(ctx context.Context, v *view) (err error) {
 	c := &v.card
-	var call account.Ref
-	if why := occasion(v.run); why != "" {
-		call = w.chat.refs.of("call", w.chat.in.ID(), v.run.ID, why)
-	} else if v.hasNewsOfEnd() {
+	call := w.callOf(v.run)
+	if c.Successor != 0 {
+		call = ""
+	} else if call == "" && v.hasNewsOfEnd() {
 		call = w.chat.refs.of("end", w.chat.in.ID(), v.run.ID)
 	}
+	v.inherit()
 	if c.Hidden {
 		err = w.ask(ctx, v, call)
 	} else if c.Message == "" {
@@ -75,8 +80,18 @@ func (w cardWriter) write(ctx context.Context, v *view) (err error) {
 	}
 	if err == nil {
 		c.Shown = v.digest
+		err = w.closeInvitations(ctx, v, call)
 	}
 	return err
+}
+
+// draw returns the text of a card. One whose run can no longer be retried gives no advice.
+func (w cardWriter) draw(r run.Run, c home.Card) clickup.Body {
+	if c.Successor == 0 {
+		return card.Render(r, w.style)
+	}
+	w.style.Unheard = true
+	return append(card.Render(r, w.style), clickup.Text(fmt.Sprintf("Run %d has taken its place.", c.Successor))...)
 }
 
 // post returns a card with no mentions, since nobody knows whom an edit notifies.
@@ -89,7 +104,7 @@ func (w cardWriter) post(v *view) account.Post {
 		p.Footer = account.Named(chat.refs.of("card", chat.in.ID(), v.run.ID))
 	}
 	p.Link = chat.links.to(v.ticket)
-	p.Body = append(chatText(card.Render(v.run, w.style), nil), ticketLine(p.Link))
+	p.Body = append(chatText(w.draw(v.run, c), nil), ticketLine(p.Link))
 	return p
 }
 
@@ -101,7 +116,7 @@ func (w cardWriter) open(ctx context.Context, v *view, call account.Ref) error {
 	if err != nil || !found && call == "" && v.card.Origin == "" {
 		return err
 	}
-	err = w.save(ctx, time.Time{})
+	err = w.home.Save(ctx, time.Time{})
 	if err == nil && !found && call != "" {
 		p.Footer.Refs = append(p.Footer.Refs, call)
 		p.Body, err = w.calling(ctx, v)
@@ -149,22 +164,37 @@ func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err er
 	if call == "" || string(call) == c.Called {
 		return nil
 	}
-	p := w.post(v)
-	p.Footer, p.ReplyTo = account.Named(call), cmp.Or(c.Thread, c.Origin, c.Message)
-	p.Since = w.chat.clock.localOfTicket(watch.Later(v.run.Event.At, w.horizon))
+	p := w.callPost(v, call)
 	w.style.Rows = func(s run.Step) bool { return s.Wait != nil && s.Wait.Asks() }
 	if p.Body, err = w.calling(ctx, v); err != nil {
 		return err
+	}
+	if invites(v.run, c.Hidden) {
+		if err := w.invite(ctx, v, p); err != nil {
+			return err
+		}
 	}
 	sent, _, err := w.chat.account.Send(ctx, p)
 	if err != nil {
 		return err
 	}
 	c.Called = string(call)
+	if in := c.Invitation(c.Called); in.Ref != "" && sent.Message.ID != c.Message {
+		in.Message, in.Root = sent.Message.ID, sent.Message.Root
+		c.PutInvitation(in)
+	}
 	if q != nil && !q.Asked.Equal(c.Asked) {
 		c.Asked, c.For, c.Put, c.Closed = q.Asked, q.For, sent.Message.Created, time.Time{}
 	}
 	return nil
+}
+
+// callPost returns the post of a call, whose body is yet to be set.
+func (w cardWriter) callPost(v *view, call account.Ref) account.Post {
+	p, c := w.post(v), v.card
+	p.Footer, p.ReplyTo = account.Named(call), cmp.Or(c.Thread, c.Origin, c.Message)
+	p.Since = w.chat.clock.localOfTicket(watch.Later(v.run.Event.At, w.horizon))
+	return p
 }
 
 // calling returns a card that notifies those whom it names.

@@ -118,7 +118,7 @@ func New(o Options) *Service {
 		}
 		b := &board{
 			chat: chat, home: o.Home, look: o.Workers.Look, changed: sync.NewCond(new(sync.Mutex)),
-			writer: cardWriter{chat, style, o.Home.Save, o.Home.Horizon(home.Entry{})}, views: map[string]*view{},
+			writer: cardWriter{chat, style, o.Home, o.Home.Horizon(home.Entry{})}, views: map[string]*view{},
 			waiting: &queues{changed: sync.NewCond(new(sync.Mutex))},
 		}
 		chats[name], s.boards = chat, append(s.boards, b)

@@ -14,7 +14,7 @@ func (w cardWriter) ask(ctx context.Context, v *view, call account.Ref) (err err
 		call = ""
 	}
 	if v.card.Shown == "" {
-		err = w.save(ctx, time.Time{})
+		err = w.home.Save(ctx, time.Time{})
 	}
 	if err == nil {
 		err = w.call(ctx, v, call)

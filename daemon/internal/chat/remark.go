@@ -71,7 +71,7 @@ func (c *command) starts(message string) bool { return c.message.ID == message &
 // and then the one that has started last.
 func latestUnder(cards []listedCard, message string) listedCard {
 	under := slices.DeleteFunc(slices.Clone(cards), func(l listedCard) bool {
-		return !slices.Contains([]string{l.card.Origin, l.card.Message, l.card.Thread}, message)
+		return !slices.Contains([]string{l.card.Origin, l.card.Message, l.card.Thread}, message) && !l.card.Invited(message)
 	})
 	if len(under) == 0 {
 		return listedCard{}

@@ -161,7 +161,7 @@ func (r router) thread(ctx context.Context, m teams.Message) (ticket string, for
 	}
 	for _, l := range r.board.cards() {
 		switch c := l.card; {
-		case parent != c.Origin && parent != c.Message && parent != c.Thread:
+		case parent != c.Origin && parent != c.Message && parent != c.Thread && !c.Invited(parent):
 		case ticket != "" && ticket != l.ticket:
 			return "", false, nil
 		default:

@@ -1,6 +1,7 @@
 package home
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -48,6 +49,43 @@ type Card struct {
 	Closed time.Time `json:"closed,omitzero"` // and when it showed that settled
 
 	For run.WaitKind `json:"for,omitempty"` // what that question asks for
+
+	Invitations []Invitation `json:"invitations,omitempty"` // oldest first; copies of the card share them
+	Successor   int          `json:"successor,omitempty"`   // the run that has taken the place of this failed one
+}
+
+// Invitation is a post beside a card that says how to reply.
+type Invitation struct {
+	Ref     string    `json:"ref"`
+	At      time.Time `json:"at"`                // it was not posted before then
+	Message string    `json:"message,omitempty"` // once it is known to be posted
+	Root    string    `json:"root,omitempty"`    // in a channel
+	Closed  bool      `json:"closed,omitempty"`  // it says so no more
+}
+
+// Invitation returns the invitation with a ref, or the zero one.
+func (c Card) Invitation(ref string) Invitation {
+	if i := slices.IndexFunc(c.Invitations, func(in Invitation) bool { return in.Ref == ref }); i >= 0 {
+		return c.Invitations[i]
+	}
+	return Invitation{}
+}
+
+// PutInvitation adds or replaces an invitation, in this copy of the card alone.
+func (c *Card) PutInvitation(in Invitation) {
+	c.Invitations = slices.Clone(c.Invitations)
+	if i := slices.IndexFunc(c.Invitations, func(o Invitation) bool { return o.Ref == in.Ref }); i >= 0 {
+		c.Invitations[i] = in
+	} else {
+		c.Invitations = append(c.Invitations, in)
+	}
+}
+
+func (c Card) equal(o Card) bool { return reflect.DeepEqual(c, o) }
+
+// Invited reports whether a message is one of the card's invitations.
+func (c Card) Invited(message string) bool {
+	return slices.ContainsFunc(c.Invitations, func(in Invitation) bool { return in.Message == message })
 }
 
 // Card returns the card of a run in a chat.

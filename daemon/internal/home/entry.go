@@ -101,7 +101,7 @@ func (e Entry) clone() Entry {
 
 func (e Entry) equal(o Entry) bool {
 	return e.Look.Compare(o.Look) == 0 && maps.Equal(e.Look.Marks, o.Look.Marks) &&
-		slices.Equal(e.Runs, o.Runs) && slices.Equal(e.Cards, o.Cards) && e.Bookmark == o.Bookmark &&
+		slices.Equal(e.Runs, o.Runs) && slices.EqualFunc(e.Cards, o.Cards, Card.equal) && e.Bookmark == o.Bookmark &&
 		e.Primed.Equal(o.Primed) && e.Created.Equal(o.Created) && e.Heard.Equal(o.Heard) &&
 		e.Done.Equal(o.Done) && e.Owed.Equal(o.Owed) && reflect.DeepEqual(e.Traces, o.Traces)
 }

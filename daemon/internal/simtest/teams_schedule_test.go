@@ -169,7 +169,7 @@ var declined = regexp.MustCompile(`too late|docket has stopped trying|commands b
 // missing returns the commands that have no answer in their chat, the triggers that
 // have no run or refusal, and the runs whose card is out of date.
 func (c *chatter) missing() (faults []string) {
-	faults = c.uncopied()
+	faults = append(c.uncopied(), c.unwanted()...)
 	for _, s := range c.owed {
 		answers, r := answersTo(c.teams, s), c.History().Answer(s.Cause())
 		if r != nil && r.Run != nil && r.Run.Playbook.Name == "helpdesk" {
