@@ -11,6 +11,7 @@ import (
 
 	"docket/clickup"
 	"docket/daemon/internal/carry"
+	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/kube"
 	"docket/daemon/internal/metrics"
@@ -37,6 +38,7 @@ type daemon struct {
 
 	// Set by Run.
 	carried  *carry.Steps
+	trials   *catalog.Trials
 	patience context.Context // ends when a drain has waited long enough
 
 	teams        *teams.Client  // nil without Teams

@@ -61,6 +61,7 @@ func Run(ctx context.Context, o Options) error {
 	defer cancel()
 	go d.live.follow(ctx, d.Updates, d.Log)
 	d.patience, d.carried = d.drainLimit(ctx), carry.New(ctx, *d.Process, d.Config.ClickUp.Poll)
+	d.trials = catalog.NewTrials(ctx, d.live.latest)
 	stop := d.watchToken(ctx)
 	err := d.run(ctx)
 	stop(err)
@@ -120,12 +121,13 @@ func (d *daemon) prepare(ctx context.Context) error {
 			return f.Faults[0]
 		}
 	}
+	d.trials.Begin(files) // The wait for the lease is time enough for most.
 	return err
 }
 
 func (d *daemon) folder() catalog.Folder {
 	names := func() *playbooks.Names { return d.live.latest().Names() }
-	f := catalog.Folder{FS: d.Playbooks, Dir: d.Config.Playbooks, Names: names, Scope: d.scope}
+	f := catalog.Folder{FS: d.Playbooks, Dir: d.Config.Playbooks, Names: names, Scope: d.scope, Trials: d.trials}
 	if f.FS == nil {
 		f.FS = os.DirFS(f.Dir)
 	}

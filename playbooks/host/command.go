@@ -88,6 +88,9 @@ func (h *Host) onCommand(ctx context.Context, c Command) (Answer, error) {
 			names = append(names, o.name())
 		}
 	}
+	if err := h.notYet(c); err != nil && len(names) == 0 {
+		return nil, err
+	}
 	switch word, builtIn := LookUp(c.Word); {
 	case len(names) == 1:
 		return nil, h.startBy(ctx, c, meant, nil)

@@ -64,6 +64,8 @@ type Journal interface {
 type Catalog interface {
 	// Offered returns them, and whether others are left out for their faults.
 	Offered() (playbooks []Playbook, incomplete bool)
+	// Coming returns those that will be offered if their test cases pass.
+	Coming() []Playbook
 }
 
 // Playbook is one version of a playbook, as package playbooks loads it.

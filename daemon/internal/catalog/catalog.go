@@ -1,8 +1,9 @@
 // Package catalog knows the playbooks: those in the folder, from which new runs
 // start, and the published versions that open runs are pinned to.
 //
-// A playbook goes through three stages before it is offered. It is read and
-// checked against the lists. It is published on the home ticket, after which its
+// A playbook goes through four stages before it is offered. It is read and
+// checked against the lists. Its test cases are played in the background, and the config
+// says whether they must pass. It is published on the home ticket, after which its
 // version cannot change. And its triggers are armed: each takes the marks of the
 // tickets that already match it, so that it fires for none of them. A file that
 // fails at any stage leaves its last good version in place.
@@ -32,7 +33,8 @@ import (
 type Set struct {
 	Playbooks []*playbooks.Playbook
 	Triggers  []Trigger
-	Refused   int // how many files offer nothing, because of their faults
+	Refused   int                   // how many files offer nothing, because of their faults
+	Coming    []*playbooks.Playbook // those that wait for their cases, with nothing in their place
 }
 
 // Trigger is an armed trigger of a playbook.
@@ -78,6 +80,7 @@ type Catalog struct {
 	current atomic.Pointer[Set]
 	byFile  map[string]*playbooks.Playbook // the last good version of each
 	stamp   string
+	awaited []*trial     // those that had not ended at the last load
 	recheck atomic.Int64 // how often the config has been reloaded
 
 	layoutTurn chan struct{}      // is held by whoever changes the layouts, or odd
@@ -110,6 +113,14 @@ func (c *Catalog) Offered() (playbooks []host.Playbook, incomplete bool) {
 	return playbooks, set.Refused > 0
 }
 
+// Coming implements [host.Catalog].
+func (c *Catalog) Coming() (playbooks []host.Playbook) {
+	for _, p := range c.Current().Coming {
+		playbooks = append(playbooks, p)
+	}
+	return playbooks
+}
+
 // load offers what the folder holds. After [clickup.ErrStorage], it has offered the rest.
 func (c *Catalog) load(ctx context.Context, from since) error {
 	stamp := c.look()
@@ -122,7 +133,9 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 	}
 	var full error
 	byFile, set := map[string]*playbooks.Playbook{}, &Set{}
-	for _, f := range c.claimNames(withoutKept(files)) {
+	files = c.claimNames(withoutKept(files))
+	awaited := c.folder.Trials.attend(ctx, files)
+	for _, f := range files {
 		p, err := c.accept(ctx, f)
 		if errors.Is(err, clickup.ErrStorage) {
 			full, stamp = err, ""
@@ -130,6 +143,10 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 		}
 		if err != nil {
 			return err
+		}
+		if p == nil && f.testing && c.withholds(f) {
+			set.Coming = append(set.Coming, f.Playbook)
+			continue
 		}
 		if p == nil {
 			set.Refused++
@@ -159,21 +176,10 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 		}
 		c.pinned[p.Ref().Digest] = p
 	}
-	c.byFile, c.stamp = byFile, stamp
+	c.byFile, c.stamp, c.awaited = byFile, stamp, awaited
 	c.current.Store(set)
 	c.log.Info("playbooks checked", zap.Int("offered", len(set.Playbooks)))
 	return full
-}
-
-// postpone reports a playbook that there is no room to publish, and returns what stands in
-// for it, if anything does.
-func (c *Catalog) postpone(ctx context.Context, f File) (*playbooks.Playbook, error) {
-	c.home.Notify(fmt.Sprintf("The playbook file %s cannot be published yet: %v.", f.Name, clickup.ErrStorage))
-	standIn, err := c.lastGood(ctx, f.Name)
-	if errors.Is(err, home.ErrUnpublished) {
-		return nil, nil
-	}
-	return standIn, err
 }
 
 // claimNames refuses every file whose playbook has the name of another. A file
@@ -232,48 +238,15 @@ func (c *Catalog) accept(ctx context.Context, f File) (*playbooks.Playbook, erro
 	if f.Playbook == nil {
 		return standIn, nil
 	}
-	about := home.About{Description: text.Head(f.Playbook.Description(), 300), Usage: text.Head(f.Playbook.Manual().Usage, 600)}
-	return f.Playbook, c.home.Publish(ctx, f.Name, f.Playbook.Ref(), about, f.Playbook.Bundle())
-}
-
-// lastGood returns the version of a file that was on offer when docket last ran.
-// One whose triggers are not armed any more had been withdrawn, and stays so.
-func (c *Catalog) lastGood(ctx context.Context, file string) (*playbooks.Playbook, error) {
-	ref, found := c.home.LastOf(file)
-	if !found {
-		return nil, home.ErrUnpublished
+	if c.withholds(f) {
+		return c.withhold(ctx, f)
 	}
-	p, err := c.Pinned(ctx, ref)
-	if err != nil {
+	about := home.About{Description: text.Head(f.Playbook.Description(), 300), Usage: text.Head(f.Playbook.Manual().Usage, 600)}
+	if err := c.home.Publish(ctx, f.Name, f.Playbook.Ref(), about, f.Playbook.Bundle()); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(p.Triggers(), func(t playbooks.Trigger) bool {
-		return !c.home.Settings().Triggers[watch.NewLens(ref.Name, t, c.folder.Scope).Key].IsZero()
-	}) {
-		return nil, home.ErrUnpublished
-	}
-	return p, nil
-}
-
-func (c *Catalog) report(f File, standIn *playbooks.Playbook) {
-	refused := []zap.Field{zap.String("file", f.Name)}
-	if standIn != nil {
-		refused = append(refused, zap.String("inUse", standIn.Ref().Name+" "+standIn.Ref().Version))
-	}
-	for _, fault := range f.Faults {
-		if fault.Warning {
-			c.log.Warn(fault.Error())
-		} else {
-			c.log.Error(fault.Error(), refused...)
-		}
-	}
-	switch {
-	case f.Playbook != nil:
-	case standIn != nil:
-		c.home.Notify(fmt.Sprintf("The playbook file %s is refused. %s %s stays in use.\n%s", f.Name, standIn.Ref().Name, standIn.Ref().Version, f.Faults))
-	default:
-		c.home.Notify(fmt.Sprintf("The playbook file %s is refused.\n%s", f.Name, f.Faults))
-	}
+	c.reportPublished(f)
+	return f.Playbook, nil
 }
 
 // Pinned returns the very version that a run started with. If that cannot be had

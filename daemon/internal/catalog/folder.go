@@ -23,6 +23,8 @@ type Folder struct {
 	Dir   string // where FS is on disk
 	Names func() *playbooks.Names
 	Scope *scope.Scope
+
+	Trials *Trials // only [Open] needs them
 }
 
 func (f Folder) path(name string) string { return filepath.Join(f.Dir, name) }
@@ -33,6 +35,9 @@ type File struct {
 	Playbook *playbooks.Playbook // nil if it is refused
 	Faults   strict.Faults
 	Misfit   bool // it is refused for a list or a status that ClickUp does not have
+
+	trial   *trial // of its cases, if it has any
+	testing bool   // they had not ended when the load looked
 }
 
 func (f *File) refuse(in Folder, why string) {

@@ -46,7 +46,7 @@ func (c *Catalog) Follow(ctx context.Context, period time.Duration) {
 			restatused = time.Now()
 		}
 		stamp := c.look()
-		if stamp != c.stamp && stamp == last {
+		if (stamp != c.stamp || c.verdictIsIn()) && stamp == last {
 			if c.warn(ctx, c.reload(ctx, listsSince)) {
 				last = ""
 				_ = retry.Sleep(ctx, 10*period) // the loop looks at ctx

@@ -23,6 +23,8 @@ func (e env) Update(r *host.Run) { e.h.pending.Prune(r.Run) }
 
 func (e env) Offered() ([]host.Playbook, bool) { return []host.Playbook{e.h.playbook}, false }
 
+func (env) Coming() []host.Playbook { return nil }
+
 func (e env) Save(_ context.Context, _ *host.Run, next run.Run, _ bool) (saved run.Run, _ error) {
 	data, err := json.Marshal(next)
 	if err = errors.Join(err, json.Unmarshal(data, &saved)); err != nil {

@@ -89,7 +89,9 @@ func (t *trial) unmocked(s run.Step) error {
 
 // execute has an effect performed for real.
 func (t *trial) execute(ctx context.Context, e run.Effect) run.Result {
-	return host.Performers{Local: t.Real}.Perform(ctx, e)
+	result := host.Performers{Local: t.Real}.Perform(ctx, e)
+	t.used = t.used.Plus(result.Used)
+	return result
 }
 
 func (t *trial) act(ctx context.Context, e run.Effect, m mock) run.Result {

@@ -21,7 +21,7 @@ import (
 // epoch is when a case starts, unless its event says otherwise: a Monday morning.
 var epoch = time.Date(2026, time.January, 5, 9, 0, 0, 0, time.UTC)
 
-// Options is what cases need from outside. Only Groups and Match may be nil.
+// Options is what cases need from outside. Only Parse, Card and Plain are required.
 type Options struct {
 	Parse func(comment string) (run.Command, bool)
 	Card  func(run.Run) string         // the text of a run's card
@@ -33,6 +33,10 @@ type Options struct {
 	Match    func(name string) bool
 
 	MaxFileBytes int64 // 0 is the default
+
+	SkipReal bool // leave out the cases that execute anything
+	Began    func(name string)
+	Ended    func(Result)
 }
 
 // Result is how one case went. It has passed if it has no Differences.
@@ -42,6 +46,9 @@ type Result struct {
 	Differences []Difference
 	Story       []string // what people and docket wrote, with the last card at the end
 	Took        time.Duration
+
+	AsksModel bool      // a model or an agent is mocked as real, so another play may go otherwise
+	Used      run.Usage // by the steps that were executed
 }
 
 // Difference is one way in which a run was not as its case expects.
@@ -56,8 +63,11 @@ type Difference struct {
 func (s *Suite) Run(ctx context.Context, hosted func(machine.Plan) memory.Playbook, o Options) []Result {
 	var results []Result
 	for _, c := range s.cases {
-		if o.Match != nil && !o.Match(c.Name.Value) {
+		if o.Match != nil && !o.Match(c.Name.Value) || o.SkipReal && c.executes() {
 			continue
+		}
+		if o.Began != nil {
+			o.Began(c.Name.Value)
 		}
 		began := time.Now()
 		t := s.newTrial(c, o, hosted)
@@ -72,10 +82,16 @@ func (s *Suite) Run(ctx context.Context, hosted func(machine.Plan) memory.Playbo
 		if r := t.host.Run(); r.State != "" {
 			t.story = append(t.story, o.Card(r))
 		}
-		results = append(results, Result{c.Name.Value, c.Name.Pos, t.differences, t.story, time.Since(began)})
+		results = append(results, Result{c.Name.Value, c.Name.Pos, t.differences, t.story, time.Since(began), s.asksModel(c), t.used})
+		if o.Ended != nil {
+			o.Ended(results[len(results)-1])
+		}
 	}
 	return results
 }
+
+// Len returns how many cases there are.
+func (s *Suite) Len() int { return len(s.cases) }
 
 // trial is one case under way.
 type trial struct {
@@ -91,6 +107,7 @@ type trial struct {
 	said        []string // all that docket wrote but the cards
 	story       []string
 	differences []Difference
+	used        run.Usage
 
 	// For a [Session]:
 	realSecrets map[string]string

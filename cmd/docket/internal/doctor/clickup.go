@@ -120,7 +120,8 @@ func (e *exam) homeTicket(ctx context.Context) {
 	}
 }
 
-func (e *exam) versions(context.Context) {
+func (e *exam) versions(ctx context.Context) {
+	e.cases(ctx)
 	if !e.home.Installed {
 		return
 	}
