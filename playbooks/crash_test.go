@@ -292,7 +292,11 @@ func (w *world) next() (run.Signal, error) {
 	case odds%3 == 0:
 		return run.Closed{Tickets: []string{"a", "b"}[:1+odds%2]}, nil
 	}
-	if w.scene.Ticket.Closed = w.IntN(3) > 0; r.Deadline().After(w.scene.Now) && len(w.flying) == 0 {
+	w.scene.Ticket.Closed, w.scene.Ticket.StatusType = w.IntN(3) > 0, "open"
+	if w.scene.Ticket.Closed {
+		w.scene.Ticket.StatusType = "closed"
+	}
+	if r.Deadline().After(w.scene.Now) && len(w.flying) == 0 {
 		w.scene.Now = r.Deadline()
 	}
 	return run.Wake{}, nil

@@ -28,7 +28,7 @@ func (s *source) mockOf(def *machine.Step, a run.Step, g guess) (m cases.Mock) {
 			s.object(&m, def, a)
 		}
 	case def.Looks:
-		return s.lookOf(a)
+		return s.lookOf(def, a)
 	case unfinished(a):
 		return cases.Mock{Hang: true}
 	case a.Status == run.StepInterrupted, unknown && a.Output == nil && g.crashed:
@@ -48,6 +48,9 @@ func (s *source) mockOf(def *machine.Step, a run.Step, g guess) (m cases.Mock) {
 		if refused := evidenceOf(a, "output"); strings.HasPrefix(m.Fail, "its output ") && !g.blunt && refused != "" {
 			m.Fail, m.Output = "", s.value(asJSON(refused))
 		}
+	}
+	if _, isRequest := def.Kind.(*kinds.HTTP); isRequest && m.Output != nil {
+		m.Output = asReply(m.Output)
 	}
 	if def.Script && cases.Acts(def) {
 		m.Log, m.Files = s.text(a.Stored.Log()), s.filesOf(a)
@@ -80,15 +83,29 @@ func asJSON(text string) run.JSON {
 	return eval.Encode(text)
 }
 
+// asReply returns the output of a request as one, also where a probe has answered in its place.
+func asReply(output run.JSON) run.JSON {
+	var reply struct{ Status int }
+	if json.Unmarshal(output, &reply) == nil && reply.Status >= 100 {
+		return output
+	}
+	return eval.Encode(values{"body": output})
+}
+
 // lookOf returns the last look of a wait.
-func (s *source) lookOf(a run.Step) cases.Mock {
+func (s *source) lookOf(def *machine.Step, a run.Step) (m cases.Mock) {
 	switch seen := evidenceOf(a, "last look"); {
 	case a.Output != nil:
-		return cases.Mock{Output: s.value(a.Output)}
+		m.Output = s.value(a.Output)
 	case troubleOf(a).State == run.Failed && seen != "":
-		return cases.Mock{Output: s.value(asJSON(seen))}
+		m.Output = s.value(asJSON(seen))
+	default:
+		return cases.Mock{Fail: "not yet"}
 	}
-	return cases.Mock{Fail: "not yet"}
+	if !def.Script {
+		m.Output = asReply(m.Output)
+	}
+	return m
 }
 
 // object has the check fail that has failed an attempt with an output. Conditions and stop

@@ -1,14 +1,11 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
-	"time"
 
 	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/cases"
@@ -145,138 +142,12 @@ func (p *player) turn(ctx context.Context) (moved bool, err error) {
 	if turns == nil && err == nil && r.State != p.state && p.last != (cases.Turn{}) {
 		turns = []cases.Turn{p.last}
 	}
-	saves, now := p.Saves(), p.Host().Now()
+	saves, now, news := p.Saves(), p.Host().Now(), p.isNews(item(turns, 0).Ticket)
 	for i := 0; i < len(turns) && err == nil; i++ {
 		if turns[i] != (cases.Turn{}) {
 			p.then, err = append(p.then, turns[i]), p.Take(ctx, turns[i])
 		}
 	}
 	onlyWaited := len(turns) == 1 && turns[0] == cases.Turn{After: turns[0].After} && p.Host().Now().After(now)
-	return p.Saves() > saves || onlyWaited, err
-}
-
-// count returns how many attempts a step has had, in all rounds.
-func (p *player) count(s run.Step) int { return max(p.Calls(s.Path), s.Attempt) }
-
-// remedy returns the !skip or !retry with which people have got a run out of its halt.
-func (p *player) remedy(r run.Run) []cases.Turn {
-	var retry []cases.Turn
-	for _, s := range r.Steps {
-		if s.Trouble == nil || !slices.Contains(r.Halt.Next, "retry") && !slices.Contains(r.Halt.Next, "skip") {
-			continue
-		}
-		at := halt{s.Path, p.count(s) + s.Rounds.Number}
-		switch again := p.triedAgain(r, s); {
-		case !again && p.skipped(r, s):
-			return []cases.Turn{{Comment: "!skip " + s.Path}}
-		case again && !p.outcome.retries[at] && (p.script.retries == nil || p.script.retries[at]):
-			p.outcome.retries[at], retry = true, []cases.Turn{{Comment: "!retry"}}
-			if s.Attempt == 0 { // Its when could not be evaluated, until people changed the ticket.
-				retry[0].Ticket = p.attempts[s.Path][0].change
-			}
-		}
-	}
-	return retry
-}
-
-// triedAgain reports whether the script has another attempt at a step, or another round.
-func (p *player) triedAgain(r run.Run, troubled run.Step) bool {
-	return slices.ContainsFunc(r.Steps, func(s run.Step) bool {
-		inRound := troubled.Rounds.Over && s.Within(troubled.Path) && s.Attempt > 0
-		if def := p.stage.Step(s.Path); def.Looks {
-			return false
-		}
-		return (s.Path == troubled.Path || inRound) && p.count(s) < len(p.attempts[s.Path])
-	})
-}
-
-// skipped reports whether people have passed over a step, or over a group that it is in.
-func (p *player) skipped(r run.Run, troubled run.Step) bool {
-	return slices.ContainsFunc(r.Steps, func(s run.Step) bool {
-		list := p.attempts[s.Path]
-		return troubled.Within(s.Path) && len(list) > 0 &&
-			strings.HasPrefix(list[min(max(p.count(s), 1), len(list))-1].Note, skippedBy)
-	})
-}
-
-// firstDue returns what ends the wait that was the first to end, or else lets time pass
-// towards that. It returns nothing if all were still waiting when the run stopped.
-func (p *player) firstDue(r run.Run) (first []cases.Turn, stuck error) {
-	var due time.Time
-	for _, s := range r.Steps {
-		if s.Wait == nil {
-			continue
-		}
-		at, turns, err := p.endOf(s)
-		if stuck = cmp.Or(stuck, err); turns != nil && (first == nil || at.Before(due)) {
-			due, first = at, turns
-		}
-	}
-	if stuck != nil || first == nil {
-		return nil, stuck
-	}
-	now := p.Host().Now()
-	if sooner := r.Deadline(); sooner.After(now) && sooner.Before(due) {
-		return []cases.Turn{{After: roundUp(sooner.Sub(now))}}, nil
-	}
-	first = slices.Clone(first)
-	first[0].After = max(due.Sub(now), 0).Round(time.Second)
-	if first[0].Comment == "" && first[0].Reply == nil {
-		first[0].After = max(roundUp(due.Sub(now)), 0)
-	}
-	return first, nil
-}
-
-func roundUp(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }
-
-// endOf returns when a step's wait has ended, and with what. A zero turn only lets time pass.
-func (p *player) endOf(s run.Step) (at time.Time, _ []cases.Turn, _ error) {
-	w, list, n := s.Wait, p.attempts[s.Path], p.count(s)
-	if w.For == run.ForLook {
-		n = 1
-	}
-	if n > len(list) && w.For == run.ForTime {
-		return w.Until, []cases.Turn{{}}, nil
-	} else if n > len(list) {
-		return at, nil, &unrecorded{s.Path, "answer"}
-	}
-	a := list[n-1]
-	if a.Attempt == 0 && !unfinished(a.Step) && (w.Until.IsZero() || w.For == run.ForTime) {
-		a = list[len(list)-1] // It cannot have run out, so one of its checks has failed.
-	}
-	turns := slices.Clone(a.answers)
-	switch settled := a.Output != nil; {
-	case w.Asks() || w.For == run.ForReply:
-		turns = turns[min(len(w.Given), len(turns)):]
-		if len(a.answers) > 0 && len(turns) == 0 {
-			return at, nil, &unrecorded{s.Path, "further approval"}
-		}
-	case !settled:
-	case w.For == run.ForTime:
-		return w.Until, []cases.Turn{{}, {Ticket: a.change}}, nil
-	case w.For == run.ForClosed:
-		for _, id := range w.Tickets {
-			turns = append(turns, cases.Turn{Ticket: &memory.Ticket{ID: id, Closed: true}})
-		}
-	case w.For == run.ForTicket && a.change != nil:
-		return s.Started.Add(a.after), []cases.Turn{{Ticket: a.change}}, nil
-	}
-	switch {
-	case len(turns) > 0 && len(w.Given) == 0 && a.change != nil:
-		return s.Started.Add(a.after), p.afterChange(a, turns), nil
-	case len(turns) > 0:
-		return s.Started.Add(a.after), turns, nil
-	case !a.Ended.IsZero() && !unfinished(a.Step) && !w.Until.IsZero():
-		return w.Until, []cases.Turn{{}}, nil
-	}
-	return at, nil, nil
-}
-
-// afterChange puts a change to the ticket before the answers to a question. If that alters
-// what the question shows, the first answer only has it asked anew, and the next turn repeats it.
-func (p *player) afterChange(a attempt, turns []cases.Turn) []cases.Turn {
-	if slices.ContainsFunc(p.then, func(u cases.Turn) bool { return u.Ticket == a.change }) {
-		return turns
-	}
-	return append([]cases.Turn{{Ticket: a.change}}, turns[0])
+	return p.Saves() > saves || onlyWaited || news && turns[0].Ticket.ID == "", err
 }
