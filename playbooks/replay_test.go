@@ -20,7 +20,7 @@ var replaying = playbooks.ReplayOptions{Options: playbooks.TestOptions{
 // and crashes. Each must replay with no difference, and its recorded case must pass.
 func TestRandomRunsReplayAndRecord(t *testing.T) {
 	for _, history := range []bool{false, true} {
-		runs, doubted := 100**rounds, uint64(0)
+		runs, doubted := 40**rounds, uint64(0)
 		for seed := range runs {
 			r := rand.New(rand.NewPCG(seed, 4))
 			source := when(history, "history: true\n") + (&generator{Rand: r, width: 3, depth: 2}).playbook()

@@ -80,7 +80,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		busCommand(), compareCommand(), demoCommand(), doctorCommand(), filesCommand(), initCommand(), inspectCommand(), jobCommand(),
 		loginCommand(), logsCommand(), runCommand(), runsCommand(), serveCommand(), showCommand(), testCommand(), validateCommand(), versionCommand(),
-		mcpCommand(), sayCommand(), stateCommand(), statusesCommand(),
+		mcpCommand(), recordCommand(), replayCommand(), sayCommand(), stateCommand(), statusesCommand(),
 	)
 	complete(root)
 	return root
