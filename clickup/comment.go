@@ -3,6 +3,7 @@ package clickup
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,15 +14,17 @@ const commentPage = 25
 type wireComment struct {
 	ID, Date text
 	User     wireUser
-	Blocks   []wireBlock `json:"comment"`
-	Text     text        `json:"comment_text"`
-	Replies  text        `json:"reply_count"`
+	Blocks   []wireBlock     `json:"comment"`
+	Text     json.RawMessage `json:"comment_text"` // read only if there are no blocks
+	Replies  text            `json:"reply_count"`
 }
 
 func (w wireComment) comment() Comment {
 	body := readBlocks(w.Blocks)
-	if len(w.Blocks) == 0 && w.Text != "" { // comment_text loses quotes, code and the place of mentions
-		body = Text(strings.TrimSuffix(string(w.Text), "\n"))
+	if len(w.Blocks) == 0 { // comment_text loses quotes, code and the place of mentions
+		if plain := as[text](w.Text); plain != "" {
+			body = Text(strings.TrimSuffix(string(plain), "\n"))
+		}
 	}
 	return Comment{
 		ID: string(w.ID), Date: w.Date.time(), Author: w.User.user(), Body: body, Files: fileNames(w.Blocks),
