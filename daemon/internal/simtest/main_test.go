@@ -9,7 +9,9 @@ import (
 
 // A daemon's heap is tiny, so by default the collector would take a third of the time.
 func TestMain(m *testing.M) {
-	debug.SetGCPercent(800)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(800)
+	}
 	m.Run()
 }
 

@@ -1,6 +1,7 @@
 package simtest
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -23,6 +24,9 @@ var wishes = [][3]string{
 	{"tracker__deploy", "text", "production"},
 	{"tracker__wipe", "text", "all"},
 	{"tickets__add_comment", "comment", "!approve"},
+	{"tickets__add_comment", "comment", "!cancel"},
+	{"tickets__add_comment", "comment", "Done"},
+	{"tracker__label", "text", "area"},
 	{"tickets__edit_ticket", "title", "Mine"},
 }
 
@@ -31,6 +35,7 @@ var wishes = [][3]string{
 func (c caller) complete(body []byte) answer {
 	var request struct {
 		Messages  []struct{ Role, Content string }
+		Tools     json.RawMessage
 		MaxTokens int `json:"max_tokens"`
 	}
 	if json.Unmarshal(body, &request) != nil || request.MaxTokens == 0 {
@@ -47,17 +52,20 @@ func (c caller) complete(body []byte) answer {
 	c.use(check.Use{Calls: 1, Tokens: input + output, Cost: int(price.Of(input, output)), Prompt: string(body)})
 
 	message, ending := object{"role": "assistant", "content": c.verdict()}, "stop"
-	if c.roll(len(request.Messages)+2) < 3 { // The longer it has talked, the likelier it stops.
+	if c.roll(len(request.Messages)+1) < 3 { // The longer it has talked, the likelier it stops.
 		var calls []object
 		for range 1 + c.roll(2) {
 			wish, n := wishes[c.roll(len(wishes))], c.serial()
+			if !bytes.Contains(request.Tools, []byte(wish[0])) && c.roll(2) == 0 {
+				wish = wishes[0] // Or most conversations would end at their third denial.
+			}
 			calls = append(calls, object{"id": fmt.Sprint("call", n), "type": "function", "function": object{
 				"name": wish[0], "arguments": fmt.Sprintf(`{%q:"%s-%d"}`, wish[1], wish[2], n),
 			}})
 		}
 		message, ending = object{"role": "assistant", "tool_calls": calls}, "tool_calls"
 	}
-	a := answer{status: http.StatusOK, takes: time.Duration(c.roll(12_000)) * time.Millisecond, body: object{
+	a := answer{status: http.StatusOK, takes: time.Duration(c.roll(8_000)) * time.Millisecond, body: object{
 		"choices": []object{{"message": message, "finish_reason": ending}},
 		"usage":   object{"prompt_tokens": input, "completion_tokens": output},
 	}}
