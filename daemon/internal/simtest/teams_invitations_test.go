@@ -58,7 +58,7 @@ func (o office) closes(in teamssim.Conversation, word, says string) {
 
 func TestTeamsClosesQuestions(t *testing.T) {
 	sign := playbook("sign", `triggers: [{ type: chat, word: sign, list: Releases }]
-		steps: [{ id: sure, approval: { show: "Sure?", remind: 40m, timeout: 1h } }, { id: work, run: work }]
+		steps: [{ id: work, run: work }, { id: sure, approval: { show: "Sure?", remind: 7m, timeout: 10m } }]
 		finally: [{ id: tidy, run: tidy }]`)
 	for name, c := range map[string]struct {
 		do   func(o office, d *simtest.Daemon, ticket string)
@@ -67,7 +67,7 @@ func TestTeamsClosesQuestions(t *testing.T) {
 		"approved":  {func(o office, _ *simtest.Daemon, t string) { o.Ben.Comment(t, "!approve") }, "“Sure?” · approved by Ben"},
 		"rejected":  {func(o office, _ *simtest.Daemon, t string) { o.Ben.Comment(t, "!reject") }, "“Sure?” · rejected by Ben"},
 		"withdrawn": {func(o office, _ *simtest.Daemon, t string) { o.Ben.Comment(t, "!cancel") }, "“Sure?” · cancelled by Ben"},
-		"timed out": {func(o office, _ *simtest.Daemon, _ string) { o.Sleep(time.Hour) }, "“Sure?” · not answered"},
+		"timed out": {func(o office, _ *simtest.Daemon, _ string) { o.Sleep(10 * time.Minute) }, "“Sure?” · not answered"},
 		"answered after a crash": {func(o office, d *simtest.Daemon, t string) {
 			d.Crash()
 			o.Ben.Comment(t, "!approve")
