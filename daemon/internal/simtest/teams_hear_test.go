@@ -104,7 +104,7 @@ func TestTeamsKeepsTheTicketsPermissions(t *testing.T) {
 			o.answerTo(who.Say(o.ops, "!approve"), "Only releasers may approve")
 		}
 		o.want("refusals on the ticket", o.comments(o.made()[0], " in Teams (ops): !approve"), 4)
-		o.Waive(check.Approved) // the checker knows nothing of teams.people
+		o.Waive(check.Approved, check.Gated) // the checker knows nothing of teams.people
 		ben.Say(o.ops, "!approve")
 		o.teams.AwaitPost(o.ops, "succeeded", "approved by Ben")
 	})

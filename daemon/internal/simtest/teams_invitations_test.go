@@ -38,8 +38,12 @@ func (c *chatter) unwanted() (faults []string) {
 				return r.Run.Playbook.Name == playbook && r.Run.Number > number &&
 					r.Change.At.Sub(last.Change.At) < c.Config.CommandMaxAge
 			})
+			wanted := last.Run.State == state
+			if word == "approve" { // A paused run still takes it.
+				wanted = slices.ContainsFunc(last.Run.Steps, func(s check.Step) bool { return s.Wait != nil && s.Wait.For == "approval" })
+			}
 			inviting[last.Run.ID]++
-			if last.Run.State != state || superseded || inviting[last.Run.ID] > 2 {
+			if !wanted || superseded || inviting[last.Run.ID] > 2 {
 				faults = append(faults, fmt.Sprintf("%s still invites !%s for %s, which is %s", post.ID, word, last.Run, last.Run.State))
 			}
 		}
