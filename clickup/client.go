@@ -129,6 +129,10 @@ func WithClass(ctx context.Context, class Class) context.Context {
 	return context.WithValue(ctx, classKey{}, class)
 }
 
+// WithHurry returns a context whose requests go as an [Answer] does once hurry has been
+// called, also those that are waiting for quota by then.
+func WithHurry(ctx context.Context) (_ context.Context, hurry func()) { return quota.WithHurry(ctx) }
+
 func classOf(ctx context.Context) Class {
 	if class, ok := ctx.Value(classKey{}).(Class); ok {
 		return class

@@ -29,6 +29,8 @@ type Query struct {
 	Page                  int       // from 0
 	Open                  bool      // leave out closed tasks
 
+	// Latest has [Client.Tasks] list the newest update first. Such a page has no use for Next.
+	Latest bool
 	// Shared makes [Client.Walk] ask the one list in Lists itself, which also
 	// finds the tasks whose home is elsewhere.
 	Shared bool
@@ -102,7 +104,7 @@ func (q Query) call(path ...string) call {
 	k := get(path...)
 	k.timeout = slowTimeout
 	k.query = url.Values{
-		"order_by": {"updated"}, "reverse": {"true"}, "subtasks": {"true"},
+		"order_by": {"updated"}, "reverse": {strconv.FormatBool(!q.Latest)}, "subtasks": {"true"},
 		"include_closed": {strconv.FormatBool(!q.Open)},
 		"page":           {strconv.Itoa(q.Page)},
 		"statuses[]":     q.Statuses,

@@ -13,6 +13,8 @@
 // A backlog is paced: it may get only a little ahead of an even rate through the
 // window. Otherwise it would spend a minute's quota in seconds, and docket would
 // be deaf for the rest of that minute.
+//
+// A request that waits can be hurried, when somebody turns out to be waiting for it.
 package quota
 
 import (
@@ -54,13 +56,13 @@ type rule struct {
 func (c Class) rule() rule {
 	return [classes]rule{
 		Lease:  {},
-		Answer: {margin{2, false}, 4}, // enough to renew a lease
-		Write:  {margin{4, true}, 4},
-		Read:   {margin{4, true}, 4},
-		Poll:   {margin{4, true}, 6},
-		Intake: {margin{5, true}, 15},
-		Sweep:  {margin{30, true}, 30},
-		Scan:   {margin{40, true}, 40},
+		Answer: {margin{2, 0}, 4}, // enough to renew a lease
+		Write:  {margin{4, headStart}, 4},
+		Read:   {margin{4, headStart}, 4},
+		Poll:   {margin{4, headStart}, 6},
+		Intake: {margin{5, headStart / 2}, 15},
+		Sweep:  {margin{30, headStart}, 30},
+		Scan:   {margin{40, headStart}, 40},
 	}[c]
 }
 
@@ -92,19 +94,43 @@ func (s *Scheduler) Acquire(ctx context.Context, class Class) (Permit, error) {
 	turn := make(chan Permit, 1)
 	s.update(func() { s.queues[class] = append(s.queues[class], turn) })
 
-	select {
-	case p := <-turn:
-		return p, nil
-	case <-ctx.Done():
-	}
-	s.update(func() {
-		if i := slices.Index(s.queues[class], turn); i >= 0 {
-			s.queues[class] = slices.Delete(s.queues[class], i, i+1)
-		} else {
-			s.window.finish((<-turn).request, Report{}, time.Now())
+	for hurry, _ := ctx.Value(hurryKey{}).(<-chan struct{}); ; hurry = nil {
+		select {
+		case p := <-turn:
+			return p, nil
+		case <-hurry:
+			s.update(func() {
+				if class > Answer && s.leave(class, turn) {
+					class, s.queues[Answer] = Answer, append(s.queues[Answer], turn)
+				}
+			})
+		case <-ctx.Done():
+			s.update(func() {
+				if !s.leave(class, turn) {
+					s.window.finish((<-turn).request, Report{}, time.Now())
+				}
+			})
+			return Permit{}, ctx.Err()
 		}
-	})
-	return Permit{}, ctx.Err()
+	}
+}
+
+// leave takes a request out of its queue, and reports whether it was still waiting.
+func (s *Scheduler) leave(class Class, turn chan Permit) bool {
+	i := slices.Index(s.queues[class], turn)
+	if i >= 0 {
+		s.queues[class] = slices.Delete(s.queues[class], i, i+1)
+	}
+	return i >= 0
+}
+
+type hurryKey struct{}
+
+// WithHurry returns a context whose requests go as answers once hurry has been called,
+// also those that are waiting by then.
+func WithHurry(ctx context.Context) (_ context.Context, hurry func()) {
+	hurried := make(chan struct{})
+	return context.WithValue(ctx, hurryKey{}, (<-chan struct{})(hurried)), sync.OnceFunc(func() { close(hurried) })
 }
 
 // Done ends the request. A request that got no reply passes the zero Report.

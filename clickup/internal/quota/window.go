@@ -55,6 +55,7 @@ type window struct {
 	started, finished int
 	recent            []time.Time // when the requests of the last period started
 	half              bool        // those may be only half of the limit
+	even              time.Time   // when the next request would be due, had all gone at an even rate
 
 	probed    bool      // the one request that the reset vouches for is spent
 	nextProbe time.Time // zero when the last probe has come back
@@ -77,16 +78,28 @@ func (w *window) share(percent int) int { return w.size() * percent / 100 }
 
 // margin is what a request must leave to others.
 type margin struct {
-	reserve int  // per cent of the limit
-	paced   bool // also the share of the rest that belongs to the time until the reset
+	reserve int // per cent of the limit
+	burst   int // likewise, how many may go at once; zero if the request is not paced
 }
 
 // headStart is how far a paced request may be ahead of an even rate, in per cent.
 const headStart = 20
 
-// due returns from when the pace allows a request.
+// evenRate is the rate that a backlog keeps to after its burst, in per cent of the limit.
+const evenRate = 96
+
+// smooth returns from when a request is no part of too large a burst. This is what paces
+// a window that slides, whose reset is always near.
+func (w *window) smooth(m margin) time.Time {
+	if m.burst == 0 {
+		return time.Time{}
+	}
+	return w.even.Add(-period * time.Duration(m.burst+1) / evenRate)
+}
+
+// due returns from when a request leaves the share that belongs to the time until the reset.
 func (w *window) due(m margin) time.Time {
-	if !m.paced {
+	if m.burst == 0 {
 		return time.Time{}
 	}
 	paced := max((w.size()-w.share(m.reserve))*(100-headStart)/100, 1)
@@ -97,7 +110,7 @@ func (w *window) due(m margin) time.Time {
 func (w *window) admits(m margin, now time.Time) bool {
 	reserve := m.reserve
 	switch {
-	case now.Before(w.paused), w.halfSpent(now):
+	case now.Before(w.paused), w.halfSpent(now), now.Before(w.smooth(m)):
 		return false
 	case w.left > w.share(reserve):
 		return !now.Before(w.due(m))
@@ -126,7 +139,7 @@ func (w *window) nextChange(m margin, now time.Time) (time.Time, bool) {
 	if due.After(w.reset) {
 		due = w.reset
 	}
-	for _, at := range []time.Time{w.paused, due, w.reset, w.nextProbe} {
+	for _, at := range []time.Time{w.paused, w.smooth(m), due, w.reset, w.nextProbe} {
 		if at.After(now) {
 			return at, true
 		}
@@ -148,6 +161,10 @@ func (w *window) start(reserve int, now time.Time) request {
 	w.started++
 	w.forget(now)
 	w.recent = append(w.recent, now)
+	if w.even.Before(now) {
+		w.even = now
+	}
+	w.even = w.even.Add(period * 100 / time.Duration(evenRate*w.size()))
 	if r.probe {
 		w.probed, w.nextProbe = true, now.Add(probeEvery)
 	} else {

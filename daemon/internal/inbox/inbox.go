@@ -58,6 +58,8 @@ type Inbox struct {
 	aside     map[string]bool
 	walked    time.Time
 	closed    bool
+
+	repliesShow bool // The poll has shown the last threaded reply that could tell.
 }
 
 // New returns an inbox that works until ctx ends.
@@ -84,13 +86,46 @@ func (in *Inbox) Offer(row watch.Row) bool {
 		return false
 	}
 	recent := !row.Updated.Before(h.Horizon(entry)) && !row.Updated.Before(h.Bus.Term().Installed)
-	switch unread := row.Fresh && recent && row.Updated.After(entry.Done); {
-	case unread && !h.Bus.Echo(row.ID, row.Updated):
-		in.Enqueue(row.ID, worker.Mail{Rows: []watch.Row{row}}, row.Updated)
+	unread := row.Fresh && recent && row.Updated.After(entry.Done)
+	row.Echo = unread && h.Bus.Echo(row.ID, row.Updated)
+	switch {
+	case unread && !row.Echo:
+		in.Enqueue(row.ID, worker.Mail{Rows: []watch.Row{row}, Likely: row.Likely}, row.Updated)
+	case unread && row.Bare && entry.AtWork():
+		in.holdEcho(row)
 	case unread || len(in.opt.Catalog.Compare(row, entry, nil).Changed) > 0:
 		in.Enqueue(row.ID, worker.Mail{Rows: []watch.Row{row}}, time.Time{})
 	}
 	return true
+}
+
+// hiddenFor is how long our own writes may hide a comment for a run at work, at most.
+const hiddenFor = 10 * time.Second
+
+// holdEcho has the echo of a run at work read as late as a comment that it hides allows.
+// The run will write again, and one read serves for all the writes before it.
+func (in *Inbox) holdEcho(row watch.Row) {
+	poll, m := in.opt.Timing.Poll, worker.Mail{Rows: []watch.Row{row}}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	var typed time.Time // No comment from before then can be hidden.
+	if b := in.boxes[row.ID]; b != nil {
+		typed = b.hearing.Read
+	}
+	if typed.After(row.Updated) {
+		in.deliver(row.ID, delivery{mail: m}, in.walked) // It costs no read.
+		return
+	}
+	if !in.opt.Client.Busy() {
+		typed = watch.Later(typed, row.Read.Add(-poll))
+	}
+	w := in.queue.hold(row.ID, m, in.walked)
+	time.AfterFunc(typed.Add(min(hiddenFor, 4*poll)).Sub(row.Read), func() {
+		open := in.opt.Home.Entry(row.ID).Open()
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		in.queue.release(w, open)
+	})
 }
 
 // Walked notes that every change before t has been offered.

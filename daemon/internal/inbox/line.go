@@ -21,21 +21,42 @@ type waiter struct {
 
 // A line orders the tickets that wait to be read, when more have changed than the
 // quota allows. Turns go by turns to the one that has waited longest and to the one
-// that somebody changed last. So what was just typed does not wait behind a bulk
-// edit, and the bulk edit still gets done.
+// that somebody changed last, and every other turn to one that most likely has a new
+// comment. So what was just typed does not wait behind a bulk edit, and the bulk edit
+// still gets done.
 type line struct {
 	class clickup.Class
 	room  int // how many may have a turn at once, at 100 requests a minute
 
-	longest []*waiter
-	latest  []dated // by date
-	flip    bool    // the next turn goes to the latest
-	turns   map[*turn]bool
+	longest        []*waiter
+	latest, likely byDate
+	flip           bool // the next turn of the other two goes to the longest
+	guessed        bool // the last turn went to a likely one
+	turns          map[*turn]bool
 }
+
+// byDate is waiters in the order of their changes.
+type byDate []dated
 
 type dated struct {
 	date   time.Time
 	waiter *waiter
+}
+
+func (s *byDate) add(p *waiter, date time.Time) {
+	i := sort.Search(len(*s), func(i int) bool { return (*s)[i].date.After(date) })
+	*s = slices.Insert(*s, i, dated{date, p})
+}
+
+// trim drops the served waiters from both ends.
+func (s byDate) trim() byDate {
+	for len(s) > 0 && s[0].waiter.served {
+		s = s[1:]
+	}
+	for len(s) > 0 && s[len(s)-1].waiter.served {
+		s = s[:len(s)-1]
+	}
+	return s
 }
 
 // A turn is a worker's leave to read. It lasts until the worker has tried.
@@ -50,9 +71,12 @@ func (l *line) join(p *waiter, changed time.Time) {
 	if !slices.Contains(p.lines, l) {
 		p.lines, l.longest = append(p.lines, l), append(l.longest, p)
 	}
-	if !changed.IsZero() {
-		i := sort.Search(len(l.latest), func(i int) bool { return l.latest[i].date.After(changed) })
-		l.latest = slices.Insert(l.latest, i, dated{changed, p})
+	if changed.IsZero() {
+		return
+	}
+	l.latest.add(p, changed)
+	if p.mail.Likely {
+		l.likely.add(p, changed)
 	}
 }
 
@@ -62,9 +86,14 @@ func (l *line) next() *waiter {
 		return nil
 	}
 	p := l.longest[0]
-	l.flip = !l.flip
-	if l.flip && len(l.latest) > 0 {
-		p = l.latest[len(l.latest)-1].waiter
+	l.guessed = !l.guessed && len(l.likely) > 0
+	switch {
+	case l.guessed:
+		p = l.likely[len(l.likely)-1].waiter
+	case !l.flip && len(l.latest) > 0:
+		p, l.flip = l.latest[len(l.latest)-1].waiter, true
+	default:
+		l.flip = false
 	}
 	p.served = true
 	return p
@@ -75,14 +104,9 @@ func (l *line) empty() bool {
 	for len(l.longest) > 0 && l.longest[0].served {
 		l.longest = l.longest[1:]
 	}
-	for len(l.latest) > 0 && l.latest[0].waiter.served {
-		l.latest = l.latest[1:]
-	}
-	for len(l.latest) > 0 && l.latest[len(l.latest)-1].waiter.served {
-		l.latest = l.latest[:len(l.latest)-1]
-	}
+	l.latest, l.likely = l.latest.trim(), l.likely.trim()
 	if len(l.longest) == 0 {
-		l.longest, l.latest = nil, nil
+		l.longest, l.latest, l.likely = nil, nil, nil
 	}
 	return l.longest == nil
 }

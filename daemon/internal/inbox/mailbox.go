@@ -28,10 +28,14 @@ type mailbox struct {
 
 	unread     *delivery
 	interrupt  context.CancelFunc // of the try under way; nil while there is no goroutine
+	hurry      func()             // likewise; it lets the try's requests go first
 	unreadOwed time.Time          // the last walk before the oldest unread mail
 	owed       time.Time          // likewise, with the mail that the worker has yet to finish
 	owedSince  time.Time
 	expires    time.Time // when the worker may be dropped, if it has nothing to do
+
+	hearing worker.Hearing // as of its last try
+	quiet   time.Time      // since when its runs have asked nothing, or zero if one does
 }
 
 // delivery is mail, and those who wait for the worker's try with it.
@@ -71,8 +75,11 @@ func (in *Inbox) deliver(ticket string, d delivery, walked time.Time) {
 	}
 	b.unreadOwed, b.owed = watch.Earlier(b.unreadOwed, walked), watch.Earlier(b.owed, walked)
 	if b.interrupt == nil {
-		b.interrupt = func() {}
+		b.interrupt, b.hurry = func() {}, func() {}
 		in.wg.Go(func() { in.work(b) })
+	}
+	if d.class() == clickup.Answer {
+		b.hurry() // The worker cannot read while its record waits for quota.
 	}
 }
 
@@ -86,6 +93,7 @@ func (in *Inbox) work(b *mailbox) {
 		for _, receipt := range d.receipts {
 			receipt <- err
 		}
+		in.noteHearing(b, b.worker.Hearing())
 		in.finish(b, b.worker.Progress(), err == nil || errors.Is(err, worker.ErrGone), d.turns)
 	}
 }
@@ -100,7 +108,11 @@ func (in *Inbox) collect(b *mailbox) (ctx context.Context, d *delivery) {
 		return nil, nil
 	}
 	ctx, b.interrupt = context.WithCancel(in.term)
+	ctx, b.hurry = clickup.WithHurry(ctx)
 	d, b.unread, b.unreadOwed = b.unread, nil, time.Time{}
+	if d.class() == clickup.Answer {
+		b.hurry()
+	}
 	return ctx, d
 }
 

@@ -13,6 +13,7 @@ type queue struct {
 	waiters map[string]*waiter // by ticket
 
 	steering line // open runs, and a change that is not ours: perhaps a !cancel
+	echoes   line // runs at work, and our own write, which may hide a !cancel
 	checking line // open runs, and no sign of a person
 	intake   line // no open run; only a few at a time, so that runs finish before more start
 
@@ -26,6 +27,7 @@ func newQueue(limit, free func() int, serve func(*waiter, *turn)) *queue {
 		waiters: map[string]*waiter{}, limit: limit, free: free, serve: serve,
 
 		steering: line{class: clickup.Answer, room: 8, turns: map[*turn]bool{}},
+		echoes:   line{class: clickup.Answer, room: 4, turns: map[*turn]bool{}},
 		checking: line{class: clickup.Read, room: 2, turns: map[*turn]bool{}},
 		intake:   line{class: clickup.Intake, room: 2, turns: map[*turn]bool{}},
 	}
@@ -41,12 +43,29 @@ func (q *queue) join(ticket string, m worker.Mail, walked time.Time, open bool, 
 	case open:
 		l = &q.steering
 	}
+	l.join(q.hold(ticket, m, walked), changed)
+	q.call(l)
+}
+
+// hold keeps mail for a ticket's next turn, and puts the ticket in no line.
+func (q *queue) hold(ticket string, m worker.Mail, walked time.Time) *waiter {
 	if q.waiters[ticket] == nil {
 		q.waiters[ticket] = &waiter{ticket: ticket, owed: walked}
 	}
 	q.waiters[ticket].mail.Add(m)
-	l.join(q.waiters[ticket], changed)
-	q.call(l)
+	return q.waiters[ticket]
+}
+
+// release puts a ticket whose echo has been held in line, unless it has had a turn since.
+func (q *queue) release(w *waiter, open bool) {
+	l := &q.intake
+	if open {
+		l = &q.echoes
+	}
+	if !w.served {
+		l.join(w, time.Time{})
+		q.call(l)
+	}
 }
 
 // call hands out the turns that a line has room for.
@@ -57,8 +76,8 @@ func (q *queue) call(l *line) {
 			return
 		}
 		t := &turn{l, l.class}
-		if !l.empty() {
-			t.class = max(t.class, clickup.Read) // a crowd does not go before records
+		if l == &q.steering && !l.empty() {
+			t.class = clickup.Read // a crowd does not go before records
 		}
 		l.turns[t] = true
 		delete(q.waiters, w.ticket)
@@ -87,7 +106,7 @@ func (q *queue) end(turns []*turn) {
 
 // endAll ends every turn, so that tickets on which ClickUp hangs do not hold up the others.
 func (q *queue) endAll() {
-	for _, l := range []*line{&q.steering, &q.checking, &q.intake} {
+	for _, l := range []*line{&q.steering, &q.echoes, &q.checking, &q.intake} {
 		clear(l.turns)
 		q.call(l)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/daemon/internal/worker"
 	"docket/playbooks/run"
 )
 
@@ -17,6 +18,10 @@ const (
 	pollsPerSweep = 3
 	agePerSweep   = 60
 	slowestSweep  = 5 * time.Minute
+
+	// Runs that ask nothing go unread for at most a third of the time that this has lasted.
+	pollsPerQuietSweep = 5
+	quietPerSweep      = 3
 
 	// Without spare quota, only one ticket is swept now and then.
 	pollsPerBusySweep = 12
@@ -35,30 +40,82 @@ func listening(e home.Entry) (latest time.Time, ok bool) {
 	return latest, ok
 }
 
-// sweeper chooses the tickets to read for threaded replies, which no poll may show.
+// noteHearing takes what a try has shown of how its ticket is heard.
+func (in *Inbox) noteHearing(b *mailbox, h worker.Hearing) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	b.hearing, b.quiet = h, cmp.Or(b.quiet, in.opt.Client.Now())
+	if !h.Quiet {
+		b.quiet = time.Time{}
+	}
+	if h.Replies != worker.RepliesUnknown {
+		in.repliesShow = h.Replies == worker.RepliesShow
+	}
+}
+
+// A listener is a ticket with a run that takes commands.
+type listener struct {
+	ticket  string
+	written time.Time // by such a run, last
+	read    time.Time // its newest comments, last
+	quiet   time.Time // since when its runs have asked nothing, or zero if one does
+	polled  bool      // the poll shows all that its runs wait for
+}
+
+// listeners returns those of the listed tickets that may need a sweep.
+func (in *Inbox) listeners(listed map[string]home.Entry) (all []listener) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for ticket, e := range listed {
+		written, listens := listening(e)
+		if !listens || in.aside[ticket] {
+			continue
+		}
+		l := listener{ticket: ticket, written: written}
+		if b := in.boxes[ticket]; b != nil && !b.hearing.Fetches {
+			l.read, l.quiet, l.polled = b.hearing.Read, b.quiet, in.repliesShow
+		}
+		all = append(all, l)
+	}
+	return all
+}
+
+// sweeper chooses the tickets to read for what no poll may show: threaded replies, and
+// that a record or the ticket itself has been deleted.
 type sweeper struct {
 	poll  time.Duration
 	swept map[string]time.Time // when each last was
 }
 
+// overdue reports whether a ticket needs a sweep, and for how long it has had none.
+func (s sweeper) overdue(l listener, now time.Time) (idle time.Duration, due bool) {
+	if l.quiet.IsZero() {
+		age := now.Sub(l.written)
+		idle = min(now.Sub(s.swept[l.ticket]), age)
+		return idle, idle >= slowestSweep || !l.polled && idle >= max(pollsPerSweep*s.poll, age/agePerSweep)
+	}
+	// Any read shows the replies to the newest comments, so only older ones need a sweep.
+	swept := watch.Later(s.swept[l.ticket], l.quiet)
+	idle = now.Sub(watch.Later(swept, l.read))
+	pause := max(pollsPerQuietSweep*s.poll, now.Sub(l.quiet)/quietPerSweep)
+	return idle, now.Sub(swept) >= slowestSweep || !l.polled && idle >= pause
+}
+
 // due returns the tickets to sweep in one round: the two with a fresh record that have
 // waited longest, and in every third round one of the others.
-func (s sweeper) due(listed map[string]home.Entry, now time.Time, round int, spare bool) (tickets []string) {
+func (s sweeper) due(all []listener, now time.Time, round int, spare bool) (tickets []string) {
 	type due struct {
 		ticket string
 		idle   time.Duration
 	}
 	var hot, cold []due
-	for ticket, e := range listed {
-		written, listens := listening(e)
-		age := now.Sub(written)
-		d := due{ticket, min(time.Since(s.swept[ticket]), age)}
-		switch {
-		case !listens || d.idle < max(pollsPerSweep*s.poll, min(age/agePerSweep, slowestSweep)):
-		case age < fresh:
-			hot = append(hot, d)
+	for _, l := range all {
+		switch idle, overdue := s.overdue(l, now); {
+		case !overdue:
+		case now.Sub(l.written) < fresh:
+			hot = append(hot, due{l.ticket, idle})
 		case round%3 == 0:
-			cold = append(cold, d)
+			cold = append(cold, due{l.ticket, idle})
 		}
 	}
 	longest := func(n int, of []due) []due {
@@ -69,11 +126,15 @@ func (s sweeper) due(listed map[string]home.Entry, now time.Time, round int, spa
 	}
 	for _, d := range slices.Concat(longest(2, hot), longest(1, cold)) {
 		if spare || len(tickets) == 0 {
-			tickets, s.swept[d.ticket] = append(tickets, d.ticket), time.Now()
+			tickets, s.swept[d.ticket] = append(tickets, d.ticket), now
 		}
 	}
-	if len(s.swept) > 2*len(listed) {
-		maps.DeleteFunc(s.swept, func(ticket string, _ time.Time) bool { return len(listed[ticket].Runs) == 0 })
+	if len(s.swept) > 2*len(all) {
+		kept := map[string]bool{}
+		for _, l := range all {
+			kept[l.ticket] = true
+		}
+		maps.DeleteFunc(s.swept, func(ticket string, _ time.Time) bool { return !kept[ticket] })
 	}
 	return tickets
 }

@@ -36,7 +36,7 @@ func (in *Inbox) Start(ctx context.Context) error {
 	}
 	var queued, unread []string
 	for ticket, e := range listed {
-		busy := slices.ContainsFunc(e.Runs, func(l home.Listing) bool { return !l.State.Ended() && !l.Idle })
+		busy := e.AtWork()
 		behind := !e.Owed.IsZero() || slices.ContainsFunc(e.Runs, home.Listing.Unwritten)
 		in.Send(ticket, worker.Mail{Read: busy || behind, Fetch: behind})
 		if busy {
@@ -115,11 +115,7 @@ func (in *Inbox) Tend(ctx context.Context) {
 			in.mu.Unlock()
 		}
 		if spare := client.Spare(); spare || round%pollsPerBusySweep == 0 {
-			listed := h.Listed()
-			for ticket := range in.Aside() {
-				delete(listed, ticket)
-			}
-			for _, ticket := range sweeps.due(listed, client.Now(), round, spare) {
+			for _, ticket := range sweeps.due(in.listeners(h.Listed()), client.Now(), round, spare) {
 				in.Enqueue(ticket, worker.Mail{Sweep: true}, time.Time{})
 			}
 		}

@@ -27,6 +27,10 @@ const (
 	ticksPerScan = 40
 	// pageSize is how many tickets ClickUp lists for one request.
 	pageSize = 100
+	// busyShare is what the tick takes of the quota while other requests wait, in per cent.
+	busyShare = 6
+	// pagesPerGlance is how many pages a tick that is behind reads between two of the newest.
+	pagesPerGlance = 12
 )
 
 // Row is a ticket as one read showed it.
@@ -35,6 +39,11 @@ type Row struct {
 	Read  time.Time // when the read ended
 	Fresh bool      // no row with this date_updated has been delivered before
 	Was   string    // its status in the row before, if there was one
+
+	// These are hints for what to read first, and never a reason not to read.
+	Bare   bool // its date has moved since the row before, and nothing else has
+	Likely bool // a comment is its likeliest cause
+	Echo   bool // its date looks like that of our own write; the sink sets it
 }
 
 // Sink takes what a poller finds. Its methods must not block.
@@ -64,6 +73,7 @@ type Poller struct {
 type glimpse struct {
 	updated, read int64 // in milliseconds since 1970
 	status        unique.Handle[string]
+	traits        trait // their sum
 }
 
 // Tick reads the latest changes at every poll, until ctx ends. That is one request,
@@ -75,17 +85,18 @@ func (p *Poller) Tick(ctx context.Context) {
 	// typed meanwhile need not wait for a long first walk. Further pages are the walk's.
 	first := p.Client.Now().Add(-lag)
 	cursor := first.Add(-2 * p.Settle)
-	p.repeat(ctx, p.Poll, func() error {
-		for more := true; more; {
+	p.repeat(ctx, p.Poll, p.busyPoll, func() error {
+		for n, more := 1, true; more; n++ {
+			if n%pagesPerGlance == 0 { // What was just typed does not wait for a bulk edit's pages.
+				if _, err := p.page(ctx, clickup.Query{Since: cursor, Latest: true}, false); err != nil {
+					return err
+				}
+			}
 			began := p.Client.Now()
-			page, err := p.Client.Tasks(ctx, clickup.Query{Since: cursor})
+			page, err := p.page(ctx, clickup.Query{Since: cursor}, n == 1 && p.Client.Busy())
 			if err != nil {
 				return err
 			}
-			for _, t := range page.Tasks {
-				p.offer(t)
-			}
-			p.Polled()
 			next := began.Add(-lag)
 			if more = !page.Last && len(page.Tasks) > 0; more {
 				// If the whole page has one date, the rest of it is left to the walk.
@@ -97,20 +108,48 @@ func (p *Poller) Tick(ctx context.Context) {
 	})
 }
 
+// page reads and offers one page of a tick.
+func (p *Poller) page(ctx context.Context, q clickup.Query, urgent bool) (clickup.Page, error) {
+	ctx, hurry := clickup.WithHurry(ctx)
+	if urgent {
+		hurry()
+	}
+	page, err := p.Client.Tasks(ctx, q)
+	if err == nil {
+		p.offer(page.Tasks)
+		p.Polled()
+	}
+	return page, err
+}
+
+// busyPoll returns the time between two ticks while other requests wait. Finding more work
+// is no use then, but a !cancel is, so such a tick is rare and goes first.
+func (p *Poller) busyPoll() time.Duration {
+	return max(2*p.Poll, time.Minute*100/time.Duration(busyShare*p.Client.Limit()))
+}
+
 // Walk reads all changes since the watermark, and from then on the overlap about
 // once a minute, until ctx ends. That finds what the index listed late.
 func (p *Poller) Walk(ctx context.Context, watermark time.Time) {
-	ctx = clickup.WithClass(ctx, clickup.Read) // in the tick's class, its pages would take the tick's turns
-	p.repeat(ctx, ticksPerWalk*p.Poll, func() error {
+	class := clickup.Read // The first walk finds what was typed for open runs while docket was down.
+	period := ticksPerWalk * p.Poll
+	p.repeat(ctx, period, func() time.Duration { return 2 * period }, func() error {
 		began := p.Client.Now()
 		q := clickup.Query{Since: watermark.Add(-p.Overlap), Odd: p.odd}
 		q.Again = retry.Background.Again(ctx, statebus.LogPassing(p.Log))
-		for t, err := range p.Client.Walk(ctx, q) {
+		var page []clickup.Task
+		for t, err := range p.Client.Walk(clickup.WithClass(ctx, class), q) {
 			if err != nil {
+				p.offer(page)
 				return err
 			}
-			p.offer(t)
+			if page = append(page, t); len(page) == pageSize {
+				p.offer(page)
+				page = nil
+			}
 		}
+		p.offer(page)
+		class = clickup.Intake
 		if began.After(watermark) {
 			watermark = began
 		}
@@ -124,7 +163,7 @@ func (p *Poller) Walk(ctx context.Context, watermark time.Time) {
 func (p *Poller) Scan(ctx context.Context, lists func() []clickup.List) {
 	ctx = clickup.WithClass(ctx, clickup.Scan)
 	pause := ticksPerScan * p.Poll
-	p.repeat(ctx, p.Poll, func() error {
+	p.repeat(ctx, p.Poll, p.busyPoll, func() error {
 		for _, list := range lists() {
 			if err := retry.Sleep(ctx, pause); err != nil {
 				return err
@@ -137,7 +176,7 @@ func (p *Poller) Scan(ctx context.Context, lists func() []clickup.List) {
 					p.Log.Warn("scan failed", zap.String("list", list.ID), zap.Error(err))
 					break
 				}
-				p.offer(t)
+				p.offer([]clickup.Task{t})
 				if n++; n%pageSize == 0 && retry.Sleep(ctx, pause) != nil {
 					return ctx.Err()
 				}
@@ -147,12 +186,13 @@ func (p *Poller) Scan(ctx context.Context, lists func() []clickup.List) {
 	})
 }
 
-// repeat calls f once in every period, and sooner or later than that as it fails.
-func (p *Poller) repeat(ctx context.Context, period time.Duration, f func() error) {
+// repeat calls f once in every period, or in the longer one while the quota is short, and
+// sooner or later than that as it fails.
+func (p *Poller) repeat(ctx context.Context, period time.Duration, longer func() time.Duration, f func() error) {
 	for failures := 0; ctx.Err() == nil; {
 		next := time.Now().Add(period)
 		if p.Client.Busy() {
-			next = next.Add(period) // finding more work is no use now, but a !cancel is
+			next = time.Now().Add(longer())
 		}
 		if err := f(); err == nil {
 			failures = 0
@@ -167,24 +207,32 @@ func (p *Poller) repeat(ctx context.Context, period time.Duration, f func() erro
 
 func (p *Poller) odd(err error) { p.Log.Warn("skipped a ticket that cannot be read", zap.Error(err)) }
 
-func (p *Poller) offer(t clickup.Task) {
+// offer hands the sink some tickets that ClickUp has listed together.
+func (p *Poller) offer(page []clickup.Task) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	last, known := p.last[t.ID]
 	read := p.Client.Now()
-	now := glimpse{t.Updated.UnixMilli(), read.UnixMilli(), unique.Make(t.Status.Name)}
-	if now.updated < last.updated {
-		return
-	}
-	row := Row{Task: t, Read: read, Fresh: now.updated > last.updated}
-	if known {
-		row.Was = last.status.Value()
-	}
-	if p.Sink.Offer(row) {
-		if p.last == nil {
-			p.last = map[string]glimpse{}
+	var rows []Row
+	var traits [][]trait
+	for _, t := range page {
+		last, known := p.last[t.ID]
+		if t.Updated.UnixMilli() < last.updated {
+			continue
 		}
-		p.last[t.ID] = now
+		row, shown := Row{Task: t, Read: read, Fresh: t.Updated.UnixMilli() > last.updated}, traitsOf(t)
+		if known {
+			row.Was, row.Bare = last.status.Value(), row.Fresh && sum(shown) == last.traits
+		}
+		rows, traits = append(rows, row), append(traits, shown)
+	}
+	guessComments(rows, traits)
+	if p.last == nil {
+		p.last = map[string]glimpse{}
+	}
+	for i, row := range rows {
+		if p.Sink.Offer(row) {
+			p.last[row.ID] = glimpse{row.Updated.UnixMilli(), read.UnixMilli(), unique.Make(row.Status.Name), sum(traits[i])}
+		}
 	}
 }
 

@@ -28,6 +28,8 @@ type Mail struct {
 	Fetch bool // read the ticket itself, and take that for a row
 	Wake  bool // let the runs look again
 
+	Likely bool // the change that it is about is most likely a comment
+
 	CancelledBy *run.Person // end the runs without touching the ticket
 
 	results, activities []host.Signal
@@ -49,6 +51,7 @@ func (m *Mail) Add(o Mail) {
 		m.activities = o.activities
 	}
 	m.Read, m.Sweep, m.reread = m.Read || o.Read, m.Sweep || o.Sweep, m.reread || o.reread
+	m.Likely = m.Likely || o.Likely
 	m.Fetch, m.Wake, m.CancelledBy = m.Fetch || o.Fetch, m.Wake || o.Wake, cmp.Or(m.CancelledBy, o.CancelledBy)
 }
 

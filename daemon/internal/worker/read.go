@@ -19,6 +19,8 @@ type ticket struct {
 	id     string
 	client *clickup.Client
 	asked  time.Time // when it was asked for by itself; zero if it is a row of the poll, which may lag
+
+	reads reads
 }
 
 // see takes a look at the ticket, and reports whether it is not older than the last.
@@ -54,13 +56,12 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 	if deadline := w.deadline(); !deadline.IsZero() && !now.Before(deadline) {
 		todo.Sweep, todo.Wake = true, true // an answer in a thread may have come in time
 	}
+	deep := todo.Sweep || todo.reread // A change that no comment explains may be a reply far up.
 	if todo.reread {
 		todo.Read, todo.reread, w.rereading = todo.Read || !w.unsettled.IsZero(), false, false
 	}
 	for _, row := range todo.Rows {
-		if !ledger.Current(row.Updated) {
-			todo.Read, w.unsettled = true, watch.Later(w.unsettled, row.Updated)
-		}
+		w.noteChange(row)
 	}
 	if !todo.Read && !todo.Sweep {
 		w.queueSecondRead(now)
@@ -69,9 +70,10 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 	if !todo.Read && !todo.Wake && w.env.Client.Spare() {
 		class = clickup.Sweep
 	}
-	if err := w.readComments(clickup.WithClass(ctx, class), now); err != nil {
+	if err := w.readComments(clickup.WithClass(ctx, class), now, deep); err != nil {
 		return err
 	}
+	w.noteRead(now)
 	// The home is read at every renewal of the lease, which serves as its second read.
 	if ledger.Current(w.unsettled) || w.isHome() {
 		w.unsettled = time.Time{}
@@ -85,8 +87,7 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 			return err
 		}
 	}
-	rereads := func(r *host.Run) bool { return r.Open() && r.Watch.Rereads }
-	if todo.Sweep && slices.ContainsFunc(w.host.Runs(), rereads) {
+	if todo.Sweep && slices.ContainsFunc(w.host.Runs(), fetches) {
 		if err := w.ticket.fetch(clickup.WithClass(ctx, class)); err != nil {
 			return err
 		}
@@ -96,9 +97,9 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 	return nil
 }
 
-// readComments reads back to what is dealt with, and for a sweep to the start of every
+// readComments reads back to what is dealt with, and if deep to the start of every
 // run whose threads may hold words for it.
-func (w *Worker) readComments(ctx context.Context, since time.Time) error {
+func (w *Worker) readComments(ctx context.Context, since time.Time, deep bool) error {
 	ledger := w.history.Ledger
 	if w.todo.Sweep && ledger.Neglected() {
 		return ledger.ReadThreads(ctx)
@@ -107,7 +108,7 @@ func (w *Worker) readComments(ctx context.Context, since time.Time) error {
 		since = w.horizon()
 	}
 	for _, r := range w.host.Runs() {
-		if w.todo.Sweep && !r.Event.At.IsZero() && w.host.Steerable(r) {
+		if deep && !r.Event.At.IsZero() && w.host.Steerable(r) {
 			since = watch.Earlier(since, r.Event.At)
 		}
 	}
@@ -116,24 +117,6 @@ func (w *Worker) readComments(ctx context.Context, since time.Time) error {
 
 // horizon returns the date before which everything on the ticket has been dealt with.
 func (w *Worker) horizon() time.Time { return w.env.Home.Horizon(w.env.Home.Entry(w.id)) }
-
-// secondRead returns when the ticket is to get in line for another read, because
-// the last one may have come too early to show a change.
-func (w *Worker) secondRead() (at time.Time, due bool) {
-	return w.unsettled.Add(w.env.Config.ClickUp.Settle), !w.unsettled.IsZero() && !w.rereading
-}
-
-func (w *Worker) queueSecondRead(now time.Time) {
-	if at, due := w.secondRead(); !due || now.Before(at) {
-		return
-	}
-	changed := w.unsettled // so that a comment which is listed late need not wait behind a backlog
-	if w.env.Home.Entry(w.id).Open() || w.env.Home.Bus.Echo(w.id, changed) {
-		changed = time.Time{}
-	}
-	w.rereading = true
-	w.env.Inbox.Enqueue(w.id, Mail{reread: true}, changed)
-}
 
 // load takes up every run that the ticket has a newer record of than the host.
 func (w *Worker) load(ctx context.Context) error {
