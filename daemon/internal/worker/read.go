@@ -73,7 +73,7 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 	if err := w.readComments(clickup.WithClass(ctx, class), now, deep); err != nil {
 		return err
 	}
-	w.noteRead(now)
+	w.noteRead()
 	// The home is read at every renewal of the lease, which serves as its second read.
 	if ledger.Current(w.unsettled) || w.isHome() {
 		w.unsettled = time.Time{}

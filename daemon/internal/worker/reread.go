@@ -18,7 +18,7 @@ const (
 // reads is what a worker remembers of reading its ticket's comments. ClickUp may list a
 // comment as late as settle after its date, so a change that no comment explains is read twice.
 type reads struct {
-	last    time.Time // when the last one began
+	last    time.Time // when the last one ended
 	echo    time.Time // the date of the latest change that looked like our own write
 	foreign time.Time // of the latest that did not, until a read has settled it
 	likely  bool      // that one is most likely a comment
@@ -41,19 +41,18 @@ func (w *Worker) noteChange(row watch.Row) {
 }
 
 // noteRead is told of each read that has gone well, before its comments are heard.
-func (w *Worker) noteRead(began time.Time) {
+func (w *Worker) noteRead() {
 	r, ledger := &w.ticket.reads, w.history.Ledger
-	inbox := ledger.Inbox()
-	for _, m := range inbox {
+	r.last = w.env.Client.Now()
+	for _, m := range ledger.Inbox() {
 		switch {
 		case !m.Reply || m.Edited:
 		case m.Date.Equal(r.foreign) && !ledger.Current(m.Date):
 			r.replies, r.likely = RepliesShow, false
-		case !w.lastRow.IsZero() && m.Date.After(w.lastRow) && began.Sub(m.Date) > w.env.Config.ClickUp.Settle:
+		case !w.lastRow.IsZero() && m.Date.After(w.lastRow) && r.last.Sub(m.Date) > w.env.Config.ClickUp.Settle:
 			r.replies = RepliesHide
 		}
 	}
-	r.last = began
 	if ledger.Current(r.foreign) {
 		r.foreign, r.likely = time.Time{}, false
 	}
@@ -70,7 +69,7 @@ func (w *Worker) secondRead() (at time.Time, due bool) {
 	switch {
 	case r.likely && r.last.Before(soon):
 		return soon, true
-	case r.foreign.After(r.last.Add(-timing.Settle)):
+	case !r.foreign.IsZero():
 		return r.foreign.Add(timing.Settle), true
 	case w.unsettled.Equal(r.echo) && w.env.Home.Entry(w.id).AtWork():
 		return w.unsettled.Add(max(timing.Settle, min(pollsToRideAlong*timing.Poll, timing.Overlap/4))), true
@@ -104,7 +103,7 @@ const (
 
 // Hearing is what decides when a ticket is read next.
 type Hearing struct {
-	Read    time.Time // when the last read of its comments began
+	Read    time.Time // when the last read of its comments ended
 	Quiet   bool      // its runs have been read, and none waits for a word from anybody
 	Fetches bool      // a run watches what may change with no sign in the poll
 	Replies Replies   // what the last call of Work has seen
