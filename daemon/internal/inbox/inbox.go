@@ -91,6 +91,8 @@ func (in *Inbox) Offer(row watch.Row) bool {
 	switch {
 	case unread && !row.Echo:
 		in.Enqueue(row.ID, worker.Mail{Rows: []watch.Row{row}, Likely: row.Likely}, row.Updated)
+	case unread && row.Bare && row.ID == h.Task.ID && h.RenewedAt(row.Updated):
+		// The renewal has read what came before it, and the next will read the rest.
 	case unread && row.Bare && entry.AtWork():
 		in.holdEcho(row)
 	case unread || len(in.opt.Catalog.Compare(row, entry, nil).Changed) > 0:

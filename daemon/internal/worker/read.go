@@ -63,6 +63,9 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 	for _, row := range todo.Rows {
 		w.noteChange(row)
 	}
+	if w.mayHaveHidden(now) {
+		todo.Read, class = true, clickup.Answer
+	}
 	if !todo.Read && !todo.Sweep {
 		w.queueSecondRead(now)
 		return nil

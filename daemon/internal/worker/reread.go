@@ -6,6 +6,7 @@ import (
 
 	"docket/daemon/internal/watch"
 	"docket/playbooks/host"
+	"docket/statebus"
 )
 
 const (
@@ -21,6 +22,7 @@ type reads struct {
 	last    time.Time // when the last one ended
 	echo    time.Time // the date of the latest change that looked like our own write
 	foreign time.Time // of the latest that did not, until a read has settled it
+	edits   bool      // an edit of ours has changed the ticket's date
 	likely  bool      // that one is most likely a comment
 	replies Replies   // what the reads have shown since the inbox last asked
 }
@@ -34,10 +36,19 @@ func (w *Worker) noteChange(row watch.Row) {
 	w.unsettled = watch.Later(w.unsettled, row.Updated)
 	w.todo.Read = w.todo.Read || !row.Echo || !ledger.Begun() || !r.last.After(row.Updated)
 	if row.Echo {
-		r.echo = watch.Later(r.echo, row.Updated)
+		posted := func(s statebus.Snapshot) bool { return s.Date.Equal(row.Updated) }
+		r.echo, r.edits = watch.Later(r.echo, row.Updated), r.edits || !slices.ContainsFunc(ledger.Runs(), posted)
 	} else {
 		r.foreign, r.likely = watch.Later(r.foreign, row.Updated), r.likely || row.Likely
 	}
+}
+
+// mayHaveHidden reports whether to read right after a write, and not wait for its echo.
+// While the quota is short, the next record would keep the worker from that for too long.
+func (w *Worker) mayHaveHidden(now time.Time) bool {
+	r, env := w.ticket.reads, w.env
+	return r.edits && now.Sub(r.last) >= pollsToShow*env.Config.ClickUp.Poll && env.Client.Busy() &&
+		env.Home.Bus.Echo(w.id, now) && env.Home.Entry(w.id).AtWork()
 }
 
 // noteRead is told of each read that has gone well, before its comments are heard.
