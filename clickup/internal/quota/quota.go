@@ -167,9 +167,11 @@ func (s *Scheduler) Busy() bool {
 func (s *Scheduler) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	change()
-
 	now := time.Now()
+	if class, m, waiting := s.next(); waiting && class < Sweep {
+		s.window.forfeit(m, now)
+	}
+	change()
 	for s.grantOne(now) {
 	}
 	if s.timer != nil {

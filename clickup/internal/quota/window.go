@@ -86,7 +86,7 @@ type margin struct {
 const headStart = 20
 
 // evenRate is the rate that a backlog keeps to after its burst, in per cent of the limit.
-const evenRate = 96
+const evenRate = 94
 
 // smooth returns from when a request is no part of too large a burst. This is what paces
 // a window that slides, whose reset is always near.
@@ -94,8 +94,19 @@ func (w *window) smooth(m margin) time.Time {
 	if m.burst == 0 {
 		return time.Time{}
 	}
-	return w.even.Add(-period * time.Duration(m.burst+1) / evenRate)
+	return w.even.Add(-m.lead())
 }
+
+// forfeit is called while a request waits. Such time earns no burst, or a backlog would
+// repeat its first one in every window.
+func (w *window) forfeit(m margin, now time.Time) {
+	if m.burst > 0 && w.smooth(m).Before(now) {
+		w.even = now.Add(m.lead())
+	}
+}
+
+// lead returns how long the burst would take at an even rate.
+func (m margin) lead() time.Duration { return period * time.Duration(m.burst) / evenRate }
 
 // due returns from when a request leaves the share that belongs to the time until the reset.
 func (w *window) due(m margin) time.Time {

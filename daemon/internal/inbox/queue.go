@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"slices"
 	"time"
 
 	"docket/clickup"
@@ -102,6 +103,15 @@ func (q *queue) end(turns []*turn) {
 		delete(t.line.turns, t)
 		q.call(t.line)
 	}
+}
+
+// endEchoes ends those turns that are for an echo, whose ticket has been read without them,
+// and returns the others. They would only hurry the next write, and so cause the next echo.
+func (q *queue) endEchoes(turns []*turn) []*turn {
+	return slices.DeleteFunc(turns, func(t *turn) bool {
+		delete(q.echoes.turns, t)
+		return t.line == &q.echoes
+	})
 }
 
 // endAll ends every turn, so that tickets on which ClickUp hangs do not hold up the others.

@@ -44,6 +44,10 @@ func listening(e home.Entry) (latest time.Time, ok bool) {
 func (in *Inbox) noteHearing(b *mailbox, h worker.Hearing) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	if h.Read.After(b.hearing.Read) && b.unread != nil {
+		b.unread.turns = in.queue.endEchoes(b.unread.turns)
+		in.queue.call(&in.queue.echoes)
+	}
 	b.hearing, b.quiet = h, cmp.Or(b.quiet, in.opt.Client.Now())
 	if !h.Quiet {
 		b.quiet = time.Time{}
