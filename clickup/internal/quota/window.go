@@ -86,7 +86,7 @@ type margin struct {
 const headStart = 20
 
 // evenRate is the rate that a backlog keeps to after its burst, in per cent of the limit.
-const evenRate = 94
+const evenRate = 98
 
 // smooth returns from when a request is no part of too large a burst. This is what paces
 // a window that slides, whose reset is always near.

@@ -76,9 +76,6 @@ func BenchmarkCommandInABulkEdit(b *testing.B) {
 							})
 						}
 					}
-					if s.prefix == "" {
-						b.Log(took)
-					}
 					b.ReportMetric(quantile(took, 1), s.prefix+"worst-s")
 				}
 				b.ReportMetric(floor.Seconds(), "floor-s")
