@@ -9,6 +9,8 @@ import (
 const (
 	// echoSlack is how far an edit's date may be from our idea of when it was made.
 	echoSlack = 500 * time.Millisecond
+	// postSlack is how far a ticket's date may be from that of the comment that has changed it.
+	postSlack = 20 * time.Millisecond
 	// echoMemory is how long a write is remembered, at least.
 	echoMemory = 10 * time.Minute
 )
@@ -28,7 +30,8 @@ func (b *Bus) Echo(ticket string, updated time.Time) bool {
 	b.echoes.mu.Lock()
 	defer b.echoes.mu.Unlock()
 	e := b.echoes.last[ticket]
-	return updated.Sub(e.posted).Abs() <= echoSlack || updated.Sub(e.written).Abs() <= echoSlack
+	edited := !e.written.Equal(e.posted)
+	return updated.Sub(e.posted).Abs() <= postSlack || edited && updated.Sub(e.written).Abs() <= echoSlack
 }
 
 // note remembers a write to the comment in slot that has just been acknowledged.

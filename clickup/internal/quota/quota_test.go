@@ -53,11 +53,35 @@ func TestABacklogIsSpreadOverTheWindow(t *testing.T) {
 				t.Errorf("a write waited %v", wait)
 			}
 		}
-		if atOnce != 21 { // a fifth of the 96 that writes may take, rounded up, and the one that is due
-			t.Errorf("%d writes went at once, want 21", atOnce)
+		if atOnce != headStart {
+			t.Errorf("%d writes went at once, want %d", atOnce, headStart)
 		}
 		if _, wait := acquire(t, s, Answer); wait != 0 {
 			t.Errorf("an answer waited %v", wait)
+		}
+	})
+}
+
+func TestABacklogDoesNotSpendASlidingWindowAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, start := told(t, Report{Limit: 100, Remaining: 100}), time.Now()
+		for left := 99; left > 50; left-- {
+			p, _ := acquire(t, s, Intake)
+			p.Done(Report{Limit: 100, Remaining: left}) // The reset is always now.
+		}
+		if took := time.Since(start); took < 20*time.Second {
+			t.Errorf("half of the window was spent in %v", took)
+		}
+	})
+}
+
+func TestAHurriedRequestLeavesItsQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, start := told(t, Report{Limit: 100, Remaining: 4, Reset: time.Minute}), time.Now()
+		ctx, hurry := WithHurry(t.Context())
+		time.AfterFunc(time.Second, hurry)
+		if _, err := s.Acquire(ctx, Write); err != nil || time.Since(start) != time.Second || s.Busy() {
+			t.Errorf("it waited %v: %v; still busy: %v", time.Since(start), err, s.Busy())
 		}
 	})
 }

@@ -97,10 +97,10 @@ func (w *window) smooth(m margin) time.Time {
 	return w.even.Add(-m.lead())
 }
 
-// forfeit is called while a request waits. Such time earns no burst, or a backlog would
-// repeat its first one in every window.
+// forfeit is called while a request waits. Time spent waiting for quota earns no burst, or a
+// backlog would repeat its first one in every window.
 func (w *window) forfeit(m margin, now time.Time) {
-	if m.burst > 0 && w.smooth(m).Before(now) {
+	if m.burst > 0 && w.limit > 0 && w.inFlight() < maxInFlight && w.smooth(m).Before(now) {
 		w.even = now.Add(m.lead())
 	}
 }
