@@ -98,11 +98,10 @@ func (l *Ledger) readPins(ctx context.Context, pins []Pin) (missed []Pin, _ erro
 // Sweep is [Ledger.Read] for the threads of the runs that have started since a date. On a
 // long ticket, it reads only the newest comments and those around the cards of such runs.
 func (l *Ledger) Sweep(ctx context.Context, since time.Time) error {
-	edge := l.oldest
-	if !l.covered || l.count <= longTicket || !since.Before(edge) {
+	if !l.covered || l.count <= longTicket || !since.Before(l.oldest) {
 		return l.Read(ctx, since)
 	}
-	if err := l.Read(ctx, edge); err != nil {
+	if err := l.Read(ctx, l.settled); err != nil {
 		return err
 	}
 	missed, err := l.readPins(ctx, slices.DeleteFunc(l.pins(), func(p Pin) bool {

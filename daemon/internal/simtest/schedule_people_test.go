@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"docket/clickup/clickupsim"
 	"docket/daemon/internal/simtest/check"
@@ -41,6 +42,7 @@ var peopleActions = []action{
 			who.Comment(ticket, fmt.Sprint("Thought ", i))
 		}
 	}},
+	{1, (*schedule).bury},
 	{1, func(s *schedule) { s.releaser().Edit(s.theirs().ID, pick(s, "!release web", "!approve", "never mind")) }},
 	{1, func(s *schedule) { s.releaser().DeleteComment(s.theirs().ID) }},
 	{5, func(s *schedule) { s.anyone().Drag(s.ticket(), "ready") }},
@@ -145,6 +147,19 @@ func (s *schedule) rerun() {
 	}
 	text += pick(s, "", "", "", "", "", " service=web", " --dry-run")
 	s.say(pick(s, s.releaser(), s.releaser(), s.anyone()), r.Ticket(), text)
+}
+
+// bury makes a ticket long enough for a bookmark, which a successor may then have to go by.
+func (s *schedule) bury() {
+	who, ticket := s.releaser(), s.busyTicket()
+	s.Remark("%s gets a long discussion", ticket)
+	for n := len(s.Sim.Comments(ticket)); n < 110; n++ {
+		who.Comment(ticket, fmt.Sprint("Thought ", n))
+	}
+	s.Sleep(s.upTo(3 * time.Minute))
+	if s.chance(2) {
+		s.crash()
+	}
 }
 
 // say types a comment, or now and then a reply in some thread.

@@ -74,7 +74,15 @@ var checkVerbs = map[string]verb{
 		}
 	}},
 
-	"mark": {0, func(s *story, _ []string) { s.marked = len(s.Sim.Changes()) }},
+	"mark": {0, func(s *story, _ []string) { s.marked, s.asked = len(s.Sim.Changes()), len(s.Sim.Requests()) }},
+	"reads": {2, func(s *story, a []string) {
+		pages := slices.DeleteFunc(slices.Clone(s.Sim.Requests()[s.asked:]), func(r clickupsim.Request) bool {
+			return r.Task != a[0] || r.Op != clickupsim.OpComments
+		})
+		if len(pages) == 0 || len(pages) > s.number(a[1]) {
+			s.fatalf("docket has read comments %d times", len(pages))
+		}
+	}},
 	"untouched": {1, func(s *story, a []string) {
 		for _, c := range s.Sim.Changes()[s.marked:] {
 			if c.Request > 0 && slices.Contains(a, c.Task.ID) {

@@ -49,6 +49,7 @@ type story struct {
 	said     string // the last thing that a person typed
 	ago      time.Duration
 	marked   int
+	asked    int // the requests before the mark
 	switches clickupsim.Switches
 	faults   clickupsim.Faults
 	hosts    map[string]*simtest.Daemon // the last that was started on each
