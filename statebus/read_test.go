@@ -58,6 +58,7 @@ func TestRefreshReadsWhatIsNewOrMayBeEdited(t *testing.T) {
 		f.must(err)
 		f.save(l, f.running(2))
 		f.chatter(3)
+		time.Sleep(testSettle)
 
 		var page Page
 		var ok bool

@@ -137,6 +137,9 @@ func (l *Ledger) ReadAnswer(ctx context.Context, id string, date time.Time) erro
 // ReadRun adds a run that was left out. Such a run has ended, and a later one of its playbook
 // is known, so it can never go on. After it, the ledger has that run or has read everything.
 func (l *Ledger) ReadRun(ctx context.Context, number int) error {
+	if slices.ContainsFunc(l.byNumber(), func(h *held) bool { return h.number == number }) {
+		return nil
+	}
 	places := l.knownPlaces()
 	i := slices.IndexFunc(places, func(s Signpost) bool { return s.Number > number })
 	if i < 0 {

@@ -3,6 +3,7 @@ package bench
 import (
 	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"testing"
 	"testing/fstest"
 	"time"
