@@ -24,6 +24,7 @@ type providerSection struct {
 	Prices           map[string]price `yaml:"prices"`
 	ContextLength    number           `yaml:"contextLength" min:"256"`
 	StructuredOutput *bool            `yaml:"structuredOutput"`
+	MatchWords       strict.At[bool]  `yaml:"matchWords"`
 }
 
 type price struct {
@@ -78,7 +79,7 @@ func (l *loader) checkName(n *strict.Node, name string) {
 
 func (l *loader) provider(n *strict.Node, f providerSection) run.Provider {
 	p := run.Provider{
-		Type: f.Type.Value, API: f.API.Value,
+		Type: f.Type.Value, API: f.API.Value, MatchWords: f.MatchWords.Value,
 		Key: strings.TrimSpace(f.APIKey.Value), Headers: l.headers(f.Headers), Clearance: run.Internal,
 		Prices: map[string]run.Price{}, Context: f.ContextLength.Value, Unstructured: f.StructuredOutput != nil && !*f.StructuredOutput,
 	}
@@ -100,6 +101,9 @@ func (l *loader) provider(n *strict.Node, f providerSection) run.Provider {
 	}
 	if f.API.Set() && p.Type != run.OpenAI {
 		l.Faults.Errorf(f.API.Pos, "only the type openai has a choice of APIs; remove api")
+	}
+	if f.MatchWords.Set() && p.Type != run.Simulated {
+		l.Faults.Errorf(f.MatchWords.Pos, "only the type simulated matches words; remove matchWords")
 	}
 	if f.ContextLength.Set() && p.Type != run.Ollama {
 		l.Faults.Errorf(f.ContextLength.Pos, "only Ollama takes the length of its context from docket; remove contextLength")

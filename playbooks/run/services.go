@@ -85,6 +85,8 @@ type Provider struct {
 	Context      int  // for Ollama, the size of the context in tokens; 0 is the server's
 	Unstructured bool // a schema is only described to the model, not sent as its format
 
+	MatchWords bool // a simulated one picks among choices by the words of its input
+
 	API string // for OpenAI; if it is empty, [ChatAPI] until the provider asks for [ResponsesAPI]
 }
 

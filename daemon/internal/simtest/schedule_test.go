@@ -39,6 +39,7 @@ var repertoire = []struct {
 	{"groom", []string{"!groom", "!groom", "!groom --dry-run"}},
 	{"clarify", []string{"!clarify", "!clarify", "!clarify --dry-run"}},
 	{"survey", []string{"!survey"}},
+	{"sort", []string{"!sort", "!sort"}},
 	{"order", []string{`!order "two words" count=3`, "!order bolts", "!run order nuts count=5"}},
 }
 

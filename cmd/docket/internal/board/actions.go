@@ -32,6 +32,7 @@ var actions = map[string]action{
 	"move":    edit(func(p person, r request) { p.clickup.Move(r.Ticket, r.List) }),
 	"tag":     edit(func(p person, r request) { p.clickup.Tag(r.Ticket, r.Name) }),
 	"untag":   edit(func(p person, r request) { p.clickup.Untag(r.Ticket, r.Name) }),
+	"assign":  (*world).assign,
 	"field": edit(func(p person, r request) {
 		if r.Text == "" {
 			p.clickup.SetField(r.Ticket, r.Name, nil)
@@ -71,6 +72,15 @@ func (w *world) create(p person, r request) (string, error) {
 		return "", errors.New("a ticket needs a title")
 	}
 	return p.clickup.Create(ticketIn(r.List, r.Name, r.Text)), nil
+}
+
+func (w *world) assign(p person, r request) (string, error) {
+	whom, ok := w.person(r.Name)
+	if !ok {
+		return "", fmt.Errorf("nobody here is called %q", r.Name)
+	}
+	p.clickup.Assign(r.Ticket, whom.clickup.ID)
+	return "", nil
 }
 
 func (w *world) comment(p person, r request) (string, error) {

@@ -80,6 +80,8 @@ func Serve(ctx context.Context, o Options, out io.Writer) (err error) {
 	fmt.Fprintf(out, "The board is at http://%s/\nClickUp and Teams are simulated. The daemon and its scripts are real. Press Ctrl-C to stop.\n", listener.Addr())
 	if own != nil {
 		fmt.Fprintf(out, "The providers and agents in %s are real too, and may cost money.\n", own.Path)
+	} else {
+		fmt.Fprintf(out, "For commands such as docket compare, its docket.yaml is in this folder. In a second terminal:\n  cd %s\n", root)
 	}
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

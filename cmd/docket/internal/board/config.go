@@ -47,6 +47,12 @@ func (k *keeper) config() []byte {
 	for _, role := range run.ApproverRoles() {
 		roles[role] = approvers
 	}
+	members := func(group string) any {
+		if own, ok := k.set.Groups[group]; ok {
+			return own
+		}
+		return approvers
+	}
 	each := func(kind string, value func(name string) any) object {
 		section := object{}
 		for _, name := range k.needs[kind] {
@@ -83,8 +89,8 @@ func (k *keeper) config() []byte {
 		"playbooks":   k.set.folder,
 		"timezone":    localZone(),
 		"drain":       "10s",
-		"groups":      each(needGroup, func(string) any { return approvers }),
-		"providers":   each(needProvider, func(string) any { return object{"type": run.Simulated} }),
+		"groups":      each(needGroup, members),
+		"providers":   each(needProvider, func(string) any { return object{"type": run.Simulated, "matchWords": !k.set.own} }),
 		"servers":     each(needServer, func(string) any { return server }),
 		"agents":      each(needAgent, func(string) any { return agent }),
 		"secrets":     each(needSecret, func(name string) any { return "made-up-" + name }),

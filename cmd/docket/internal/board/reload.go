@@ -29,7 +29,7 @@ func (k *keeper) follow(ctx context.Context) bool {
 		k.show(serving, k.daemon.Pid, "")
 	}
 	before := k.wanted
-	if !k.set.own && k.own == nil || !k.reload() {
+	if !k.reload() {
 		return false
 	}
 	if k.daemon == nil || bytes.Equal(before.file, k.wanted.file) {
@@ -127,7 +127,8 @@ func (k *keeper) ownStamp() (stamp string) {
 	return stamp
 }
 
-// setting makes a config, and checks it as the daemon will.
+// setting makes a config, and checks it as the daemon will. It leaves a copy for a second
+// terminal, unless that has the user's own keys, which steps could read there.
 func (k *keeper) setting() (setting, error) {
 	s := setting{file: k.config(), loaded: new(config.Default())}
 	if k.own != nil {
@@ -139,5 +140,8 @@ func (k *keeper) setting() (setting, error) {
 	if faults == nil {
 		s.loaded = loaded
 	}
-	return s, errors.Join(err, faults, os.Remove(path))
+	if k.own != nil {
+		err = errors.Join(err, os.Remove(path))
+	}
+	return s, errors.Join(err, faults)
 }

@@ -30,10 +30,11 @@ type scenery struct {
 			Fields                               map[string]any
 		}
 	}
-	Tours []tour
+	Groups map[string][]string // those that not all of Ana, Ben and Cleo are in
+	Tours  []tour
 
 	folder string // of the playbooks
-	own    bool   // they are the user's, so they may change, and need what the lists lack
+	own    bool   // they are the user's, so they need what the lists lack
 }
 
 // tour is the hints for one shipped playbook.

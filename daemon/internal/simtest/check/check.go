@@ -58,6 +58,7 @@ const (
 	Granted     Rule = "a model calls only what it is granted"
 	Gated       Rule = "nothing behind an approval runs without one"
 	FailsAlone  Rule = "a bad ticket delays no other for long"
+	InShadow    Rule = "a shadow run posts one comment, and writes nothing else"
 	Saved       Rule = "the checkpoint is saved, in few comments"
 )
 
@@ -123,7 +124,7 @@ func (a *audit) request(c clickupsim.Change) clickupsim.Request {
 func (h *History) Safety(requests []clickupsim.Request) []Violation {
 	a := &audit{History: h, requests: requests, past: cmp.Or(h.inherited, beginning)}
 	return a.all(
-		(*audit).budgets, (*audit).grants, (*audit).delays,
+		(*audit).shadows, (*audit).budgets, (*audit).grants, (*audit).delays,
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).looks, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
 		(*audit).reruns, (*audit).rounds, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,

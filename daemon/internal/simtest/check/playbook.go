@@ -12,6 +12,7 @@ import (
 type playbook struct {
 	Name, Version  string
 	Classification string
+	Mode           string
 	Triggers       []trigger
 	Steps          []step
 	OnFailure      block `yaml:"onFailure"`

@@ -192,6 +192,11 @@ func (s *stretch) reply(ctx context.Context, room int) (provider.Reply, error) {
 	for i, m := range r.Messages {
 		r.Messages[i].Text = s.Redact(m.Spelled())
 	}
+	if s.provider.MatchWords && s.model.Simulation == nil {
+		if reply, ok := provider.MatchWords(r); ok {
+			return reply, nil
+		}
+	}
 	if s.provider.Type == run.Simulated {
 		return provider.Simulate(s.model.Simulation, r), nil
 	}

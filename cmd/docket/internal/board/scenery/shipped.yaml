@@ -34,6 +34,33 @@ lists:
       - { title: Nightly backups }
   - name: Support
     statuses: [to do, in progress, done]
+  - name: Inbox # docs/habit.md compares ticket-routing with these. They are made up.
+    statuses: [to do, in progress, closed]
+    tickets:
+      - { title: Refund for a cancelled order }
+      - { title: The API is slow on Mondays }
+      - { title: Refund for a double payment, status: closed, tags: [billing], assignee: Ana }
+      - { title: The API answers 502, status: closed, tags: [platform], assignee: Ben }
+      - { title: Crash on Android 15, status: closed, tags: [mobile], assignee: Cleo }
+      - { title: Invoice 2041 has the wrong address, status: closed, tags: [billing], assignee: Ana }
+      - { title: Sign-in loops back to the start, status: closed, tags: [platform], assignee: Ben }
+      - { title: Face ID fails on iOS, status: closed, tags: [mobile], assignee: Cleo }
+      - { title: "Where is my receipt?", status: closed, tags: [billing], assignee: Ana }
+      - { title: Outage in Frankfurt, status: closed, tags: [platform], assignee: Ben }
+      - { title: No notifications on Android, status: closed, tags: [mobile], assignee: Cleo }
+      - { title: "Which plan has the lowest price?", status: closed, tags: [billing], assignee: Ana }
+      - { title: Webhooks arrive twice, status: closed, tags: [platform], assignee: Ben }
+      - { title: Dark mode on iOS is unreadable, status: closed, tags: [mobile], assignee: Cleo }
+      - { title: The price in euros is missing, status: closed, tags: [billing], assignee: Ana }
+      - { title: Search speed has dropped, status: closed, tags: [platform], assignee: Ben }
+      - { title: Plan view is empty on the iPhone, status: closed, tags: [mobile], assignee: Cleo }
+      - { title: Send invoices to our accountant, status: closed, tags: [billing], assignee: Ana }
+      - { title: The web page stays blank, status: closed, tags: [platform], assignee: Ben }
+      - { title: Photos do not upload from Android, status: closed, tags: [mobile], assignee: Cleo }
+      - { title: Payment failed twice, status: closed, tags: [billing], assignee: Ana }
+      - { title: API keys cannot be deleted, status: closed, tags: [platform], assignee: Ben }
+
+groups: { billing: [ana@example.com], platform: [ben@example.com], mobile: [cleo@example.com] }
 
 tours:
   - playbook: deploy
@@ -73,7 +100,7 @@ tours:
       - { text: "It runs each night. There are no backups here, so run it now to see a failure", type: "!backups", as: Ana, ticket: Nightly backups }
   - playbook: ticket-routing
     hints:
-      - { text: "The model here is simulated and never sure, so people are asked", type: "!route", as: Ana, ticket: Checkout fails with a saved card }
+      - { text: "The model here only matches words. It knows none of these, so people are asked", type: "!route", as: Ana, ticket: Checkout fails with a saved card }
       - { text: An answer must fit the schema, type: "!answer sales", as: Ben, ticket: Checkout fails with a saved card }
       - { text: This one does, type: "!answer billing", as: Ben, ticket: Checkout fails with a saved card }
   - playbook: release-notes

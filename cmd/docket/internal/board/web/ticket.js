@@ -21,7 +21,7 @@ onChange(() => {
   commentBox.show(view.ticket, `Comment as ${view.as}`);
 });
 
-function facts({ id: ticket, description, status, list, fields, tags, files }) {
+function facts({ id: ticket, description, status, list, fields, tags, assignees, files }) {
   const statuses = world.lists.find((l) => l.id === list).statuses.map((s) => [s.name, s.name]);
   return [
     description.length > 0 && { kind: "description", description },
@@ -29,6 +29,7 @@ function facts({ id: ticket, description, status, list, fields, tags, files }) {
     world.lists.length > 1 && { kind: "list", ticket, list, lists: world.lists.map((l) => [l.id, l.name]) },
     ...fields.map((field) => ({ kind: "field", ticket, ...field })),
     { kind: "tags", ticket, tags },
+    { kind: "assignees", ticket, assignees, others: world.people.map((p) => p.name).filter((name) => !assignees.includes(name)) },
     { kind: "files", ticket, files },
   ].filter(Boolean);
 }
@@ -53,6 +54,11 @@ const draw = {
       h("div", null,
         tags.map((name) => h("button.chip", { type: "button", "aria-label": `Remove the tag ${name}`, onclick: () => remove(name) }, name, " ×")),
         h("input", { placeholder: "Add", "aria-label": "Add a tag", "data-key": "tag", onkeydown })));
+  },
+
+  assignees({ ticket, assignees, others }) {
+    const choices = [["", assignees.join(", ") || "nobody"], ...others.map((name) => [name, `Add ${name}`])];
+    return menu("assign", "Assignees", "", choices, (name) => act("assign", { ticket, name }));
   },
 
   files({ ticket, files }) {
