@@ -30,7 +30,8 @@ func (p *Playbook) rerun(c Cause, s run.Scene) (run.Run, error) {
 	}
 	from, changes, err := p.takeFrom(command)
 	if err != nil {
-		return run.Run{}, p.refuse(draft, err, " Write "+c.Command.Prefix+"rerun [--from STEP] [key=value …]")
+		return run.Run{}, p.refuse(draft, err, " A rerun takes key=value, and --from with a step, as in "+
+			c.Command.Prefix+"rerun --from "+p.loaded.Plan.Steps[0].ID+".")
 	}
 	input, err := p.changedInput(c, changes, draft.Env(), s)
 	if err != nil {
@@ -77,7 +78,7 @@ func advise(c *machine.Conflict, changes run.Command, dryRun, confidential bool)
 	if dryRun {
 		args = " --dry-run" + args
 	}
-	return run.Refusal(fmt.Sprintf("%s To %s, reply %srerun --from %s%s.", c.Why, c.To, changes.Prefix, c.From, args))
+	return run.Refusal(run.EndHint(fmt.Sprintf("%s To %s, reply %srerun --from %s%s", c.Why, c.To, changes.Prefix, c.From, args), "."))
 }
 
 // takeFrom returns the step that a !rerun names, and the command with only its changes to

@@ -185,8 +185,11 @@ func (h *Host) runByName(ctx context.Context, c Command) (Answer, error) {
 		choice = "The playbooks here are: " + strings.Join(offered, ", ") + "."
 	}
 	i := slices.IndexFunc(c.Args, func(a run.Arg) bool { return a.Key == "" })
-	if i < 0 {
-		return nil, refuse("Name the playbook, as in %s <playbook>. %s", c.Typed(), choice)
+	switch {
+	case i < 0 && len(offered) == 0:
+		return nil, refuse("%s starts a playbook by its name. %s", c.Typed(), choice)
+	case i < 0:
+		return nil, hint(".", "%s Name one, as in %s %s%s", choice, c.Typed(), offered[0], c.Tail())
 	}
 	name := c.Args[i].Value
 	c.Args = slices.Delete(slices.Clone(c.Args), i, i+1)

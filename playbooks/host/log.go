@@ -65,7 +65,7 @@ func (h *Host) logMeant(ctx context.Context, c Command) (_ *Run, step string, _ 
 		args = []run.Arg{{Value: args[0].Rest}}
 	}
 	if len(args) > 2 || slices.ContainsFunc(args, func(a run.Arg) bool { return a.Key != "" }) {
-		return nil, "", refuse("Write %[1]s, %[1]s STEP, or for an earlier run %[1]s 3 STEP.", c.Typed())
+		return nil, "", refuse("%[1]s takes a step, a run's number and then a step, or nothing. For the latest log, write %[1]s.", c.Typed())
 	}
 	if len(h.runs) == 0 {
 		return nil, "", refuse("There is no log: no playbook has run on this ticket. Type %shelp to see what you can start.", c.Prefix)

@@ -167,8 +167,8 @@ func rerunAdvice(r run.Run) string {
 		return ""
 	case outdated(r):
 		return "--from " + r.Halt.Step + " to repeat it in a new run"
-	case r.Undone() != "":
-		return "--from <step> to go on from that step, with the results of those before it"
+	case r.Undone() != "" && len(r.Steps) > 0: // Nobody knows what is undone, so only the first is sure to be safe.
+		return "--from " + r.Steps[0].Path + " to run all steps again, or name a later step there to keep the results before it"
 	}
 	return "to go on from STEP with the current playbook, and any key=value that you add"
 }

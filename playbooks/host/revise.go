@@ -28,7 +28,7 @@ func saysWhat(_ *run.Run, s run.Steer) error {
 	if cut := strings.HasSuffix(c.Line, "…") || strings.HasSuffix(c.Note, "…"); cut && c.Fault != "" && c.Args == nil {
 		return refuse("This %s%s does not count, because %s.", c.Prefix, Revise, c.Fault)
 	}
-	if c.Text() == "" {
+	if c.Text() == "" || c.Text() == "<what to change>" { // The card's hint is pasted, and not filled in.
 		return refuse("Say what should change, as in %s%s shorter, please. The next round is given your words.",
 			c.Prefix, Revise)
 	}

@@ -138,8 +138,8 @@ func (t *takeover) askFrom(why string) error {
 	if len(ids) > most {
 		ids = append(ids[:most], "…")
 	}
-	why += " The steps are " + strings.Join(ids, ", ") + "."
-	return &Conflict{Why: why, From: "<step>", To: "run one and those after it"}
+	why += " The steps are " + strings.Join(ids, ", ") + ". Any of them can follow --from."
+	return &Conflict{Why: why, From: t.plan.Steps[0].ID, To: "start at the first"}
 }
 
 // isFrom reports whether n is the first step to repeat.

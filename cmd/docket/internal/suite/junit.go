@@ -3,6 +3,7 @@ package suite
 import (
 	"encoding/xml"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"docket/cmd/docket/internal/terminal"
@@ -27,13 +28,35 @@ type junitSuite struct {
 }
 
 type junitCase struct {
-	Name    string        `xml:"name,attr"`
-	Class   string        `xml:"classname,attr"`
-	File    string        `xml:"file,attr,omitempty"`
-	Line    int           `xml:"line,attr,omitempty"`
-	Time    string        `xml:"time,attr"`
-	Failure *junitProblem `xml:"failure"`
-	Error   *junitProblem `xml:"error"`
+	Name       string           `xml:"name,attr"`
+	Class      string           `xml:"classname,attr"`
+	File       string           `xml:"file,attr,omitempty"`
+	Line       int              `xml:"line,attr,omitempty"`
+	Time       string           `xml:"time,attr"`
+	Properties *junitProperties `xml:"properties"`
+	Failure    *junitProblem    `xml:"failure"`
+	Error      *junitProblem    `xml:"error"`
+}
+
+type junitProperties struct {
+	All []junitProperty `xml:"property"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
+}
+
+func (r *Rate) junit() *junitProperties {
+	if r == nil {
+		return nil
+	}
+	decimal := func(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
+	return &junitProperties{[]junitProperty{
+		{"runs", strconv.Itoa(r.Runs)}, {"passes", strconv.Itoa(r.Passes)},
+		{"passRate", decimal(r.PassRate)}, {"minPass", decimal(r.MinPass)},
+		{"tokens", strconv.Itoa(r.Tokens)}, {"costUsd", decimal(r.CostUSD)},
+	}}
 }
 
 type junitProblem struct {
@@ -61,11 +84,15 @@ func (p Playbook) junit() junitSuite {
 	s := junitSuite{Name: p.Name, junitCounts: junitCounts{Tests: len(p.Cases)}}
 	for _, c := range p.Cases {
 		out := junitCase{Name: c.Name, Class: p.Name, File: p.File, Line: c.Line, Time: fmt.Sprintf("%.3f", c.Seconds)}
+		out.Properties = c.junit()
 		if !c.Passed {
 			first := c.Differences[0]
 			out.Failure = &junitProblem{first.What, c.details(terminal.Screen{}, "")}
 			if first.Want != "" {
 				out.Failure.Message += ": want " + first.Want + ", got " + first.Got
+			}
+			if c.Rate != nil && c.Runs > 1 {
+				out.Failure.Message = c.words() + "; first " + out.Failure.Message
 			}
 			s.Failures++
 		}

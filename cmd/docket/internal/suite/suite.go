@@ -5,14 +5,10 @@ package suite
 import (
 	"context"
 
-	"docket/clickup"
-	"docket/cmd/docket/internal/terminal"
 	"docket/cmd/docket/internal/validate"
 	"docket/daemon/config"
 	"docket/playbooks"
 	"docket/playbooks/run"
-	"docket/statebus/card"
-	"docket/statebus/command"
 )
 
 // Report is how all cases went. Its JSON is what docket test --json prints.
@@ -38,6 +34,8 @@ type Case struct {
 	Seconds     float64      `json:"seconds"`
 	Differences []Difference `json:"differences"`
 	Ticket      []string     `json:"ticket"` // what was written, with the last card at the end
+
+	*Rate // if it really asks a model
 }
 
 // Difference is one way in which a run was not as expected.
@@ -49,20 +47,11 @@ type Difference struct {
 }
 
 // Options returns what cases are played with under a config.
-func Options(cfg *config.Config) playbooks.TestOptions {
-	style := card.Style{Prefix: "!", Zone: cfg.Timezone, Limit: cfg.ClickUp.CommentLimit}
-	return playbooks.TestOptions{
-		Parse: func(comment string) (run.Command, bool) { return command.ParseText(comment, []string{"!", "/"}) },
-		Card:  func(r run.Run) string { return terminal.Screen{}.Text(card.Render(r, style)) },
-		Plain: func(markdown string) string { return clickup.Markdown(markdown).String() },
-
-		Groups: cfg.Groups, Services: cfg.Services, MaxFileBytes: cfg.MaxFileBytes,
-	}
-}
+func Options(cfg *config.Config) playbooks.TestOptions { return cfg.TestOptions() }
 
 // Run runs the cases that match, of every playbook that has loaded.
-func Run(ctx context.Context, loaded validate.Report, performer run.Performer, match func(name string) bool) Report {
-	options := Options(loaded.Settings)
+func Run(ctx context.Context, loaded validate.Report, performer run.Performer, match func(name string) bool, repeat Repeat) Report {
+	options := loaded.Settings.TestOptions()
 	options.Real, options.Match = performer, match
 	report := Report{Playbooks: []Playbook{}, Faults: []string{}}
 	for _, fault := range loaded.Faults {
@@ -75,7 +64,11 @@ func Run(ctx context.Context, loaded validate.Report, performer run.Performer, m
 		p := Playbook{Name: file.Playbook.Ref().Name, File: file.Path, Cases: []Case{}}
 		for _, result := range file.Playbook.Test(ctx, options) {
 			c := caseOf(result)
-			if p.Cases = append(p.Cases, c); c.Passed {
+			if result.AsksModel {
+				c = repeat.play(ctx, file.Playbook, options, result)
+			}
+			p.Cases = append(p.Cases, c)
+			if c.Passed {
 				report.Passed++
 			} else {
 				report.Failed++

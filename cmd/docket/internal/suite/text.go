@@ -26,7 +26,11 @@ func (r Report) Print(w io.Writer, verbose bool) {
 			if !c.Passed {
 				mark = screen.Paint(terminal.Red, "✗")
 			}
-			fmt.Fprintf(w, "  %s %s\n", mark, terminal.Safe(c.Name))
+			line := terminal.Safe(c.Name)
+			if c.Rate != nil {
+				line += screen.Paint(terminal.Faint, " · "+c.words())
+			}
+			fmt.Fprintf(w, "  %s %s\n", mark, line)
 			if verbose || !c.Passed {
 				fmt.Fprintf(w, "%s\n", c.details(screen, "      "))
 			}
