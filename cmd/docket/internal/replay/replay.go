@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"docket/cmd/docket/internal/spend"
-	"docket/cmd/docket/internal/suite"
 	"docket/daemon"
 	"docket/daemon/config"
 	"docket/playbooks"
@@ -73,7 +72,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 
 func playOptions(cfg *config.Config, reader *daemon.Reader) playbooks.ReplayOptions {
 	return playbooks.ReplayOptions{
-		Options: suite.Options(cfg), Prefixes: cfg.CommandPrefixes, People: reader.People(),
+		Options: cfg.TestOptions(), Prefixes: cfg.CommandPrefixes, People: reader.People(),
 		Redact: playbooks.NewRedactor(cfg.Sensitive()...).String,
 	}
 }

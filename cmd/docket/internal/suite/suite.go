@@ -6,7 +6,6 @@ import (
 	"context"
 
 	"docket/cmd/docket/internal/validate"
-	"docket/daemon/config"
 	"docket/playbooks"
 	"docket/playbooks/run"
 )
@@ -45,9 +44,6 @@ type Difference struct {
 	Want string `json:"want,omitempty"`
 	Got  string `json:"got,omitempty"`
 }
-
-// Options returns what cases are played with under a config.
-func Options(cfg *config.Config) playbooks.TestOptions { return cfg.TestOptions() }
 
 // Run runs the cases that match, of every playbook that has loaded.
 func Run(ctx context.Context, loaded validate.Report, performer run.Performer, match func(name string) bool, repeat Repeat) Report {
