@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"docket/internal/lazy"
 )
 
 type wireTask struct {
@@ -96,10 +97,10 @@ func (w *wireTask) task() Task {
 const maxIDLength = 64
 
 var (
-	taskID  = regexp.MustCompile(`^[\pL\d][\pL\d_-]*$`)
-	taskURL = regexp.MustCompile(`^(?:https?://)?[^/]+/t/(?:\d+/)?([^/?#]+)/?(?:[?#].*)?$`)
+	taskID  = lazy.Regexp(`^[\pL\d][\pL\d_-]*$`)
+	taskURL = lazy.Regexp(`^(?:https?://)?[^/]+/t/(?:\d+/)?([^/?#]+)/?(?:[?#].*)?$`)
 	// ClickUp offers its own ids for copying as CU-86abc1234. CU-12 is a custom id.
-	copiedID = regexp.MustCompile(`^CU-(\d*[a-z][a-z\d]*)$`)
+	copiedID = lazy.Regexp(`^CU-(\d*[a-z][a-z\d]*)$`)
 )
 
 // TaskID returns the id in a task's URL, or the id itself. It may be a custom

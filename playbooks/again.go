@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/redact"
@@ -85,8 +85,8 @@ func (p *Playbook) arguments(t Trigger, input run.JSON, env eval.Env) (args []ru
 }
 
 var (
-	typableKey = regexp.MustCompile(`^([\pL_][\pL\pN_]*([-.][\pL\pN_]+)*)?$`)
-	structured = regexp.MustCompile(`^[\[{].*[\]}]$`)
+	typableKey = lazy.Regexp(`^([\pL_][\pL\pN_]*([-.][\pL\pN_]+)*)?$`)
+	structured = lazy.Regexp(`^[\[{].*[\]}]$`)
 )
 
 // spell writes arguments as they are typed, each after a blank.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/playbooks"
 	"docket/playbooks/strict"
 	"docket/teams"
@@ -74,9 +75,9 @@ var (
 	// AgentName matches the name of an agent on the bus.
 	AgentName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
 
-	chatName  = regexp.MustCompile(`^\pL[\pL\pN_-]*$`)
-	graphID   = regexp.MustCompile(`^[\w:@=-][\w:@=.-]*$`)
-	mailShape = regexp.MustCompile(`^[^@\s,;<>]+@[^@\s,;<>]+$`)
+	chatName  = lazy.Regexp(`^\pL[\pL\pN_-]*$`)
+	graphID   = lazy.Regexp(`^[\w:@=-][\w:@=.-]*$`)
+	mailShape = lazy.Regexp(`^[^@\s,;<>]+@[^@\s,;<>]+$`)
 )
 
 // LoadTeams is [Load] for a command that needs only the teams section.

@@ -1,9 +1,9 @@
 package run
 
 import (
-	"regexp"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/text"
 )
 
@@ -32,4 +32,4 @@ func EndHint(sentence, mark string) string {
 	return sentence
 }
 
-var endsWord = regexp.MustCompile(`[\pL\pM\pN\p{Pe}%"'”’]$`)
+var endsWord = lazy.Regexp(`[\pL\pM\pN\p{Pe}%"'”’]$`)

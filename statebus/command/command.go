@@ -15,12 +15,12 @@ package command
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"docket/clickup"
+	"docket/internal/lazy"
 	"docket/internal/text"
 	"docket/playbooks/run"
 )
@@ -34,7 +34,7 @@ const (
 
 // word matches a control word and what closes it. Anything else straight after
 // the word, as in "/usr/bin" or "!important.css", makes it ordinary text.
-var word = regexp.MustCompile(`^(\pL[\pL\pM\pN_]*(?:-[\pL\pM\pN_]+)*)([` + closing + `\p{So}\p{Sk}\x{200d}\x{fe0f}]*)(?: |$|[` + longDashes + `])`)
+var word = lazy.Regexp(`^(\pL[\pL\pM\pN_]*(?:-[\pL\pM\pN_]+)*)([` + closing + `\p{So}\p{Sk}\x{200d}\x{fe0f}]*)(?: |$|[` + longDashes + `])`)
 
 // Parse returns the command in a comment, if it is one. With "" among the
 // prefixes, every comment that starts with a word is a command, so the caller

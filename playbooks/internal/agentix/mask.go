@@ -1,15 +1,14 @@
 package agentix
 
 import (
-	"regexp"
-
+	"docket/internal/lazy"
 	"docket/playbooks/internal/redact"
 )
 
 // An event comes from outside, so it can hold secrets that docket was never told of.
 var (
-	secretKey  = regexp.MustCompile(`(?i)(passw(or)?d|secret|token|(api|access|private)[_-]?key|authorization|credentials?|cookie)$`)
-	tokenShape = regexp.MustCompile(`\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|sk-[\w-]{20,}|pk_\d+_\w{20,}|xox[abprs]-[\w-]{10,}|` +
+	secretKey  = lazy.Regexp(`(?i)(passw(or)?d|secret|token|(api|access|private)[_-]?key|authorization|credentials?|cookie)$`)
+	tokenShape = lazy.Regexp(`\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|sk-[\w-]{20,}|pk_\d+_\w{20,}|xox[abprs]-[\w-]{10,}|` +
 		`A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+|Bearer [\w.~+/=-]{16,})|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(-----END [A-Z ]*-----)?`)
 )
 

@@ -3,10 +3,10 @@ package agentix
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -30,12 +30,12 @@ func (b *builder) restrict(at strict.Pos, waiver, what string) {
 }
 
 var (
-	guideline  = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*@\d+\.\d+\.\d+$`)
-	toolbox    = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*(\+[a-z0-9][a-z0-9-]*)*$`)
-	secretName = regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,127}$`)
-	variable   = regexp.MustCompile(`^[A-Z_][A-Z0-9_]{0,63}$`)
-	reserved   = regexp.MustCompile(`^(PATH|HOME|USER|SHELL|PWD|TMPDIR|LANG|NODE_OPTIONS|NODE_PATH|(HTTPS?|NO|ALL)_PROXY|(OAX|LD|DYLD)_.*)$`)
-	notInName  = regexp.MustCompile(`[^A-Z0-9]`)
+	guideline  = lazy.Regexp(`^[a-z0-9][a-z0-9-]*@\d+\.\d+\.\d+$`)
+	toolbox    = lazy.Regexp(`^[a-z0-9][a-z0-9-]*(\+[a-z0-9][a-z0-9-]*)*$`)
+	secretName = lazy.Regexp(`^[a-zA-Z0-9][\w.-]{0,127}$`)
+	variable   = lazy.Regexp(`^[A-Z_][A-Z0-9_]{0,63}$`)
+	reserved   = lazy.Regexp(`^(PATH|HOME|USER|SHELL|PWD|TMPDIR|LANG|NODE_OPTIONS|NODE_PATH|(HTTPS?|NO|ALL)_PROXY|(OAX|LD|DYLD)_.*)$`)
+	notInName  = lazy.Regexp(`[^A-Z0-9]`)
 )
 
 // platform deals with the fields that concern openagentix's own machinery.

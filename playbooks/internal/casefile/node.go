@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"docket/internal/lazy"
 	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/cases"
 	"docket/playbooks/run"
@@ -108,7 +108,7 @@ func width(n *yaml.Node) int {
 
 func literal(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
 
-var harmless = regexp.MustCompile(`^\pL([\pL\pN _.@/'-]*[\pL\pN.])?$`)
+var harmless = lazy.Regexp(`^\pL([\pL\pN _.@/'-]*[\pL\pN.])?$`)
 
 func text(value string) *yaml.Node {
 	value = strings.ToValidUTF8(value, "\ufffd")

@@ -2,10 +2,10 @@ package format
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/host"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
@@ -40,8 +40,8 @@ func (b *builder) triggers(input *eval.Schema) []Trigger {
 }
 
 var (
-	commandWord  = regexp.MustCompile(`^\pL[\pL\pN]*([_-][\pL\pN]+)*$`)
-	argumentName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
+	commandWord  = lazy.Regexp(`^\pL[\pL\pN]*([_-][\pL\pN]+)*$`)
+	argumentName = lazy.Regexp(`^[\pL_][\pL\pN_-]*$`)
 )
 
 func (b *builder) command(t *Trigger, input *eval.Type) {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -110,7 +110,7 @@ func replied(sent run.Posted, r run.Replied) (step.Move, error) {
 	return step.Move{Output: map[string]any{"id": sent.ID, "url": sent.URL, "reply": reply}, Note: r.From + " replied"}, nil
 }
 
-var order = regexp.MustCompile(`^\s*[!/]\pL`)
+var order = lazy.Regexp(`^\s*[!/]\pL`)
 
 func (c *Chat) operation(env eval.Env) (*run.ChatOp, error) {
 	r := &step.Renderer{Env: env}

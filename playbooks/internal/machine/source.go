@@ -3,9 +3,9 @@ package machine
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
@@ -23,9 +23,9 @@ type Workspace struct {
 const maxMessage = 20_000
 
 var (
-	gitName  = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+@-]*(/[\pL\pN_][\pL\pN_.+@-]*)*$`)
-	unbranch = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
-	unname   = regexp.MustCompile(`[<>"\\\p{Cc}]`)
+	gitName  = lazy.Regexp(`^[\pL\pN_][\pL\pN_.+@-]*(/[\pL\pN_][\pL\pN_.+@-]*)*$`)
+	unbranch = lazy.Regexp(`[^A-Za-z0-9_-]+`)
+	unname   = lazy.Regexp(`[<>"\\\p{Cc}]`)
 )
 
 // source returns the workspace of a new run.

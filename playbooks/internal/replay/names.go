@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 )
@@ -102,7 +102,7 @@ var (
 	lastNames  = strings.Fields("Doe Roe Bloggs Poe Moe Loe")
 
 	// token matches a mail address, or else a word.
-	token = regexp.MustCompile(`[\pL\pN][\pL\pM\pN._%+-]*@(?:[\pL\pN-]+\.)+\pL{2,}|[\pL\pM\pN]+`)
+	token = lazy.Regexp(`[\pL\pN][\pL\pM\pN._%+-]*@(?:[\pL\pN-]+\.)+\pL{2,}|[\pL\pM\pN]+`)
 )
 
 func newAliases(people []run.Person, kept string) *aliases {

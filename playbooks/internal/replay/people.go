@@ -3,10 +3,10 @@ package replay
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/cases"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
@@ -57,7 +57,7 @@ func item[T any](list []T, i int) (v T) {
 }
 
 // plainWords matches a text in which nothing can be taken for an argument with a key.
-var plainWords = regexp.MustCompile(`^[\pL\pN](-?[\pL\pN ,.!?@/])*$`)
+var plainWords = lazy.Regexp(`^[\pL\pN](-?[\pL\pN ,.!?@/])*$`)
 
 // command returns a control word with a text. That goes on a line of its own if it could be
 // read otherwise, such as for the number or the name of a run.

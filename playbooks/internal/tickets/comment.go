@@ -1,8 +1,7 @@
 package tickets
 
 import (
-	"regexp"
-
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -29,7 +28,7 @@ func (*comment) tool() tool {
 // command posts a control word. No tool offers that to a model.
 type command struct{ eval.Template }
 
-var controlWord = regexp.MustCompile(`^\s*[!/]?\pL[\pL\pN_-]*\s`)
+var controlWord = lazy.Regexp(`^\s*[!/]?\pL[\pL\pN_-]*\s`)
 
 func (c *command) check(l step.Lint, _ *Step, _ *step.Traits) {
 	l.Template(&c.Template)

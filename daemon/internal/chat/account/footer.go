@@ -3,9 +3,9 @@ package account
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/teams"
 )
 
@@ -31,7 +31,7 @@ type Footer struct {
 
 const between = " · "
 
-var footerLine = regexp.MustCompile(`^docket ref((?: [0-9a-f]{10})+)(?: · (.*))?$`)
+var footerLine = lazy.Regexp(`^docket ref((?: [0-9a-f]{10})+)(?: · (.*))?$`)
 
 // Named returns the footer with these refs.
 func Named(refs ...Ref) Footer { return Footer{Refs: refs} }

@@ -3,15 +3,15 @@ package bus
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"docket/daemon/internal/chat/account"
+	"docket/internal/lazy"
 	"docket/teams"
 )
 
-var greeting = regexp.MustCompile(`^[\s\p{Zs}]*@(\pL[\pL\pN_-]*)[:,]?(?:[\s\p{Zs}]+|$)`)
+var greeting = lazy.Regexp(`^[\s\p{Zs}]*@(\pL[\pL\pN_-]*)[:,]?(?:[\s\p{Zs}]+|$)`)
 
 // Addressee returns the name in a message that begins "@name" in plain text, and the rest.
 func Addressee(b teams.Body) (name string, rest teams.Body, ok bool) {

@@ -3,10 +3,11 @@ package when
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"docket/internal/lazy"
 )
 
 // The limits of the language. Lengths are in UTF-16 units.
@@ -22,12 +23,12 @@ const (
 
 var (
 	// What follows a number is left to the parser, which has no use for 03 as 0 and 3.
-	lexeme = regexp.MustCompile(`^(?:[A-Za-z_][\w-]*|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|"(?:[^"\\]|\\["'\\])*"|'(?:[^'\\]|\\["'\\])*'|[=!<>]=|&&|\|\||[!<>()\[\].,])`)
-	escape = regexp.MustCompile(`\\(.)`)
-	name   = regexp.MustCompile(`^[A-Za-z_]`)
+	lexeme = lazy.Regexp(`^(?:[A-Za-z_][\w-]*|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|"(?:[^"\\]|\\["'\\])*"|'(?:[^'\\]|\\["'\\])*'|[=!<>]=|&&|\|\||[!<>()\[\].,])`)
+	escape = lazy.Regexp(`\\(.)`)
+	name   = lazy.Regexp(`^[A-Za-z_]`)
 
 	// Slug matches the id of a step.
-	Slug = regexp.MustCompile(`^[a-z][a-z0-9-]{0,62}$`)
+	Slug = lazy.Regexp(`^[a-z][a-z0-9-]{0,62}$`)
 )
 
 type token struct {

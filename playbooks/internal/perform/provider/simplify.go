@@ -2,14 +2,14 @@ package provider
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 )
 
 // plainName is what Anthropic takes as the name of a property.
-var plainName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+var plainName = lazy.Regexp(`^[\w.-]{1,64}$`)
 
 // simplify returns a mended schema with one type for each value, and only the keywords
 // that every provider knows. Gemini and the grammars of llama.cpp take little more.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 
+	"docket/internal/lazy"
 	"docket/playbooks/run"
 )
 
@@ -91,7 +91,7 @@ func (c *Checkout) Import(ctx context.Context, p Place, w run.Workspace, snap Sn
 	return s.become(ctx, snap.Tree)
 }
 
-var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+var objectID = lazy.Regexp(`^[0-9a-f]{40,64}$`)
 
 // become checks the recorded commit out anew, and then changes its files to those of tree.
 func (s *session) become(ctx context.Context, tree string) error {
