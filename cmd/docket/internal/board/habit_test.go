@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 )
 
 // reader follows docs/habit.md, one block of code after the other.
@@ -109,7 +110,10 @@ func (r *reader) output(command string) string {
 // published waits until the daemon has the file as it is now.
 func (r *reader) published() {
 	const show = `docket show ticket-routing@$(sed -n 's/^version: //p' $P) | cmp - $P`
-	r.await("the playbook to be published", func(state) bool { return r.output(show) == "" })
+	r.await("the playbook to be published", func(state) bool {
+		time.Sleep(time.Second) // Each look is a process.
+		return r.output(show) == ""
+	})
 }
 
 // shown matches what a page shows. There, … stands for any text, or alone for any lines.

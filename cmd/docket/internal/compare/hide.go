@@ -39,8 +39,8 @@ func (c *comparison) starts(s sample) (all []memory.Given) {
 // givenFor returns the start that comes closest to that of a shadow run.
 func (c *comparison) givenFor(s sample, r run.Run) memory.Given {
 	for _, g := range c.starts(s) {
-		if g.Event.Type == r.Event.Type {
-			g.Event.At, g.Event.Text = memory.Time(r.Event.At), r.Event.Text
+		if e := r.Cause(); g.Event.Type == e.Type && !e.Type.Typed() {
+			g.Event.At, g.Event.Text = memory.Time(e.At), e.Text
 			return g
 		}
 	}

@@ -114,8 +114,10 @@ func (c *comparison) judgeField(f field, s sample, changes, known []run.Change) 
 		return c.judgeList(s, mine, known)
 	case run.PartField:
 		return c.judgeCustom(s, f.name, last.Value)
+	case run.PartTags, run.PartAssignees, run.PartChecked, run.PartBlockedBy:
+		return c.judgeNames(f.part, s, changes, known)
 	}
-	return c.judgeNames(f.part, s, changes, known)
+	return verdict{unknowable: true}
 }
 
 func that(format string, args ...any) []string { return []string{fmt.Sprintf(format, args...)} }

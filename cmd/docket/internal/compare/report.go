@@ -210,7 +210,9 @@ func (c *comparison) caseFor(s sample, verdicts []verdict) playbooks.TestCase {
 	for _, name := range needs.Writers {
 		k.Mock[name] = []playbooks.TestMock{{}}
 	}
-	k.Then = slices.Repeat([]playbooks.TestTurn{{Comment: "!approve"}}, needs.Approvals)
+	for range needs.Approvals {
+		k.Then = append(k.Then, playbooks.TestTurn{Comment: "!approve"})
+	}
 	for _, v := range verdicts {
 		if !v.unknowable {
 			k.Expect.That = append(k.Expect.That, v.that...)
