@@ -52,6 +52,8 @@ var features = map[string]sign{
 	"a crash":                  noted("crashed"),
 	"a drain":                  noted("info draining"),
 	"a lost lease":             noted("starting over"),
+	"a step that has run on":   noted("step rejoined"),
+	"a step's late result":     shown("had lost touch with ClickUp"),
 	"a second docket":          noted("another docket is running"),
 	"a new key":                noted("the key is rotated"),
 	"a full storage":           noted("storage is full"),

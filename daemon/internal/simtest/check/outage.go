@@ -19,11 +19,15 @@ func (r *Record) orphan() string {
 // runsOn reports whether a call is one that only a person could have repeated.
 func (a *audit) runsOn(call *Call) bool {
 	c := a.run(call.Run)
-	if c == nil || call.Probe || a.isLook(call.Effect) || c.isCheck(call) {
+	if c == nil || call.Probe || a.isLook(call.Effect) {
 		return false
 	}
 	spec := a.playbook(call.Playbook).step(call.Step)
-	return spec != nil && spec.policy() == ask && (!call.Harmless || spec.OnInterrupt != nil)
+	acts := slices.ContainsFunc(c.records, func(r *Record) bool {
+		s := r.Run.Step(call.Step)
+		return s.Effect == call.Key && s.Cursor.Stage == "act"
+	})
+	return acts && spec != nil && spec.policy() == ask && (spec.Model == nil || !call.Harmless)
 }
 
 // lapse returns when a call's daemon first lost its lease after the call had begun, if it has.
@@ -70,6 +74,9 @@ func (a *audit) carried(call *Call) (lapse moment, next *Record) {
 // outages checks what becomes of the steps of a daemon that loses its lease.
 func (a *audit) outages() {
 	for _, call := range a.Calls {
+		if !a.lapse(call).Happened() {
+			continue
+		}
 		if !a.runsOn(call) {
 			if a.outlived(call) {
 				a.flag(OneDaemon, a.lapse(call), "%s went on without the lease, though a successor may repeat it", call)

@@ -126,6 +126,7 @@ type Step struct {
 	}
 	Rounds  Rounds
 	Stored  Stored
+	Cursor  struct{ Stage string }
 	Trouble struct{ Resume struct{ Stage string } }
 }
 
