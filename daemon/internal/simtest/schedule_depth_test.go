@@ -11,20 +11,28 @@ import (
 // playbook, which it starts at once, and some actions wait for their moment.
 var patientActions = []action{
 	{6, func(s *schedule) { // Somebody answers as soon as there is something to answer.
-		s.await(func() bool {
-			return slices.ContainsFunc(s.Runs(""), func(r *check.Record) bool {
-				return r.Run.Playbook.Name == s.favourite && (r.Run.State == "waiting" || r.Run.State == "escalated")
-			})
-		})
-		s.respond()
+		s.await(func() bool { return s.askingFavourite() != nil })
+		s.respondTo(s.askingFavourite())
 	}},
-	{3, func(s *schedule) { // Docket dies in the middle of a step.
+	{3, func(s *schedule) { // Docket dies in the middle of one of its steps.
 		s.await(func() bool {
-			return slices.ContainsFunc(s.History().Calls, func(c *check.Call) bool { return !c.Ended.Happened() })
+			return slices.ContainsFunc(s.History().Calls, func(c *check.Call) bool {
+				return c.Playbook.Name == s.favourite && !c.Ended.Happened()
+			})
 		})
 		s.crash()
 		s.restartIfDown()
 	}},
+}
+
+// askingFavourite returns a run of the favourite playbook that waits or has escalated, or nil.
+func (s *schedule) askingFavourite() *check.Record {
+	for _, r := range s.Runs("") {
+		if r.Run.Playbook.Name == s.favourite && (r.Run.State == "waiting" || r.Run.State == "escalated") {
+			return r
+		}
+	}
+	return nil
 }
 
 // await lets time pass until something holds, for half a minute at most.

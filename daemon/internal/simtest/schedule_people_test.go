@@ -86,9 +86,12 @@ var meddling = []action{
 
 // respond does what some run is waiting for, or what its card advises.
 func (s *schedule) respond() {
-	r := pick(s, slices.DeleteFunc(s.Runs(""), func(r *check.Record) bool {
+	s.respondTo(pick(s, slices.DeleteFunc(s.Runs(""), func(r *check.Record) bool {
 		return !slices.Contains([]string{"waiting", "escalated", "failed", "paused"}, r.Run.State)
-	})...)
+	})...))
+}
+
+func (s *schedule) respondTo(r *check.Record) {
 	if r == nil {
 		return
 	}

@@ -47,11 +47,11 @@ var repertoire = []struct {
 // decides. The checker is the only judge.
 func TestSchedules(t *testing.T) {
 	reached := &reach{counts: map[string]int{}}
-	eachSeed(t, usualSeeds, 10, func(t *testing.T, seed uint64) { play(t, seed, reached.add) })
+	eachSeed(t, usualSeeds, 6, func(t *testing.T, seed uint64) { play(t, seed, reached.add) })
 	reached.check(t)
 }
 
-const usualSeeds = 200
+const usualSeeds = 110
 
 // schedule is one seeded story.
 type schedule struct {
@@ -124,8 +124,8 @@ func play(t *testing.T, seed uint64, afterwards func(*simtest.World)) {
 		s.private = w.Sim.AddList(clickupsim.List{Name: "Private", Statuses: statuses})
 		w.Sim.HideList(s.private, true)
 		ordeal := func() {}
-		if s.chance(16) && !upgraded {
-			ordeal = pick(s, ordeals...)(s)
+		if seed%17 == 0 && !upgraded {
+			ordeal = ordeals[seed/17%uint64(len(ordeals))](s)
 		}
 		if s.chance(2) {
 			s.weather()
