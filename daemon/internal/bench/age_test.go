@@ -40,8 +40,12 @@ var pasts = []struct {
 	{"3000-comments-at-once", func(w *world, ticket string) {
 		w.chatter(ticket, 3000, time.Millisecond)
 	}, [][2]string{{"!steps1", "run 1"}}},
-	{"300-comments-hours-apart", func(w *world, ticket string) {
-		w.chatter(ticket, 300, 80*time.Minute)
+	{"600-comments-across-restarts", func(w *world, ticket string) {
+		for range 120 { // No docket sees more than a page of them.
+			w.chatter(ticket, 5, 3*time.Minute)
+			w.crash()
+			w.start(docket)
+		}
 	}, [][2]string{{"!steps1", "run 1"}}},
 	{"ended-runs-far-down", func(w *world, ticket string) {
 		w.ask(ticket, "!steps1", "succeeded")
