@@ -98,11 +98,15 @@ func (l *Ledger) Doubts(s Snapshot) []Damage {
 }
 
 // Intact reports whether no record has been seen to be spoilt, nor the newest of a run deleted.
-func (l *Ledger) Intact(run string) bool { return len(l.damaged) == 0 && !l.Gone(l.newestOf(run)) }
+func (l *Ledger) Intact(run string) bool {
+	return len(l.damaged) == 0 && (l.runs[run] == nil || !l.gone(l.runs[run].Comment))
+}
 
 // Gone reports whether the comment that s was read from no longer holds it.
-func (l *Ledger) Gone(s Snapshot) bool {
-	t := l.records[s.Comment]
+func (l *Ledger) Gone(s Snapshot) bool { return l.gone(s.Comment) }
+
+func (l *Ledger) gone(comment string) bool {
+	t := l.records[comment]
 	return t != nil && t.gone
 }
 

@@ -50,7 +50,7 @@ func (l *Ledger) noteCard(e Entry) {
 		delete(l.cards, e.ID)
 	default:
 		h := l.runs[rec.Run.ID]
-		if h.Comment != e.ID || h.Rank != rec.Rank || h.Folded != nil {
+		if h.Comment != e.ID || h.Rank != rec.Rank || h.folded {
 			h = hold(Snapshot{rec, e.ID, e.Date})
 			h.stow()
 		}
@@ -112,7 +112,7 @@ func (l *Ledger) foldable() (cards []*whole) {
 			cards = append(cards, c)
 		case !c.outranked:
 		case !written && (!c.invites || len(l.desks) == 0):
-		case id == newest.Comment || id == d.slot.Comment || l.Gone(newest.Snapshot) || newest.Folded != nil:
+		case id == newest.Comment || id == d.slot.Comment || l.gone(newest.Comment) || newest.folded:
 		case t.altered || t.gone: // It holds somebody's own words by now.
 		case newest.stillAsks(c.Date): // An approval is checked against this text.
 		default:
@@ -168,13 +168,13 @@ func (l *Ledger) fold(ctx context.Context, c *whole) error {
 	}
 	s := c.snapshot()
 	r := *s.Run
-	if s.outlined() || c.Packed != nil && r.Progress == run.Append {
+	if s.outlined() || s.Packed != nil && r.Progress == run.Append {
 		var err error
 		if r, err = l.Load(ctx, s); err != nil {
 			return err
 		}
 	}
-	d := l.folded(c, r)
+	d := l.folded(c, s.Record, r)
 	body, err := l.bus.encode(l.ticket, append(d.Text, c.kept...), d.Record)
 	if err == nil {
 		err = l.bus.edit(ctx, l.ticket, Slot{c.Comment, c.Date}, body)
@@ -188,13 +188,13 @@ func (l *Ledger) fold(ctx context.Context, c *whole) error {
 
 // folded returns what becomes of the card of r. Under progress: append it stays whole,
 // and loses only its invitation.
-func (l *Ledger) folded(c *whole, r run.Run) Draft {
+func (l *Ledger) folded(c *whole, rec Record, r run.Run) Draft {
 	q, outcome := r.Question(), ""
 	if q != nil {
 		outcome = cmp.Or(l.outcomes[question{r.ID, cmp.Or(q.Asked, c.Date).UnixMilli()}], "no longer open")
 	}
 	if r.Progress == run.Append {
-		rec, style := c.snapshot().Record, l.bus.cardStyle()
+		style := l.bus.cardStyle()
 		rec.Spent, style.Unheard, style.Outcome, style.Mention = true, true, outcome, nil
 		return Draft{card.Render(r, style), rec}
 	}
@@ -202,7 +202,7 @@ func (l *Ledger) folded(c *whole, r run.Run) Draft {
 	if q != nil {
 		text = append(text, card.Asked(*q, outcome))
 	}
-	return Draft{text, Record{Rank: c.Rank, Answers: c.Answers, Seen: c.Seen, Folded: &Folded{
+	return Draft{text, Record{Rank: c.Rank, Answers: rec.Answers, Seen: rec.Seen, Folded: &Folded{
 		Run: r.ID, Number: r.Number, Playbook: r.Playbook.Name, Version: r.Playbook.Version,
 		Confidential: r.Confidential,
 	}}}

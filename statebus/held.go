@@ -12,19 +12,20 @@ import (
 	"docket/statebus/internal/seal"
 )
 
-// minDeflated is the size of a run's JSON from which it is worth compressing in memory.
-const minDeflated = 2 << 10
-
-// held is a snapshot as a ledger keeps it. A run takes several times the memory of its JSON,
+// held is a snapshot as a ledger keeps it. A run takes many times the memory of its record,
 // and the host has it already, so only the facts that every read needs are at hand.
 type held struct {
-	Snapshot // without its Run, once that is stowed
-	stowed   []byte
-	deflated bool
+	Rank
+	Comment string
+	Date    time.Time
+
+	record *Record // nil once it is stowed
+	stowed []byte
 
 	id, playbook string
 	number       int
 	state        run.State
+	folded       bool // its run's state is lost
 	preview      bool // it may be the preview of a rerun
 	invites      bool // its card may ask for a reply
 
@@ -35,8 +36,9 @@ type held struct {
 func hold(s Snapshot) *held {
 	r := s.Run
 	h := &held{
-		Snapshot: s, id: r.ID, playbook: r.Playbook.Name, number: r.Number, state: r.State,
-		preview: s.preview(), invites: s.invites(),
+		Rank: s.Rank, Comment: s.Comment, Date: s.Date, record: &s.Record,
+		id: r.ID, playbook: r.Playbook.Name, number: r.Number, state: r.State,
+		folded: s.Folded != nil, preview: s.preview(), invites: s.invites(),
 	}
 	if q := r.Question(); s.outlined() {
 		h.asking = !r.State.Ended()
@@ -49,20 +51,16 @@ func hold(s Snapshot) *held {
 	return h
 }
 
-// stow replaces the run by its JSON.
+// stow replaces the record by its compressed JSON.
 func (h *held) stow() {
-	if h.Run == nil {
+	if h.record == nil {
 		return
 	}
-	data, err := marshal(h.Run)
+	data, err := marshal(*h.record)
 	if err != nil {
 		panic(err) // It has been read from JSON, or written as that.
 	}
-	h.deflated = len(data) >= minDeflated
-	if h.deflated {
-		data = seal.Deflate(data)
-	}
-	h.Run, h.stowed = nil, slices.Clone(data)
+	h.record, h.stowed = nil, slices.Clone(seal.Deflate(data))
 }
 
 // keep makes s the newest record of its run. The last one stays with its card until that is folded.
@@ -73,17 +71,14 @@ func (l *Ledger) keep(s Snapshot) {
 	put(&l.runs, s.Run.ID, hold(s))
 }
 
-// snapshot returns the snapshot with its run.
 func (h *held) snapshot() Snapshot {
-	s, data := h.Snapshot, h.stowed
-	if s.Run != nil {
+	s := Snapshot{Comment: h.Comment, Date: h.Date}
+	if h.record != nil {
+		s.Record = *h.record
 		return s
 	}
-	var err error
-	if h.deflated {
-		data, err = seal.Inflate(data, math.MaxInt32)
-	}
-	if err := cmp.Or(err, json.Unmarshal(data, &s.Run)); err != nil {
+	data, err := seal.Inflate(h.stowed, math.MaxInt32)
+	if err := cmp.Or(err, json.Unmarshal(data, &s.Record)); err != nil {
 		panic(err) // Only stow has written it.
 	}
 	return s
@@ -138,15 +133,22 @@ func (l *Ledger) Run(id string) (Snapshot, bool) {
 }
 
 // Rank returns the rank of a run's newest record, if it has one.
-func (l *Ledger) Rank(id string) (Rank, bool) { return l.newestOf(id).Rank, l.runs[id] != nil }
+func (l *Ledger) Rank(id string) (Rank, bool) {
+	if h := l.runs[id]; h != nil {
+		return h.Rank, true
+	}
+	return Rank{}, false
+}
 
 // HasRuns reports whether a record of any run has been read.
 func (l *Ledger) HasRuns() bool { return len(l.runs) > 0 }
 
-// newestOf returns a run's newest record, which may lack the run, or the zero value.
-func (l *Ledger) newestOf(id string) Snapshot {
-	if h := l.runs[id]; h != nil {
-		return h.Snapshot
+// Posted reports whether the newest record of some run is in a comment of this date.
+func (l *Ledger) Posted(date time.Time) bool {
+	for _, h := range l.runs {
+		if h.Date.Equal(date) {
+			return true
+		}
 	}
-	return Snapshot{}
+	return false
 }

@@ -131,7 +131,8 @@ func (l *Ledger) Save(ctx context.Context, r run.Run, o Occasion) (run.Run, erro
 	if err != nil {
 		return r, err
 	}
-	last, d, now := l.newestOf(r.ID), l.deskOf(r.ID), progressOf(r)
+	last, _ := l.Run(r.ID)
+	d, now := l.deskOf(r.ID), progressOf(r)
 	d.prepare(r, o, o.Post || l.Gone(last) || !r.Shadow && now.worthALook(d.was, r.Progress))
 	rec := Record{Run: &r, Closed: d.closed, Seen: last.Seen, Answers: slices.Concat(last.Answers, o.Answers)}
 	rec.Answers = rec.Answers[max(0, len(last.Answers)-maxAnswers):]

@@ -35,7 +35,7 @@ type Env struct {
 type History struct {
 	Ledger *statebus.Ledger
 	// Cause is what the host is handling, for the record that answers it.
-	Cause Cause
+	Cause *Cause
 
 	env     Env
 	ticket  string
@@ -93,7 +93,7 @@ func (h *History) Save(ctx context.Context, r *host.Run, next run.Run, answers b
 	t := h.of(r)
 	var cause Cause
 	if answers {
-		cause = h.Cause
+		cause = *h.Cause
 	}
 	if !t.recorded() {
 		cause.Said, t.inThread = nil, cause.InThread // its card says who started it

@@ -48,8 +48,10 @@ func (h *History) Bookmark() {
 	h.env.Home.Update(h.ticket, func(e *home.Entry) { e.Bookmark = next })
 }
 
-// Shed drops the large values of the runs that have ended. [History.Load] fetches them again.
+// Shed drops the last cause, and the large values of the runs that have ended.
+// [History.Load] fetches those again.
 func (h *History) Shed() {
+	h.Cause = nil
 	for _, t := range h.runs {
 		r := t.run
 		owed := t.doubt != "" || t.unwritten || t.grant != "" || r.Interrupted && h.env.Home.Entry(h.ticket).Owes(r.ID)

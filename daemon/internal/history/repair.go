@@ -42,7 +42,7 @@ func (h *History) Repair(ctx context.Context, rules *host.Host) error {
 		default:
 			continue
 		}
-		h.Cause = Cause{Occasion: statebus.Occasion{Above: t.rank}}
+		h.Cause = &Cause{Occasion: statebus.Occasion{Above: t.rank}}
 		for _, d := range damaged {
 			h.Cause.Answers = append(h.Cause.Answers, d.Comment)
 		}

@@ -9,6 +9,7 @@ package watch
 
 import (
 	"context"
+	"hash/maphash"
 	"sync"
 	"time"
 	"unique"
@@ -66,8 +67,15 @@ type Poller struct {
 	Poll, Settle, Overlap time.Duration
 
 	mu   sync.Mutex
-	last map[string]glimpse
+	last map[key]glimpse
 }
+
+// key stands for a ticket's id, in a quarter of the memory.
+type key uint64
+
+var keySeed = maphash.MakeSeed()
+
+func keyOf(ticket string) key { return key(maphash.String(keySeed, ticket)) }
 
 // glimpse is the little that the poller remembers of a ticket's last row.
 type glimpse struct {
@@ -215,7 +223,7 @@ func (p *Poller) offer(page []clickup.Task) {
 	var rows []Row
 	var traits [][]trait
 	for _, t := range page {
-		last, known := p.last[t.ID]
+		last, known := p.last[keyOf(t.ID)]
 		if t.Updated.UnixMilli() < last.updated {
 			continue
 		}
@@ -227,11 +235,11 @@ func (p *Poller) offer(page []clickup.Task) {
 	}
 	guessComments(rows, traits)
 	if p.last == nil {
-		p.last = map[string]glimpse{}
+		p.last = map[key]glimpse{}
 	}
 	for i, row := range rows {
 		if p.Sink.Offer(row) {
-			p.last[row.ID] = glimpse{row.Updated.UnixMilli(), read.UnixMilli(), unique.Make(row.Status.Name), sum(traits[i])}
+			p.last[keyOf(row.ID)] = glimpse{row.Updated.UnixMilli(), read.UnixMilli(), unique.Make(row.Status.Name), sum(traits[i])}
 		}
 	}
 }

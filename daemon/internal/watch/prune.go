@@ -44,9 +44,9 @@ func (p *Poller) unseen(tickets []string) (unseen []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	oldest := p.Client.Now().Add(-rememberFor).UnixMilli()
-	maps.DeleteFunc(p.last, func(_ string, g glimpse) bool { return g.read < oldest })
+	maps.DeleteFunc(p.last, func(_ key, g glimpse) bool { return g.read < oldest })
 	for _, id := range tickets {
-		if _, seen := p.last[id]; !seen {
+		if _, seen := p.last[keyOf(id)]; !seen {
 			unseen = append(unseen, id)
 		}
 	}

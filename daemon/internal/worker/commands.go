@@ -128,7 +128,7 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 	w.chain = chain
 	quote, inChat := w.quote(c), c.Chat != (run.Origin{})
 	occasion := statebus.Occasion{Answers: []string{c.ID}, By: c.By, Word: c.Word}
-	w.history.Cause = history.Cause{Occasion: occasion, InThread: inThread}
+	w.history.Cause = &history.Cause{Occasion: occasion, InThread: inThread}
 	if inChat && c.Plain.Text == "" { // Or else its copy stands above.
 		w.history.Cause.Said = clickup.Body{quote}
 	}

@@ -185,7 +185,7 @@ func (w *Worker) fire(
 		return err
 	}
 	if suspect := w.history.Suspect(); suspect.IsZero() || suspect.Before(after) {
-		e.Offers, w.history.Cause = []host.Offer{t.Offer()}, history.Cause{Occasion: statebus.Occasion{Seen: seen}}
+		e.Offers, w.history.Cause = []host.Offer{t.Offer()}, &history.Cause{Occasion: statebus.Occasion{Seen: seen}}
 		_, err = w.host.Handle(ctx, e)
 	} else {
 		err = refuse("Not started: this ticket was %s, which starts %s, but a record here does not verify, "+
