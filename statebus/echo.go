@@ -2,6 +2,7 @@ package statebus
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -22,19 +23,25 @@ type echoes struct {
 	pruned time.Time
 }
 
-type echo struct{ posted, written time.Time }
+// echo is the date of the comment last written, and the times of the latest edits, last first.
+// A slow poll shows an earlier one than the last.
+type echo struct {
+	posted, written time.Time
+	edits           [4]int64 // in milliseconds since 1970
+}
 
-// Echo reports whether a ticket's date_updated looks like that of our own last post
-// or edit. It is a hint for what to read first: our write may hide a person's.
+// Echo reports whether a ticket's date_updated looks like that of one of our own last posts
+// or edits. It is a hint for what to read first: our write may hide a person's.
 func (b *Bus) Echo(ticket string, updated time.Time) bool {
 	b.echoes.mu.Lock()
 	defer b.echoes.mu.Unlock()
 	e := b.echoes.last[ticket]
-	edited := !e.written.Equal(e.posted)
-	return updated.Sub(e.posted).Abs() <= postSlack || edited && updated.Sub(e.written).Abs() <= echoSlack
+	near := func(edit int64) bool { return updated.Sub(time.UnixMilli(edit)).Abs() <= echoSlack }
+	return updated.Sub(e.posted).Abs() <= postSlack || slices.ContainsFunc(e.edits[:], near)
 }
 
-// note remembers a write to the comment in slot that has just been acknowledged.
+// note remembers a write to the comment in slot that has just been acknowledged. For a post,
+// now is its date.
 func (e *echoes) note(ticket string, slot Slot, now time.Time) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -42,5 +49,10 @@ func (e *echoes) note(ticket string, slot Slot, now time.Time) {
 		maps.DeleteFunc(e.last, func(_ string, old echo) bool { return old.written.Before(e.pruned) })
 		e.pruned = now
 	}
-	e.last[ticket] = echo{slot.Date, now}
+	edits := e.last[ticket].edits
+	if !now.Equal(slot.Date) {
+		copy(edits[1:], edits[:])
+		edits[0] = now.UnixMilli()
+	}
+	e.last[ticket] = echo{slot.Date, now, edits}
 }

@@ -63,23 +63,23 @@ func (w *world) youngestRun() (youngest string) {
 // command after a quarter, half or three quarters of them. Its ticket is one that docket has
 // seen before, one that it has not, or one that the edit has passed a quarter earlier.
 func BenchmarkCommandInABulkEdit(b *testing.B) {
-	for _, c := range []int{0, 2} {
+	for _, c := range slices.Delete(slices.Clone(loadCases), 1, 2) {
 		for _, target := range []string{"seen", "unseen", "edited"} {
-			b.Run(loadCases[c].name+"/"+target, func(b *testing.B) {
-				for _, s := range subjects {
-					var took []time.Duration
-					for _, gap := range []time.Duration{time.Millisecond, 50 * time.Millisecond} {
+			for _, gap := range []time.Duration{time.Millisecond, 50 * time.Millisecond} {
+				b.Run(fmt.Sprint(c.name, "/", target, "/", 2000*gap), func(b *testing.B) {
+					for _, s := range subjects {
+						var took []time.Duration
 						for _, after := range []int{500, 1000, 1500} {
-							simulate(b, clickupsim.Options{Switches: loadCases[c].switches}, 2001, func(w *world) {
+							simulate(b, clickupsim.Options{Switches: c.switches}, 2001, func(w *world) {
 								w.serve(s.serve)
 								took = append(took, w.askInABulkEdit(target, gap, after))
 							})
 						}
+						b.ReportMetric(quantile(took, 1), s.prefix+"worst-s")
 					}
-					b.ReportMetric(quantile(took, 1), s.prefix+"worst-s")
-				}
-				b.ReportMetric(floor.Seconds(), "floor-s")
-			})
+					b.ReportMetric(floor.Seconds(), "floor-s")
+				})
+			}
 		}
 	}
 }
@@ -104,5 +104,5 @@ func (w *world) askInABulkEdit(target string, gap time.Duration, after int) time
 	var rest sync.WaitGroup
 	defer rest.Wait()
 	rest.Go(func() { time.Sleep(gap); edit(edited[after:]) })
-	return w.ask(ticket, "!steps1", "· run 1 ·")
+	return w.ask(ticket, "!steps1", "running")
 }

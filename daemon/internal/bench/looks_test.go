@@ -40,3 +40,21 @@ func (w *world) writtenOn(ticket string) (n int) {
 	}
 	return n
 }
+
+// BenchmarkAnHourOfWaiting counts the requests about a ticket in the first hour of waiting for
+// approval, before and after a threaded reply on another ticket has shown in the poll.
+func BenchmarkAnHourOfWaiting(b *testing.B) {
+	simulate(b, clickupsim.Options{}, 100, func(w *world) {
+		w.serve(docket)
+		for i, metric := range []string{"before-req", "after-req"} {
+			ticket := w.tickets[i]
+			w.open([]string{ticket})
+			spent := w.spentOn(ticket)
+			time.Sleep(time.Hour)
+			b.ReportMetric(float64(w.spentOn(ticket)-spent), metric)
+			question, _ := w.said(ticket, time.Time{}, "waiting for approval")
+			w.ana.Reply(question.ID, "!approve")
+			w.await(ticket, question.Date, "succeeded")
+		}
+	})
+}

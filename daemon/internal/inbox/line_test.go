@@ -34,6 +34,18 @@ func TestTurnsGoToTheLatestChangeAndTheLongestWait(t *testing.T) {
 	}
 }
 
+func TestEveryOtherTurnGoesToALikelyComment(t *testing.T) {
+	var l line
+	for i, ticket := range []string{"a", "b", "X", "Y", "c", "d"} {
+		w := &waiter{ticket: ticket}
+		w.mail.Likely = ticket < "a"
+		l.join(w, time.Unix(int64(i+1), 0))
+	}
+	if got, want := served(&l), []string{"Y", "d", "X", "a", "c", "b"}; !slices.Equal(got, want) {
+		t.Errorf("served %v, want %v", got, want)
+	}
+}
+
 func TestATicketInTwoLinesIsServedOnce(t *testing.T) {
 	var slow, fast line
 	both := &waiter{ticket: "both"}

@@ -180,17 +180,11 @@ func (s *schedule) restartCalmly() *simtest.Daemon {
 }
 
 // expectPrompt sees that a run gets a free lock within a minute, unless a write that it
-// needs is unlucky. If ClickUp lists the command late, the second read may have to wait
-// for the next minute's quota.
+// needs is unlucky.
 func (s *schedule) expectPrompt(d *simtest.Daemon) {
 	ticket, sent := s.Ticket("Urgent"), s.Sim.RequestCount()
 	s.Ana.Comment(ticket, "!hotfix")
 	s.Sleep(time.Minute)
-	if slices.ContainsFunc(s.Sim.Requests()[sent:], func(r clickupsim.Request) bool {
-		return r.Task == ticket && !r.Write() && strings.HasSuffix(r.URL, "/comment") && len(r.Listed) == 0
-	}) {
-		s.Sleep(time.Minute)
-	}
 	unlucky := slices.ContainsFunc(s.Sim.Requests()[sent:], func(r clickupsim.Request) bool {
 		return r.Write() && r.Fault != "" && (r.Task == ticket || r.Task == s.Home())
 	})

@@ -19,8 +19,6 @@ type ticket struct {
 	id     string
 	client *clickup.Client
 	asked  time.Time // when it was asked for by itself; zero if it is a row of the poll, which may lag
-
-	reads reads
 }
 
 // see takes a look at the ticket, and reports whether it is not older than the last.

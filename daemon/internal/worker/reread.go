@@ -22,6 +22,7 @@ type reads struct {
 	last    time.Time // when the last one ended
 	echo    time.Time // the date of the latest change that looked like our own write
 	foreign time.Time // of the latest that did not, until a read has settled it
+	reply   time.Time // the date of the latest threaded reply
 	edits   bool      // an edit of ours has changed the ticket's date
 	likely  bool      // that one is most likely a comment
 	replies Replies   // what the reads have shown since the inbox last asked
@@ -29,7 +30,7 @@ type reads struct {
 
 // noteChange asks for a read, if a row may stand for a comment that has not been read.
 func (w *Worker) noteChange(row watch.Row) {
-	r, ledger := &w.ticket.reads, w.history.Ledger
+	r, ledger := &w.reads, w.history.Ledger
 	if ledger.Current(row.Updated) {
 		return
 	}
@@ -46,23 +47,26 @@ func (w *Worker) noteChange(row watch.Row) {
 // mayHaveHidden reports whether to read right after a write, and not wait for its echo.
 // While the quota is short, the next record would keep the worker from that for too long.
 func (w *Worker) mayHaveHidden(now time.Time) bool {
-	r, env := w.ticket.reads, w.env
+	r, env := w.reads, w.env
 	return r.edits && now.Sub(r.last) >= pollsToShow*env.Config.ClickUp.Poll && env.Client.Busy() &&
 		env.Home.Bus.Echo(w.id, now) && env.Home.Entry(w.id).AtWork()
 }
 
 // noteRead is told of each read that has gone well, before its comments are heard.
 func (w *Worker) noteRead() {
-	r, ledger := &w.ticket.reads, w.history.Ledger
+	r, ledger := &w.reads, w.history.Ledger
 	r.last = w.env.Client.Now()
 	for _, m := range ledger.Inbox() {
-		switch {
-		case !m.Reply || m.Edited:
-		case m.Date.Equal(r.foreign) && !ledger.Current(m.Date):
-			r.replies, r.likely = RepliesShow, false
-		case !w.lastRow.IsZero() && m.Date.After(w.lastRow) && r.last.Sub(m.Date) > w.env.Config.ClickUp.Settle:
+		if !m.Reply || !m.Date.After(r.reply) {
+			continue
+		}
+		r.reply = m.Date
+		if !w.lastRow.IsZero() && m.Date.After(w.lastRow) && r.last.Sub(m.Date) > w.env.Config.ClickUp.Settle {
 			r.replies = RepliesHide
 		}
+	}
+	if !r.reply.IsZero() && r.reply.Equal(r.foreign) && !ledger.Current(r.reply) {
+		r.replies, r.likely = RepliesShow, false
 	}
 	if ledger.Current(r.foreign) {
 		r.foreign, r.likely = time.Time{}, false
@@ -75,7 +79,7 @@ func (w *Worker) secondRead() (at time.Time, due bool) {
 	if w.unsettled.IsZero() || w.rereading {
 		return time.Time{}, false
 	}
-	r, timing := w.ticket.reads, w.env.Config.ClickUp
+	r, timing := w.reads, w.env.Config.ClickUp
 	soon := r.foreign.Add(min(pollsToShow*timing.Poll, timing.Settle))
 	switch {
 	case r.likely && r.last.Before(soon):
@@ -92,7 +96,7 @@ func (w *Worker) queueSecondRead(now time.Time) {
 	if at, due := w.secondRead(); !due || now.Before(at) {
 		return
 	}
-	r := w.ticket.reads
+	r := w.reads
 	changed := r.foreign // so that a comment which is listed late need not wait behind a backlog
 	if w.env.Home.Entry(w.id).Open() && !r.likely {
 		changed = time.Time{}
@@ -122,7 +126,7 @@ type Hearing struct {
 
 // Hearing says how the ticket is heard. It is to be called once after each call of Work.
 func (w *Worker) Hearing() Hearing {
-	r, runs := &w.ticket.reads, w.host.Runs()
+	r, runs := &w.reads, w.host.Runs()
 	asks := func(r *host.Run) bool {
 		return w.host.Steerable(r) && (!r.Open() || r.Halt != nil || r.Question() != nil || r.AwaitedReply() != nil)
 	}

@@ -106,6 +106,7 @@ type Worker struct {
 	lastRow   time.Time // the date of the newest row that has come
 	unsettled time.Time // a change that the last read of the comments may not have shown
 	rereading bool      // the ticket is in line to be read again for that
+	reads     reads
 }
 
 // New returns the worker of a ticket. Its effects run until ctx ends.

@@ -146,6 +146,7 @@ func (a *audit) fromHome(c *course, t transition) bool {
 
 // unanswered finds the commands that are owed an answer.
 func (a *audit) unanswered() {
+	a.unswept()
 	for _, m := range a.messages {
 		t := a.tickets[m.posted.Task.ID]
 		owed := m.isCommand() && !m.copied() && len(m.revisions) == 0 && m.posted.Kind != clickupsim.CommentEdited &&
