@@ -69,6 +69,6 @@ func (c *Catalog) report(f File, standIn *playbooks.Playbook) {
 	case standIn != nil:
 		c.home.Notify(fmt.Sprintf("The playbook file %s is refused. %s\n%s", f.Name, stays(standIn), f.Faults))
 	default:
-		c.home.Notify(fmt.Sprintf("The playbook file %s is refused.\n%s", f.Name, f.Faults))
+		c.home.Notify(fmt.Sprintf("The playbook file %s is refused. Nobody can start it until this is mended:\n%s", f.Name, f.Faults))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"docket/clickup/clickupsim"
+	"docket/daemon"
 	"docket/daemon/internal/simtest"
 	"docket/teams/teamssim"
 )
@@ -33,6 +34,7 @@ func TestMessages(t *testing.T) {
 	for _, file := range files {
 		got.WriteString(tell(t, file).page.String())
 	}
+	got.WriteString(unplayed(t, got.String()))
 	page, err := os.ReadFile(messagesPage)
 	if err != nil {
 		t.Fatal(err)
@@ -63,6 +65,8 @@ var varying = []struct {
 	{regexp.MustCompile(`(?m)^.*docket:v1:.*$|^docket ref \w+$`), ""},
 	{regexp.MustCompile(`\b\d\d:\d\d(  \d+ (s|min|h)\b( \d+ (s|min)\b)?)?`), "12:00"},
 	{regexp.MustCompile(`12:00 · `), "12:00  "},
+	{regexp.MustCompile(`last renewed [-\d :]+ UTC`), "last renewed …"},
+	{regexp.MustCompile(`again on \w+ \d+ \w+ [\d:]+`), "again on Mon 5 Jan 12:00:00"},
 	{regexp.MustCompile(`SHA-256 \w+`), "SHA-256 …"},
 	{regexp.MustCompile(`Found at [-\d :]+ UTC`), "Found at …"},
 	{regexp.MustCompile(`(?m) +$`), ""},
@@ -104,6 +108,25 @@ var pageVerbs = map[string]verb{
 			s.page.skip(c.ID)
 		}
 	}},
+	"notices": {1, func(s *story, a []string) {
+		for _, c := range s.Sim.Comments(a[0]) {
+			if !strings.HasPrefix(c.Text, "⚠") {
+				s.page.skip(c.ID)
+			}
+		}
+		s.printAsItIs(a[0])
+	}},
+	"comment": {2, func(s *story, a []string) {
+		comments := s.Sim.Comments(a[0])
+		s.made = comments[slices.IndexFunc(comments, func(c clickupsim.Comment) bool { return strings.Contains(c.Text, a[1]) })].ID
+	}},
+	"rival": {0, func(s *story, _ []string) {
+		o := s.page.teams
+		s.Config.Teams.Bus = busOf("builder", s.Ana.Email)
+		o.say(o.outsider(o.teams.Olga), daemon.BusMessage{From: "builder", Text: "here I am", Hop: 1})
+	}},
+	"forbid": {0, func(s *story, _ []string) { s.page.teams.teams.Forbid(s.page.teams.teams.Bugs, true) }},
+	"expire": {0, func(s *story, _ []string) { s.page.teams.teams.Olga.ExpireSignIns() }},
 	"teams": {0, func(s *story, _ []string) {
 		tenant := s.UseTeams(teamssim.Options{})
 		s.page.teams = office{s.World, tenant, tenant.Ops}
@@ -128,9 +151,13 @@ var pageVerbs = map[string]verb{
 // printTicket first lets the ticket come to rest, so that the page does not depend on what came first.
 func (s *story) printTicket(a []string) {
 	s.Sleep(3 * time.Minute)
+	s.printAsItIs(a[0])
+}
+
+func (s *story) printAsItIs(ticket string) {
 	s.page.block(func() {
-		cards := s.cards(a[0])
-		for _, c := range s.Sim.Comments(a[0]) {
+		cards := s.cards(ticket)
+		for _, c := range s.Sim.Comments(ticket) {
 			who := s.History().User(c.Author).Name
 			if slices.ContainsFunc(cards, func(card clickupsim.Comment) bool { return card.ID == c.ID }) {
 				who = "docket"

@@ -136,7 +136,7 @@ var (
 )
 
 // reload changes a playbook's scripts: under a new version, under the same one,
-// which only a pre-release may, or so that the file does not load.
+// which only a pre-release may, or so that the file does not load, or fails its own case.
 func (s *schedule) reload() {
 	s.reloads++
 	i, version := s.IntN(len(s.sources)), fmt.Sprintf("1.%d.0", s.reloads)
@@ -144,7 +144,11 @@ func (s *schedule) reload() {
 	case 0:
 		s.Offer(scriptVersion.ReplaceAllString(s.sources[i], "$1 "+version))
 	case 1:
-		s.Offer(s.sources[i] + "\nsteps: [")
+		if s.reloads%2 == 0 {
+			s.Offer(s.sources[i] + "\nsteps: [")
+		} else {
+			s.Offer(simtest.WithFailingCase(anyVersion.ReplaceAllString(s.sources[i], "1.999.0")))
+		}
 		s.Sleep(s.upTo(30 * time.Second))
 		fallthrough
 	default:

@@ -1,6 +1,7 @@
 package simtest_test
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,6 +18,15 @@ var worldVerbs = map[string]verb{
 		for _, source := range playbooks(s.T, a...) {
 			s.Offer(strings.ReplaceAll(source, "$FIXED", s.vars["FIXED"]))
 		}
+	}},
+	"edit":       {3, func(s *story, a []string) { s.Offer(strings.NewReplacer(a[1:]...).Replace(s.Source(a[0]))) }},
+	"write-file": {2, func(s *story, a []string) { s.WriteFile(a[0], a[1]) }},
+	"reload": {0, func(s *story, a []string) {
+		var fault error
+		if len(a) > 1 {
+			fault = errors.New(a[1])
+		}
+		s.daemon(a).Reload(fault)
 	}},
 	"withdraw": {1, func(s *story, a []string) { s.Withdraw(a[0]) }},
 	"config":   {1, func(s *story, a []string) { s.set(reflect.ValueOf(&s.Config), a) }},

@@ -106,6 +106,7 @@ func newWorld(t *testing.T, s Setup) *World {
 	s.Sim.Offset = cmp.Or(s.Sim.Offset, offset)
 	sim := clickupsim.New(s.Sim)
 	w := &World{T: t, Sim: sim, Config: config.Default(), Steps: newSteps(sim, s.Sim.Seed), verbose: s.Verbose, file: s.Transcript}
+	w.Config.Publish.TestsRequired = true // as docket init has it
 	person := func(name string, role clickupsim.Role, token string) clickupsim.Person {
 		return sim.AddUser(clickupsim.User{Name: name, Email: strings.ToLower(name) + "@example.com", Role: role, Token: token})
 	}

@@ -268,9 +268,12 @@ func (h *History) readNote(c clickupsim.Change) {
 	}
 }
 
+// FailingCase is the name of a test case that cannot pass. A file with it counts as broken.
+const FailingCase = "this case must fail"
+
 func (h *History) offer(source string) {
 	p := readPlaybook(source)
-	if p == nil {
+	if p == nil || strings.Contains(source, FailingCase) {
 		// With no good version to stand in, the playbook begins when it is mended.
 		h.unsteady[NameOf(source)] = h.unsteady[NameOf(source)] || !h.serving.Happened()
 		return
