@@ -20,6 +20,7 @@ func (d *daemon) chooseSentinels(ctx context.Context, h *home.Home) {
 	lost := func() {
 		d.Log.Warn("a link did not come back as it was sent; writing records as text")
 		h.Notify("A link did not come back from ClickUp as docket sent it, so docket writes its records as text again. " +
+			"No run is affected, but a long line of code shows below each card. " +
 			"It tries a link at each start. To end that, set clickup.state to text.")
 	}
 	survives, err := h.Bus.ProbeLink(clickup.WithClass(ctx, clickup.Write), h.Task)

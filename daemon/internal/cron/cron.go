@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -157,7 +158,8 @@ func (s Scheduler) due(t catalog.Trigger) bool {
 		s.Log.Info("skipped a firing, since the run of the last is open",
 			zap.String("playbook", t.Name()), zap.Time("firing", at))
 		if previous.Idle {
-			s.Home.Notify(fmt.Sprintf("The schedule of %s is skipped for as long as run %d on %s is open.",
+			s.Home.Notify(fmt.Sprintf("The schedule of %s is skipped for as long as run %d on %s is open. "+
+				"That run is waiting, and its card says for what.",
 				t.Name(), previous.Number, s.Home.Link(f.Ticket)))
 		}
 	}
@@ -187,7 +189,7 @@ func (s Scheduler) fire(ctx context.Context, t catalog.Trigger) (err error) {
 		err = s.Workers.Fire(ctx, f.Ticket, worker.Firing{Trigger: t, At: f.At})
 	}
 	if _, refused := errors.AsType[run.Refusal](err); refused || errors.Is(err, worker.ErrGone) {
-		s.Home.Notify(fmt.Sprintf("The schedule of %s could not start a run: %s.", t.Name(), err))
+		s.Home.Notify(fmt.Sprintf("The schedule of %s could not start a run: %s.", t.Name(), strings.TrimSuffix(err.Error(), ".")))
 	} else if err != nil {
 		return err
 	}

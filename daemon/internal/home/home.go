@@ -251,8 +251,9 @@ func load(o Options, task clickup.Task, entries []statebus.Entry, epoch int) *Ho
 		}
 	}
 	if lost > 0 {
-		h.Notify(fmt.Sprintf("%d of the %d parts of the checkpoint were deleted or edited. Drags made while docket was down may be missed, "+
-			"and runs that were waiting on the tickets in those parts are not resumed. Type !status on a ticket to see where it stands. (Found at %s.)",
+		h.Notify(fmt.Sprintf("%d of the %d parts of the checkpoint were deleted or edited. "+
+			"Those are docket's own comments on this ticket. Changes of status made while docket was down may be missed, "+
+			"and runs that were waiting on the tickets in those parts are not resumed. Type !status on a ticket to see where it stands. (Found at %s UTC.)",
 			lost, len(h.shards), o.Client.Now().UTC().Format(time.DateTime)))
 	}
 	if len(h.shards) > max(1, len(h.entries)) {

@@ -68,7 +68,7 @@ var varying = []struct {
 	{regexp.MustCompile(`last renewed [-\d :]+ UTC`), "last renewed …"},
 	{regexp.MustCompile(`again on \w+ \d+ \w+ [\d:]+`), "again on Mon 5 Jan 12:00:00"},
 	{regexp.MustCompile(`SHA-256 \w+`), "SHA-256 …"},
-	{regexp.MustCompile(`Found at [-\d :]+ UTC`), "Found at …"},
+	{regexp.MustCompile(`Found at [-\d :]+ UTC`), "Found at … UTC"},
 	{regexp.MustCompile(`(?m) +$`), ""},
 }
 

@@ -34,6 +34,7 @@ var (
 
 	// Errors and the log's lines have no full stop, so this leaves them out.
 	sentence = regexp.MustCompile(`\pL+ \S+ .*[\pL)…”][.?](\s|$)`)
+	ending   = regexp.MustCompile(`[.?…]\s*$`)
 )
 
 // unplayed returns the part of the page for the sentences in docket's source that no story
@@ -75,7 +76,7 @@ func sentencesIn(t *testing.T, folder string) (all []string) {
 				return false // Its tag is help for editors.
 			}
 			text := gaps.ReplaceAllString(placeholder.ReplaceAllString(spelled(n), gap), gap)
-			if !sentence.MatchString(text) {
+			if !sentence.MatchString(text) || !ending.MatchString(text) {
 				return true
 			}
 			all = append(all, strings.TrimSpace(text))
