@@ -25,6 +25,7 @@ type Guard struct {
 	limit   run.Money
 	used    run.Usage
 	reached bool
+	idle    bool // the last model could not pay for its whole reply
 }
 
 // Help describes the flag.
@@ -103,7 +104,7 @@ func (p guarded) Do(ctx context.Context, e run.Effect) run.Result {
 	if !short || allowed > 0 { // To a coding agent, no allowance would mean no limit.
 		result = p.Performer.Do(ctx, e)
 	}
-	p.guard.settle(allowed, result.Used, short && (result.Outcome != run.Done || result.Used.Calls == 0))
+	p.guard.settle(allowed, result, short)
 	return result
 }
 
@@ -118,9 +119,13 @@ func (g *Guard) reserve(cost run.Money) run.Money {
 	return cost
 }
 
-func (g *Guard) settle(reserved run.Money, used run.Usage, starved bool) {
+// settle books what an effect has used. A model that is allowed too little only names its
+// price at first, and then tries with room for a shorter reply.
+func (g *Guard) settle(reserved run.Money, r run.Result, short bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.used = g.used.Plus(used).Minus(run.Usage{Cost: reserved})
-	g.reached = g.reached || starved
+	g.used = g.used.Plus(r.Used).Minus(run.Usage{Cost: reserved})
+	idle := short && r.Used.Calls == 0
+	g.reached = g.reached || short && r.Outcome != run.Done || idle && g.idle
+	g.idle = idle || g.idle && r.Used.Calls == 0
 }
