@@ -32,6 +32,9 @@ const (
 	// maxWeight is the size of all the values that a record holds itself, however well they
 	// compress: each save compresses them again.
 	maxWeight = 256 << 10
+
+	// minCard is the room that a card has at the least.
+	minCard = minLimit - 700
 )
 
 // uploads remembers which contents a ticket's attachments already hold, so that
@@ -40,7 +43,7 @@ type uploads map[[sha256.Size]byte]Blob
 
 func (b *Bus) cardStyle() card.Style {
 	style := b.opt.Style
-	style.Limit = max(b.Limit()/2, minLimit-700)
+	style.Limit = max(b.Limit()/2, minCard)
 	return style
 }
 
@@ -55,10 +58,14 @@ func (l *Ledger) fit(ctx context.Context, rec Record, said clickup.Body) (Draft,
 	if rec.Run.Question() == nil { // A question has been promised all the room.
 		style.Limit -= length(said)
 	}
+	_, packed := l.packs[rec.Run.ID]
+	if packed && rec.Run.State == run.Running && rec.Run.Question() == nil {
+		style.Limit = min(style.Limit, minCard) // The more room its outputs have, the fewer packs it takes.
+	}
 	rec.Kept = len(said)
 	d := Draft{append(card.Render(*rec.Run, style), said...), rec}
 
-	if _, packed := l.packs[rec.Run.ID]; !packed {
+	if !packed {
 		if lean, fits, err := l.spill(ctx, d); fits || err != nil {
 			return lean, err
 		}
@@ -94,11 +101,12 @@ func isFileList(name string) bool { return strings.HasPrefix(name, "files/") }
 func isLog(name string) bool { return strings.HasPrefix(name, "log/") }
 
 func (l *Ledger) fits(d Draft) bool {
-	if w := weight(d.Record.Run); w > maxWeight || w > 2*l.bus.Limit() && overflows(d.Record.Run, l.bus.Limit()) {
+	size, limit := weight(d.Record.Run), l.bus.Limit()
+	if size > maxWeight || size > 8*limit && overflows(d.Record.Run, limit) {
 		return false
 	}
 	body, err := l.bus.encode(l.ticket, d.Text, d.Record)
-	return err == nil && length(body)+headroom <= l.bus.Limit()
+	return err == nil && length(body)+headroom <= limit
 }
 
 // overflows reports whether the large values of r alone take more than n bytes, even when they
