@@ -78,7 +78,7 @@ func (l *Ledger) Resume(b *Bookmark) {
 	}
 	l.bookmark, l.seen, l.replies = b, maps.Clone(b.Seen), slices.Clone(b.Replies)
 	for _, id := range b.Replies {
-		put(&l.answered, id, true)
+		l.noteAnswered(id)
 	}
 }
 

@@ -20,6 +20,7 @@ type trace struct {
 	unread   bool // we wrote it, and no read has shown it yet
 	unlinked bool // its record was in a link that has come back changed
 
+	card   *whole    // until it is folded
 	folded time.Time // when its card was folded, or first seen to be
 
 	// These are for a bookmark.

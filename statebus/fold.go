@@ -34,28 +34,42 @@ type whole struct {
 
 // noteCard remembers the card in a comment of ours until it is folded.
 func (l *Ledger) noteCard(e Entry) {
-	rec, t, known := *e.Record, l.records[e.ID], l.cards[e.ID]
+	rec, t := *e.Record, l.records[e.ID]
 	if rec.Closed != nil {
 		put(&l.outcomes, question{rec.runID(), rec.Closed.Asked.UnixMilli()}, rec.Closed.Outcome)
 	}
 	switch {
 	case rec.Folded != nil || rec.Spent:
-		delete(l.cards, e.ID)
-		t.folded = cmp.Or(t.folded, l.bus.opt.Client.Now())
+		t.card, t.folded = nil, cmp.Or(t.folded, l.bus.opt.Client.Now())
 	case rec.Run == nil:
-	case known != nil && rec.Compare(known.Rank) <= 0:
+	case t.card != nil && rec.Compare(t.card.Rank) <= 0:
 	case !t.folded.IsZero() && l.began.Before(t.folded.Add(l.bus.opt.Settle)):
 		// The read may be stale. After that time, a late edit has undone the fold.
 	case rec.Run.Progress == run.Append && !(Snapshot{Record: rec}).invites():
-		delete(l.cards, e.ID)
+		t.card = nil
 	default:
 		h := l.runs[rec.Run.ID]
 		if h.Comment != e.ID || h.Rank != rec.Rank || h.folded {
 			h = hold(Snapshot{rec, e.ID, e.Date})
 			h.stow()
 		}
-		put(&l.cards, e.ID, &whole{held: h, kept: lastLines(e.Body, rec.Kept)})
+		t.card = &whole{held: h, kept: lastLines(e.Body, rec.Kept)}
 	}
+}
+
+// cards yields those that are not folded, by the ids of their comments.
+func (l *Ledger) cards(yield func(string, *whole) bool) {
+	for id, t := range l.records {
+		if t.card != nil && !yield(id, t.card) {
+			return
+		}
+	}
+}
+
+// noteFolded is told of a card that we have just folded.
+func (l *Ledger) noteFolded(c *whole) {
+	t := l.records[c.Comment]
+	t.card, t.folded = nil, l.bus.opt.Client.Now()
 }
 
 // question names one asking, by its run and the date of its comment.
@@ -180,8 +194,7 @@ func (l *Ledger) fold(ctx context.Context, c *whole) error {
 		err = l.bus.edit(ctx, l.ticket, Slot{c.Comment, c.Date}, body)
 	}
 	if err == nil {
-		delete(l.cards, c.Comment)
-		l.records[c.Comment].folded = l.bus.opt.Client.Now()
+		l.noteFolded(c)
 	}
 	return err
 }

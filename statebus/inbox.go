@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"time"
@@ -30,6 +31,23 @@ type Message struct {
 	Chain    run.Chain // and the runs that have led to that
 }
 
+// cause is how far a message, or an event, has been dealt with.
+type cause struct {
+	words    uint64 // the hash of what it said when it was heard
+	heard    bool
+	answered bool
+}
+
+var wordSeed = maphash.MakeSeed()
+
+func wordsOf(m Message) uint64 { return maphash.String(wordSeed, fingerprint(m.Body.String())) }
+
+func (l *Ledger) noteAnswered(id string) {
+	c := l.causes[id]
+	c.answered = true
+	put(&l.causes, id, c)
+}
+
 type thread struct {
 	replies int
 	read    time.Time
@@ -46,8 +64,9 @@ func (l *Ledger) receive(m Message) {
 	if m.Playbook == "" {
 		m.Agent, m.Body, _ = AgentOf(m.Body)
 	}
-	words, ok := l.heard[m.ID]
-	if m.Edited = ok; !ok || words != fingerprint(m.Body.String()) {
+	c := l.causes[m.ID]
+	m.Edited = c.heard
+	if !c.heard || c.words != wordsOf(m) {
 		put(&l.inbox, m.ID, m)
 	}
 }
@@ -94,8 +113,8 @@ func (l *Ledger) Hear(m Message) {
 	if len(l.inbox) == 0 {
 		l.inbox = nil // A map never shrinks.
 	}
-	put(&l.heard, m.ID, fingerprint(m.Body.String()))
-	if m.Reply && l.answered[m.ID] && !slices.Contains(l.replies, m.ID) {
+	put(&l.causes, m.ID, cause{words: wordsOf(m), heard: true, answered: l.Answered(m.ID)})
+	if m.Reply && l.Answered(m.ID) && !slices.Contains(l.replies, m.ID) {
 		l.replies = append(l.replies[max(0, len(l.replies)+1-maxReplies):], m.ID)
 	}
 }

@@ -14,17 +14,16 @@ type Ledger struct {
 	bus    *Bus
 	ticket string
 
-	runs     map[string]*held // the highest-ranked record of each run
-	answered map[string]bool
-	seen     map[string]Look      // the latest sighting of each playbook
-	topics   map[string]time.Time // when each topic was last raised
-	records  map[string]*trace    // by comment id
-	damaged  map[string]Damage    // likewise
-	future   bool                 // a newer docket has written here
-	epoch    int                  // the highest seen
+	runs    map[string]*held     // the highest-ranked record of each run
+	causes  map[string]cause     // by the id of a message, or of what else a record answers
+	seen    map[string]Look      // the latest sighting of each playbook
+	topics  map[string]time.Time // when each topic was last raised
+	records map[string]*trace    // by comment id
+	damaged map[string]Damage    // likewise
+	future  bool                 // a newer docket has written here
+	epoch   int                  // the highest seen
 
 	inbox   map[string]Message
-	heard   map[string]string // the fingerprint of each message taken from the inbox
 	threads map[string]thread
 	replies []string // the last threaded ones that have an answer
 
@@ -34,7 +33,6 @@ type Ledger struct {
 	uploads uploads
 	packs   map[string]packs // by run, while it is open
 
-	cards    map[string]*whole   // by comment id
 	outcomes map[question]string // of the questions that are closed
 }
 
@@ -77,7 +75,7 @@ func (l *Ledger) addRecord(e Entry, ours bool) {
 	rec := *e.Record
 	l.epoch = max(l.epoch, rec.Epoch)
 	for _, id := range rec.Answers {
-		put(&l.answered, id, true)
+		l.noteAnswered(id)
 	}
 	if s := rec.Seen; s != nil && s.Compare(l.seen[s.Playbook]) > 0 {
 		put(&l.seen, s.Playbook, s.Look)
@@ -101,7 +99,7 @@ func (l *Ledger) addRecord(e Entry, ours bool) {
 }
 
 // Answered reports whether a record names the command or cause with this id.
-func (l *Ledger) Answered(id string) bool { return l.answered[id] }
+func (l *Ledger) Answered(id string) bool { return l.causes[id].answered }
 
 // Seen returns the latest look at the ticket that a playbook has dealt with.
 func (l *Ledger) Seen(playbook string) Look { return l.seen[playbook] }

@@ -64,7 +64,6 @@ func (l *Ledger) retire(ctx context.Context, c *whole) error {
 	if err := l.bus.edit(ctx, l.ticket, slot, body); err != nil {
 		return err
 	}
-	delete(l.cards, c.Comment)
-	l.records[c.Comment].folded = l.bus.opt.Client.Now()
+	l.noteFolded(c)
 	return nil
 }

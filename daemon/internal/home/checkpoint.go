@@ -104,14 +104,17 @@ func (c *Checkpoint) UpdateAll(change func(*Entry)) {
 }
 
 // Listed returns the entries of the tickets that have runs or lag behind.
-func (c *Checkpoint) Listed() map[string]Entry {
+func (c *Checkpoint) Listed() map[string]Entry { return maps.Collect(c.EachListed) }
+
+// EachListed yields them without a copy. The checkpoint cannot be used meanwhile.
+func (c *Checkpoint) EachListed(yield func(string, Entry) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	listed := make(map[string]Entry, len(c.listed))
 	for ticket := range c.listed {
-		listed[ticket] = c.entries[ticket]
+		if !yield(ticket, c.entries[ticket]) {
+			return
+		}
 	}
-	return listed
 }
 
 // Marked returns the tickets that have marks, in no fixed order.

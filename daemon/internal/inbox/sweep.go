@@ -66,11 +66,11 @@ type listener struct {
 	polled  bool      // the poll shows all that its runs wait for
 }
 
-// listeners returns those of the listed tickets that may need a sweep.
-func (in *Inbox) listeners(listed map[string]home.Entry) (all []listener) {
+// listeners appends to all those of the listed tickets that may need a sweep.
+func (in *Inbox) listeners(all []listener) []listener {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for ticket, e := range listed {
+	for ticket, e := range in.opt.Home.EachListed {
 		written, listens := listening(e)
 		if !listens || in.aside[ticket] {
 			continue

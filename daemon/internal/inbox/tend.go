@@ -103,6 +103,7 @@ func (in *Inbox) adoptStray(ticket string, watermark time.Time) {
 func (in *Inbox) Tend(ctx context.Context) {
 	h, client := in.opt.Home, in.opt.Client
 	sweeps := sweeper{poll: in.opt.Timing.Poll, swept: map[string]time.Time{}}
+	var listeners []listener
 	for round := 0; retry.Sleep(ctx, in.opt.Timing.Poll) == nil; round++ {
 		select {
 		case <-h.Spoken():
@@ -115,7 +116,8 @@ func (in *Inbox) Tend(ctx context.Context) {
 			in.mu.Unlock()
 		}
 		if spare := client.Spare(); spare || round%pollsPerBusySweep == 0 {
-			for _, ticket := range sweeps.due(in.listeners(h.Listed()), client.Now(), round, spare) {
+			listeners = in.listeners(listeners[:0])
+			for _, ticket := range sweeps.due(listeners, client.Now(), round, spare) {
 				in.Enqueue(ticket, worker.Mail{Sweep: true}, time.Time{})
 			}
 		}
