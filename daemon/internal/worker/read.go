@@ -83,7 +83,7 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 		w.env.Depose(fmt.Errorf("%w: another docket has written on ticket %s", home.ErrDeposed, w.id))
 		return errors.Join(home.ErrDeposed, ctx.Err())
 	}
-	if len(w.env.Home.Entry(w.id).Runs) > 0 || len(ledger.Runs()) > 0 {
+	if len(w.env.Home.Entry(w.id).Runs) > 0 || ledger.HasRuns() {
 		if err := w.load(ctx); err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (w *Worker) readComments(ctx context.Context, since time.Time, deep bool) e
 			since = watch.Earlier(since, r.Event.At)
 		}
 	}
-	return ledger.Read(ctx, since)
+	return ledger.Sweep(ctx, since)
 }
 
 // horizon returns the date before which everything on the ticket has been dealt with.

@@ -6,7 +6,6 @@ import (
 
 	"docket/daemon/internal/watch"
 	"docket/playbooks/host"
-	"docket/statebus"
 )
 
 const (
@@ -37,8 +36,7 @@ func (w *Worker) noteChange(row watch.Row) {
 	w.unsettled = watch.Later(w.unsettled, row.Updated)
 	w.todo.Read = w.todo.Read || !row.Echo || !ledger.Begun() || !r.last.After(row.Updated)
 	if row.Echo {
-		posted := func(s statebus.Snapshot) bool { return s.Date.Equal(row.Updated) }
-		r.echo, r.edits = watch.Later(r.echo, row.Updated), r.edits || !slices.ContainsFunc(ledger.Runs(), posted)
+		r.echo, r.edits = watch.Later(r.echo, row.Updated), r.edits || !ledger.Posted(row.Updated)
 	} else {
 		r.foreign, r.likely = watch.Later(r.foreign, row.Updated), r.likely || row.Likely
 	}
