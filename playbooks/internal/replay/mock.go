@@ -24,14 +24,16 @@ func (s *source) mockOf(def *machine.Step, a run.Step, g guess) (m cases.Mock) {
 	unknown := a.Attempt == 0 || a.Status == run.StepSkipped // why it has failed
 	switch {
 	case !cases.Acts(def):
-		if a.Status == run.StepFailed && (a.Output != nil || !def.Waits && len(def.Children) == 0) {
+		checked := a.Output != nil && !strings.HasPrefix(a.Note, sentBack) || !def.Waits && isLeaf(def)
+		if a.Status == run.StepFailed && checked {
 			s.object(&m, def, a)
 		}
 	case def.Looks:
 		return s.lookOf(def, a)
 	case unfinished(a):
 		return cases.Mock{Hang: true}
-	case a.Status == run.StepInterrupted, unknown && a.Output == nil && g.crashed:
+	case a.Status == run.StepInterrupted, unknown && a.Output == nil && g.crashed,
+		troubleOf(a).State == run.Escalated && g.blunt:
 		if m.Crash = true; def.Probe != nil {
 			m.Probe = 2
 		}
