@@ -59,7 +59,7 @@ func (w *World) Replay() (doubts []string) {
 	}
 	for _, r := range w.Sim.Requests() {
 		if r.Conn == label && r.Write() {
-			w.T.Errorf("a replay has sent %s %s", r.Method, r.Path)
+			w.T.Errorf("a replay has sent a %s", r.Method)
 		}
 	}
 	return doubts

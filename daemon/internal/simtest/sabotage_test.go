@@ -119,6 +119,8 @@ var brokenLimits = []breach{
 }
 
 var brokenRules = []breach{
+	{check.Remembers, "has 0 looks at its ticket", func(e *evidence) { e.last("polish", 1).Run.History.Ticket = nil }},
+	{check.Remembers, "lost or changed", func(e *evidence) { e.last("polish", 1).Run.History.Steps = nil }},
 	{check.Signed, "signature is wrong", func(e *evidence) {
 		c := e.change(func(c clickupsim.Change) bool { return c.Request > 0 && c.Comment != nil })
 		c.Comment.Task = "another"

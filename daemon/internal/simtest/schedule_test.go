@@ -148,6 +148,7 @@ func play(t *testing.T, seed uint64, afterwards func(*simtest.World)) {
 		s.finish()
 		s.checkExits()
 		afterwards(w)
+		replaySome(w, seed)
 	})
 }
 

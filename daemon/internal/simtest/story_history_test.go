@@ -29,6 +29,7 @@ type history struct {
 
 var historyVerbs = map[string]verb{
 	"record": {0, (*story).record}, "restore": {1, (*story).restore}, "bus": {0, (*story).bus},
+	"replay": {1, (*story).replay},
 }
 
 // TestHistories has this version take over what each earlier one has written.

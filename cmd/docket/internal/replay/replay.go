@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +64,6 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if len(o.Live) == 0 {
 		err = r.each(ctx, func(past daemon.PastRun) error { return r.replay(ctx, past) })
 	} else {
-		r.play.Live, r.play.Secrets, r.play.Real = o.Live, cfg.Secrets, o.Guard.Around(o.Performer)
 		err = r.live(ctx)
 	}
 	r.report.finish(err)
@@ -114,14 +114,33 @@ func (r *replayer) live(ctx context.Context) error {
 	}
 	r.Say(announcement)
 	defer func() { r.report.noteUsage(r.Guard.Used()) }()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	r.play.Live, r.play.Secrets = r.Live, r.Daemon.Config.Secrets
+	r.play.Real = stopping{r.Guard.Around(r.Performer), r.Guard, stop}
 	sortNewestFirst(all)
 	for i, past := range all {
 		r.Progress("Replaying runs", i, len(all))
 		if err := r.replay(ctx, past); err != nil {
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
 	return nil
+}
+
+// stopping ends a replay at the first effect that lacks money. Its step would only ask again.
+type stopping struct {
+	run.Performer
+	guard *spend.Guard
+	stop  context.CancelCauseFunc
+}
+
+func (s stopping) Do(ctx context.Context, e run.Effect) run.Result {
+	result := s.Performer.Do(ctx, e)
+	if s.guard.Reached() {
+		s.stop(errCost)
+	}
+	return result
 }
 
 func (r *replayer) replay(ctx context.Context, past daemon.PastRun) (err error) {
@@ -134,11 +153,8 @@ func (r *replayer) replay(ctx context.Context, past daemon.PastRun) (err error) 
 		r.versions[ref] = own
 	}
 	result, err := r.Playbook.Replay(ctx, past.PastRun, own, r.play)
-	if err != nil {
-		return err
-	} else if len(r.Live) > 0 && r.Guard.Reached() {
-		return errCost
+	if err == nil {
+		r.report.add(past, result)
 	}
-	r.report.add(past, result)
-	return nil
+	return err
 }

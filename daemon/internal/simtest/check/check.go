@@ -51,6 +51,7 @@ const (
 	LooksOnly   Rule = "a wait's look is harmless, and leaves no record"
 	KeepsFiles  Rule = "a step's files are stored before its record, and reach later steps as they were"
 	InRounds    Rule = "a repeat keeps to its max, and each round has its own keys"
+	Remembers   Rule = "a history has the ticket and the earlier rounds, and only grows"
 	Folds       Rule = "a card is folded once it is outranked, and keeps what was asked"
 	Outsiders   Rule = "a script posts once, its state starts nothing, and an agent never approves"
 	RunsOn      Rule = "an outage stops no step that nobody would repeat, and its result reaches the ticket"
@@ -127,7 +128,7 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 		(*audit).shadows, (*audit).budgets, (*audit).grants, (*audit).delays,
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).looks, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
-		(*audit).reruns, (*audit).rounds, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
+		(*audit).reruns, (*audit).rounds, (*audit).remembers, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
 		(*audit).files, (*audit).storedLate, (*audit).shownLogs,
 		(*audit).questions, (*audit).copies, (*audit).mentions,
 		(*audit).chains, (*audit).reopenings, (*audit).folds,

@@ -19,6 +19,7 @@ type playbook struct {
 	Finally        block
 	CancelWhen     string `yaml:"cancelWhen"`
 	Concurrency    int
+	History        bool
 	Budget         budget
 
 	source string

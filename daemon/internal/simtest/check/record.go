@@ -109,6 +109,7 @@ type Run struct {
 	Rewinds  int // how often it was retried after onFailure or finally steps
 	Watch    struct{ Holds bool }
 	UndoneBy string
+	History  Remembered
 }
 
 // Step is the state of one step in a snapshot.

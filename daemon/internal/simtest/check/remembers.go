@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Past is the history in a snapshot. An entry that is in an attachment is null.
-type Past struct {
+// Remembered is the history in a snapshot. An entry that is in an attachment is null.
+type Remembered struct {
 	Ticket, Steps []json.RawMessage
 	Cut           bool
 }

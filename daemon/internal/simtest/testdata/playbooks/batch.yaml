@@ -5,6 +5,7 @@ version: 1.0.0
 description: Services side by side, with retries, checks and a rollback.
 triggers:
   - { type: command, word: batch }
+history: true
 steps:
   - id: services
     parallel:

@@ -4,6 +4,7 @@ name: polish
 version: 1.0.0
 description: Drafts in rounds until the test passes and a releaser approves.
 triggers: [{ type: command, word: polish }]
+history: true
 steps:
   - id: work
     repeat:
