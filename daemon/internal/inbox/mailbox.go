@@ -104,7 +104,7 @@ func (in *Inbox) collect(b *mailbox) (ctx context.Context, d *delivery) {
 	defer in.mu.Unlock()
 	b.interrupt()
 	if b.unread == nil || in.term.Err() != nil {
-		b.interrupt = nil
+		b.interrupt, b.hurry = nil, nil
 		return nil, nil
 	}
 	ctx, b.interrupt = context.WithCancel(in.term)
