@@ -3,6 +3,8 @@ package simtest_test
 import (
 	"slices"
 	"time"
+
+	"docket/daemon/internal/simtest/check"
 )
 
 // renames give a status that triggers and waits know another name for a while, in one list.
@@ -17,5 +19,6 @@ var renames = []action{
 			s.Sleep(s.upTo(pick(s, 10*time.Second, 2*time.Minute)))
 		}
 		s.Sim.RenameStatus(list, "on hold", status, keepID)
+		s.Sim.Note("test", check.Note{Kind: check.Renamed, Text: list + " " + status}.String())
 	}},
 }

@@ -37,6 +37,7 @@ type History struct {
 	offers   []*playbook
 	unsteady map[string]bool // the playbooks that were not on offer all the time
 	home     string
+	renames  []rename
 	urgent   []string // the commands that are timed
 
 	booted, serving clickupsim.Moment // when the first daemon started, and first served
@@ -256,6 +257,9 @@ func (h *History) readNote(c clickupsim.Change) {
 		call := h.call(n.Call)
 		n.Use.At = c.Moment
 		call.Uses = append(call.Uses, *n.Use)
+	case Renamed:
+		list, to, _ := strings.Cut(n.Text, " ")
+		h.renames = append(h.renames, rename{c.Moment, list, to})
 	case Urgent:
 		h.urgent = append(h.urgent, n.Message)
 	case Inherited:

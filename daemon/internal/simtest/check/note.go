@@ -23,6 +23,7 @@ const (
 	Said      NoteKind = "said"      // what a person has typed in Teams
 	Used      NoteKind = "used"      // a call has used a model or a tool
 	Urgent    NoteKind = "urgent"    // only bad tickets could hold the command in Message up
+	Renamed   NoteKind = "renamed"   // the id of a list, a blank, and the new name of one of its statuses
 	Inherited NoteKind = "inherited" // a part of what an earlier docket has left
 )
 

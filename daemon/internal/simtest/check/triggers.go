@@ -103,9 +103,6 @@ func (a *audit) events(c *course, p *playbook) int {
 	return n
 }
 
-// StatusRenamed is the detail of the change by which a ticket's status gets a new name.
-const StatusRenamed = "status renamed"
-
 // mayFire reports whether a change can be an event for a trigger.
 func (a *audit) mayFire(t trigger, was *clickupsim.Task, s change) bool {
 	if s.Kind == clickupsim.TaskEdited && s.Detail == StatusRenamed {
@@ -153,7 +150,8 @@ func (a *audit) unfiredDrag(p *playbook, t *ticket) {
 		}
 	}
 	if back.Kind != clickupsim.StatusSet || !a.serving.Happened() || !back.At.After(a.serving.At) || !a.watchedSince(t, back.Moment) ||
-		left.Happened() && (!a.watchedSince(t, left.Moment) || !a.sawAway(t, left, back) || t.wasUnreachable) {
+		left.Happened() && (!a.watchedSince(t, left.Moment) || !a.sawAway(t, left, back) || t.wasUnreachable) ||
+		a.mayPassForRename(back) {
 		return
 	}
 	for _, c := range t.runs {

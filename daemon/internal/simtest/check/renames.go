@@ -1,0 +1,37 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"docket/clickup/clickupsim"
+)
+
+// StatusRenamed is the detail of the change by which a ticket's status gets a new name.
+const StatusRenamed = "status renamed"
+
+// rename gives a status of a list a new name.
+type rename struct {
+	moment
+	list, to string
+}
+
+// mayPassForRename reports whether a drag went into a column whose new name docket had not yet
+// read and saved. That is a stated limit.
+func (a *audit) mayPassForRename(drag change) bool {
+	return slices.ContainsFunc(a.renames, func(r rename) bool {
+		return r.Seq < drag.Seq && r.list == drag.Task.List && r.to == drag.Task.Status && !a.noticed(r, drag.Moment)
+	})
+}
+
+// noticed reports whether, by some moment, a daemon had read a list after a rename, and had then
+// saved the checkpoint.
+func (a *audit) noticed(r rename, by moment) bool {
+	return slices.ContainsFunc(a.requests, func(q clickupsim.Request) bool {
+		read := strings.HasSuffix(q.URL, "/list/"+r.list) && q.Acknowledged() && q.Handled.Seq > r.Seq
+		return read && slices.ContainsFunc(a.Records, func(page *Record) bool {
+			return page.Home != nil && page.Home.Root != nil && page.Change.Conn == q.Conn &&
+				page.Change.At.After(q.Handled.At.Add(a.Settle)) && page.Change.Seq < by.Seq
+		})
+	})
+}
