@@ -98,7 +98,7 @@ func TestDocsThatAreWrongAreCaught(t *testing.T) {
 		"```yaml\ntriggers: [{ type: cron }]\n```":                                                    "needs a schedule",
 		"```yaml\nsteps: [{ id: a, value: 1 }]\ntests: [{ name: a, expect: { state: failed } }]\n```": "want: failed",
 		"```console\n$ docket validate nothing.yaml\nAll is well.\n```":                               "no such file",
-		"```sh\ndocket validate --strict\n```":                                                        "nothing runs",
+		"```sh\ndocket validate --lenient\n```":                                                       "nothing runs",
 		"```\nsudo make install\n```":                                                                 "nothing runs",
 		"```sh\ngo test ./cmd/docket -run Nonesuch\n```":                                              "nothing runs",
 		"<!-- run by cmd/docket/main.go -->\n```sh\nmake\n```":                                        "does not name",
