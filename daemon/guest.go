@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -35,7 +34,7 @@ func eachTicket[T any](
 	if progress == nil {
 		progress = func(int, int) {}
 	}
-	var mu sync.Mutex
+	turn := make(chan struct{}, 1) // Take may wait for ClickUp, and a simulated clock stands still for a mutex.
 	var done, failures int
 	progress(0, len(tickets))
 	group, ctx := errgroup.WithContext(ctx)
@@ -46,8 +45,8 @@ func eachTicket[T any](
 				return ctx.Err()
 			}
 			found, err := read(ctx, ticket)
-			mu.Lock()
-			defer mu.Unlock()
+			turn <- struct{}{}
+			defer func() { <-turn }()
 			switch {
 			case ctx.Err() != nil:
 				return ctx.Err()
