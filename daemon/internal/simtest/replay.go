@@ -40,7 +40,7 @@ func (w *World) Replay() (doubts []string) {
 		if past.Problem == "" && versions[ref] == nil {
 			versions[ref], err = reader.Version(ctx, ref)
 		}
-		if past.Problem != "" || errors.Is(err, daemon.ErrLostVersion) {
+		if past.Problem != "" || past.Run.Disowned || errors.Is(err, daemon.ErrLostVersion) {
 			return nil
 		} else if err != nil {
 			return err
