@@ -2,6 +2,7 @@ package simtest_test
 
 import (
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 	"docket/playbooks/run"
 )
 
-// An agent runs on, and so does a model's call of a tool that writes.
+// An agent runs on, and the result of a model's call that writes is kept.
 func TestAgentsAndToolsRunOn(t *testing.T) {
 	for _, c := range []struct {
 		command, step string
@@ -18,19 +19,19 @@ func TestAgentsAndToolsRunOn(t *testing.T) {
 	}{{"!mend", "fix", check.AgentEffect}, {"!assist", "act", check.ToolEffect}} {
 		t.Run(c.step, func(t *testing.T) {
 			simtest.Run(t, simtest.Setup{Playbooks: playbooks(t, "assist", "mend")}, func(w *simtest.World) {
+				d, cutOff := w.Serve(), sync.Once{}
 				w.Steps.Otherwise(func(e run.Effect) simtest.Act {
 					if e.Agent != nil || e.Tool != nil && !e.Tool.ReadOnly && e.Step == c.step {
+						cutOff.Do(d.Isolate)
 						return simtest.Act{Takes: 4 * time.Minute}
 					}
 					return simtest.Act{Takes: time.Second}
 				})
-				d := w.Serve()
 				writing := func(call *check.Call) bool { return call.Step == c.step && call.Kind == c.kind && !call.Harmless }
 				for i := 0; i < 50 && !called(writing)(w); i++ { // A model need not call that tool.
 					w.Ana.Comment(w.Ticket("Work"), c.command)
 					w.Sleep(45 * time.Second)
 				}
-				d.Isolate()
 				w.Sleep(5 * time.Minute)
 				d.Reconnect()
 				w.Finish()
