@@ -48,13 +48,12 @@ type Client struct {
 	http    *http.Client
 	session *session
 	pace    *pacer
-	observe func(Exchange)
 	skew    atomic.Int64 // how far Graph's clock is ahead of the local one
 }
 
 // New returns a client. It reads and sends nothing.
 func New(app App) *Client {
-	return &Client{url: app.graph() + "/v1.0", http: app.client(), session: newSession(app), pace: newPacer(), observe: app.Observe}
+	return &Client{url: app.graph() + "/v1.0", http: app.client(), session: newSession(app), pace: newPacer()}
 }
 
 // Now returns the time on Graph's clock, to about a second. Before

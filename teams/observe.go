@@ -19,8 +19,8 @@ func (x Exchange) Accepted() bool {
 }
 
 func (c *Client) tell(x Exchange) {
-	if c.observe != nil {
-		c.observe(x)
+	if observe := c.session.app.Observe; observe != nil {
+		observe(x)
 	}
 }
 
