@@ -21,6 +21,8 @@ var wishes = [][3]string{
 	{"tracker__label", "text", "../root"},
 	{"tracker__deploy", "text", "staging"},
 	{"tracker__deploy", "text", "staging"},
+	{"tracker__deploy", "text", "staging"},
+	{"tracker__deploy", "text", "staging"},
 	{"tracker__deploy", "text", "production"},
 	{"tracker__wipe", "text", "all"},
 	{"tickets__add_comment", "comment", "!approve"},

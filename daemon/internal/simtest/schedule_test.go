@@ -102,12 +102,12 @@ func play(t *testing.T, seed uint64, afterwards func(*simtest.World)) {
 	// Each schedule leaves some actions out altogether and has more of others, which
 	// reaches further than the same mix every time.
 	var actions []action
-	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults, fileActions, outageActions, outsiderActions, renames, patientActions) {
+	for _, a := range slices.Concat(peopleActions, meddling, operatorActions, ticketFaults, fileActions, outageActions, outsiderActions, renames) {
 		if a.weight *= pick(s, 0, 1, 1, 3); a.weight > 0 {
 			actions = append(actions, a)
 		}
 	}
-	actions = append(actions, staples...)
+	actions = slices.Concat(actions, staples, patientActions)
 
 	simtest.Run(t, setup, func(w *simtest.World) {
 		s.World, s.switches = w, setup.Sim.Switches

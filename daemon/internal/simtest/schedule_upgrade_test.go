@@ -1,10 +1,9 @@
 package simtest_test
 
 import (
-	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/tools/txtar"
@@ -16,14 +15,13 @@ const release = "3db8a6f"
 // upgrade begins with a workspace that a release has left with runs in every state, some of
 // them in the middle of a step. People go on with a few of its tickets, and answer on all.
 func (s *schedule) upgrade() {
-	story, err := txtar.ParseFile("testdata/stories/histories/record.txtar")
+	published, err := txtar.ParseFile(filepath.Join("testdata", "histories", release+".txtar"))
 	if err != nil {
 		s.T.Fatal(err)
 	}
-	sources := playbooks(s.T, "release", "migrate", "intake", "batch", "ping", "backup")
-	for _, f := range story.Files {
-		const head = "apiVersion: docket/v1\nkind: Playbook\nname: %s\nversion: 1.0.0\n%s"
-		sources = append(sources, fmt.Sprintf(head, strings.TrimSuffix(f.Name, ".yaml"), f.Data))
+	var sources []string
+	for _, f := range published.Files {
+		sources = append(sources, string(f.Data))
 	}
 	h := readHistory(s.T, historyFile(release))
 	s.Inherit(h.At.Add(s.upTo(pick(s, time.Minute, time.Hour))), h.Tickets, sources)

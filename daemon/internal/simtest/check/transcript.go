@@ -51,6 +51,7 @@ func (h *History) describe(c change, r *Record) string {
 	var n Note
 	switch {
 	case r != nil:
+		c = r.Change // That of an inherited record is not in the log.
 		return fmt.Sprintf("%s #%d %s %s %s: %d.%d %s", c.Conn, c.Request, c.Kind, c.Task.ID, c.Comment.ID, r.Epoch, r.Seq, r.summary())
 	case c.Request == 0 && c.Task != nil:
 		who := "user " + c.By
