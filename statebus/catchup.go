@@ -11,6 +11,13 @@ import (
 // This file is how a ledger reads from the newest comment down. skip.go has the reads
 // that leave out a part of a long ticket.
 
+const (
+	// pageSize is how many comments a request shows.
+	pageSize = 25
+	// justNow is how old a read may be, and serve in place of a new one.
+	justNow = 2 * time.Second
+)
+
 // coverage is how much of its ticket a ledger has read.
 type coverage struct {
 	whole   bool // everything since the install has been read
@@ -54,17 +61,18 @@ func (l *Ledger) ReadAll(ctx context.Context) error {
 }
 
 // StartFrom gives a ledger that has read nothing all of its ticket's comments, as somebody
-// else has read them. Its first read then asks only for newer ones.
+// else has read them. Its first read then asks at most for newer ones.
 func (l *Ledger) StartFrom(all Page) { l.unfinished = &Reader{page: all, begun: true} }
 
 // read finishes the read that has failed, if one has. What that has is old by now, so a
-// short one follows.
+// short one follows, unless it was handed over a moment ago.
 func (l *Ledger) read(ctx context.Context, since time.Time) error {
 	if l.Begun() && l.settled.Before(since) {
 		since = later(l.settled, l.bus.term.Installed)
 	}
-	if l.unfinished != nil {
-		if err := l.finish(ctx, l.unfinished, since); err != nil {
+	if r := l.unfinished; r != nil {
+		fresh := r.bus == nil && l.bus.opt.Client.Now().Sub(r.page.Began) < justNow
+		if err := l.finish(ctx, r, since); err != nil || fresh {
 			return err
 		}
 		since = l.settled
@@ -139,9 +147,6 @@ func (l *Ledger) noteCoverage(page Page) {
 		}
 	}
 }
-
-// pageSize is how many comments a request shows.
-const pageSize = 25
 
 func (l *Ledger) postponeThreads() {
 	l.rereadAt = l.began.Add(max(threadAge, time.Duration(l.count+l.unsettled)*pausePerComment))

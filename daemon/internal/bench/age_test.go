@@ -1,9 +1,12 @@
 package bench
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -98,8 +101,8 @@ func (w *world) afterRestart(s subject, ticket, command, answer string) float64 
 }
 
 // BenchmarkStart counts the requests of a start on a home ticket with 1,000 published
-// versions, until a command that was typed before it has its answer. The floor is to read
-// the home once. The plain poller keeps no versions.
+// versions, up to the first poll. The floor is to read the home once. The plain poller keeps
+// no versions, and polls at once.
 func BenchmarkStart(b *testing.B) {
 	const versions, perRequest = 1000, 25
 	simulate(b, clickupsim.Options{}, 1, func(w *world) {
@@ -110,18 +113,35 @@ func BenchmarkStart(b *testing.B) {
 		w.serve(docket)
 		w.ask(w.tickets[0], "!status", "No playbook has run")
 		w.playbooks = playbookFiles()
-		home := w.sim.Tasks()[1].ID
 		for _, start := range []string{"first", "next"} { // The first has the last checkpoint far down.
 			time.Sleep(5 * time.Minute)
 			w.crash()
-			all, onHome := w.sim.RequestCount(), w.spentOn(home)
-			w.start(docket)
+			counter := &untilPoll{}
+			w.start(func(ctx context.Context, w *world, via http.RoundTripper) {
+				counter.next = via
+				docket(ctx, w, counter)
+			})
 			w.ask(w.tickets[0], "!status", "No playbook has run")
-			b.ReportMetric(float64(w.sim.RequestCount()-all), start+"-req")
-			b.ReportMetric(float64(w.spentOn(home)-onHome), start+"-home-req")
+			b.ReportMetric(float64(counter.requests.Load()), start+"-req")
 		}
 	})
 	b.ReportMetric(versions/perRequest, "floor-req")
+}
+
+// untilPoll counts the requests before the first that asks for changes.
+type untilPoll struct {
+	next     http.RoundTripper
+	polled   atomic.Bool
+	requests atomic.Int64
+}
+
+func (u *untilPoll) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Query().Has("date_updated_gt") {
+		u.polled.Store(true)
+	} else if !u.polled.Load() && r.Method != http.MethodDelete { // Tidying begins with the poll.
+		u.requests.Add(1)
+	}
+	return u.next.RoundTrip(r)
 }
 
 // BenchmarkFinishedRuns measures the heap after runs that each print much, on one ticket and
