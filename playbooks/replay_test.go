@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"docket/playbooks"
 	"docket/playbooks/run"
@@ -63,4 +64,42 @@ func replayAndRecord(t *testing.T, p *playbooks.Playbook, source string, past pl
 		return "", fmt.Errorf("its case fails: %+v\n%s", results, text.String())
 	}
 	return when(recording.Doubt != "", recording.Doubt+"\n"+text.String()), nil
+}
+
+func TestEachKindOfDifferenceIsFound(t *testing.T) {
+	const source = `steps:
+  - { id: build, run: build, retry: 1 }
+  - { id: gate, approval: { show: Go, by: [releasers] } }
+  - { id: mark, ticket: { tag: done } }
+  - { id: note, value: 1 }
+`
+	own := mustParse(t, source)
+	h := newHost(t, own)
+	effects, _ := h.start(playbooks.Cause{Trigger: own.Manual(), Event: run.Event{By: cast["ana"]}})
+	effects, _ = h.advance(run.Result{Key: effects[0].Key, Outcome: run.Errored})
+	_, _ = h.advance(run.Result{Key: effects[0].Key, Output: []byte("v1")})
+	h.scene.Now = h.scene.Now.Add(2 * time.Hour)
+	effects, _ = h.advance(run.Steer{Command: typed("!approve"), By: cast["ana"], At: h.scene.Now})
+	_, _ = h.advance(run.Result{Key: effects[0].Key, Output: []byte("{}")})
+
+	o := replaying
+	o.Groups = map[string][]string{"oncall": {"oli@example.com"}}
+	for _, c := range [][3]string{
+		{"run: build", "run: make", "[]"},
+		{", retry: 1", "", "ending: succeeded → failed at build"},
+		{"show: Go", "show: Go, timeout: 1h", "escalated at gate (no approval came within 1h)"},
+		{"by: [releasers]", "by: [oncall]", "ending: succeeded → waiting"},
+		{"by: [releasers]", "count: 2", "it reaches gate, which has no recorded further approval"},
+		{"tag: done", "tag: over", "[mark: tagged: done → tagged: over]"},
+		{"id: mark,", `id: mark, when: 'steps.build.output == "v2"',`, "mark no longer does this: tagged: done"},
+		{"retry: 1", "retry: 1, checks: [{ run: verify }]", "it reaches build, which has no recorded result of a check"},
+		{"value: 1", "ticket: { find: { tag: a } }", "it reaches note, which has no recorded output"},
+		{"id: gate", "id: sign_off", "it reaches sign_off, which has no recorded answer"},
+	} {
+		next := mustParse(t, strings.Replace(source, c[0], c[1], 1))
+		result, err := next.Replay(t.Context(), playbooks.PastRun{Run: h.run, Ticket: h.scene.Ticket}, own, o)
+		if got := fmt.Sprint(result.Differences); err != nil || result.Doubt != "" || !strings.Contains(got, c[2]) {
+			t.Errorf("with %s: %s, %q, %v; want %s", c[1], got, result.Doubt, err, c[2])
+		}
+	}
 }

@@ -120,7 +120,8 @@ func (p *player) guide(e run.Effect, state run.Step) error {
 		if !recorded || !slices.ContainsFunc(was.Checks, func(k checks.Check) bool { return k.String() == check }) {
 			return &unrecorded{e.Step, "result of a check"}
 		}
-	case memory.Simulates(e) && (recorded || !effects.Reads(&e)):
+	case memory.Simulates(e) && !effects.Reads(&e):
+	case e.Ticket != nil && e.Ticket.Download != nil && recorded && downloads(was):
 	case !recorded || !returnsOutput(was):
 		return &unrecorded{e.Step, "output"}
 	}

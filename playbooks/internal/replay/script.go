@@ -157,9 +157,14 @@ func (s *source) lastWord() cases.Turn {
 	return cases.Turn{}
 }
 
+func downloads(def *machine.Step) bool {
+	kind, ok := def.Kind.(*tickets.Step)
+	return ok && kind.Download != nil
+}
+
 // withDownloads adds the files that a step has fetched from the ticket.
 func (s *source) withDownloads(all []memory.Attachment, def *machine.Step, a run.Step) []memory.Attachment {
-	if kind, ok := def.Kind.(*tickets.Step); !ok || kind.Download == nil {
+	if !downloads(def) {
 		return all
 	}
 	files := s.filesOf(a)
