@@ -28,6 +28,19 @@ func (p Person) AddChecklist(task, name string, items ...string) {
 	})
 }
 
+// copyChecklists gives a duplicate the checklists of its original, under ids of its own.
+func (s *Sim) copyChecklists(a actor, from, to *ticket) {
+	next := *to.latest()
+	for _, list := range from.latest().Checklists {
+		list.ID = next.ID + "-" + s.uuid()
+		list.Items = each(list.Items, func(item Item) Item { return Item{s.uuid(), item.Name, item.Resolved} })
+		next.Checklists = append(next.Checklists, list)
+	}
+	if next.Checklists != nil {
+		s.commit(a, to, next, TaskEdited, "checklist")
+	}
+}
+
 // checklistOwner returns the id of the task that a checklist's id begins with.
 func checklistOwner(checklist string) string {
 	task, _, _ := strings.Cut(checklist, "-")

@@ -205,12 +205,13 @@ func (p Person) Delete(task string) {
 func (p Person) Duplicate(task string) (id string) {
 	p.onTask(task, func(a actor, t *ticket) error {
 		state := *t.latest()
-		state.ID, state.CustomID = "", ""
+		state.ID, state.CustomID, state.Checklists = "", "", nil
 		twin, err := p.sim.create(a, state)
 		if err != nil {
 			return err
 		}
 		id = twin.latest().ID
+		p.sim.copyChecklists(a, t, twin)
 		return p.sim.copyComments(t, twin)
 	})
 	return id
