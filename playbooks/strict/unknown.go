@@ -27,7 +27,7 @@ func (p place) advise(key string) (hint, meant string) {
 		return Suggest(key, keys), near
 	}
 	for _, f := range p.fields {
-		if f.key != "" && p.node.Get(f.key) != nil && takes(f.Type, key) {
+		if f.key != "" && takes(f.Type, key) && p.node.Get(f.key) != nil {
 			return "; it belongs under " + f.key, ""
 		}
 	}

@@ -54,6 +54,8 @@ func failure(r playbooks.TestResult, confidential bool, secrets *playbooks.Redac
 		return line
 	case d.Want+d.Got == "":
 		return line + ": " + show(d.What)
+	case d.What == "that":
+		return line + ": this does not hold: " + show(d.Want)
 	}
 	return fmt.Sprintf("%s: %s. Expected: %s. Found: %s", line, show(d.What), show(d.Want), cmp.Or(show(d.Got), "nothing"))
 }
