@@ -13,12 +13,21 @@ var compressors = sync.Pool{New: func() any {
 	return w
 }}
 
+// bulk is the size from which data is compressed for speed. So much is mostly bound for an
+// attachment, where a few more bytes do not matter.
+const bulk = 100 << 10
+
 // Deflate compresses data.
 func Deflate(data []byte) []byte {
 	var out bytes.Buffer
-	w := compressors.Get().(*flate.Writer)
-	defer compressors.Put(w)
-	w.Reset(&out)
+	var w *flate.Writer
+	if len(data) > bulk {
+		w, _ = flate.NewWriter(&out, flate.BestSpeed) // fails only on a bad level
+	} else {
+		w = compressors.Get().(*flate.Writer)
+		defer compressors.Put(w)
+		w.Reset(&out)
+	}
 	_, _ = w.Write(data) // a bytes.Buffer takes everything
 	_ = w.Close()
 	return out.Bytes()
