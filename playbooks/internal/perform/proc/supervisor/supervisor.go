@@ -30,7 +30,7 @@ const (
 	Flag = "--supervise-step"
 )
 
-func init() {
+func init() { //nolint:gochecknoinits // It must come before the other packages do.
 	if len(os.Args) != 2 || os.Args[0] != Name || os.Args[1] != Flag {
 		return
 	}
