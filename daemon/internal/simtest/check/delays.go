@@ -24,10 +24,19 @@ func (a *audit) delays() {
 		if unlucky || a.changes[len(a.changes)-1].At.Before(end) || !a.servedThroughout(from, end) {
 			continue
 		}
+		noLocks := a.paused() || a.upgrading(m.posted.Moment)
 		if !slices.ContainsFunc(a.tickets[m.posted.Task.ID].records, func(r *Record) bool {
-			return r.Run != nil && !r.Change.At.After(end) && (r.Run.Locked || r.Run.Ended() || a.paused())
+			return r.Run != nil && !r.Change.At.After(end) && (r.Run.Locked || r.Run.Ended() || noLocks)
 		}) {
 			a.flag(FailsAlone, m.posted.Moment, "%s on %s had no run with its lock within %s", m, m.posted.Task.ID, MaxDelay)
 		}
 	}
+}
+
+// upgrading reports whether, at some moment, the checkpoint was still a release's that may lack
+// the holder of a lock. It is a stated limit that docket grants none until it has caught up.
+func (h *History) upgrading(at moment) bool {
+	return h.inherited.Happened() && !slices.ContainsFunc(h.Records, func(r *Record) bool {
+		return r.Home != nil && r.Home.Root != nil && r.Home.Root.Grants && r.Change.Seq < at.Seq
+	})
 }

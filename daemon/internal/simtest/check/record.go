@@ -45,6 +45,7 @@ type Home struct {
 	Root  *struct {
 		Watermark time.Time
 		Paused    bool
+		Grants    bool // it lists every holder of a lock
 	}
 	Piece *struct {
 		Index, Of int
