@@ -129,7 +129,7 @@ func (l *Ledger) current() map[string]*held {
 	current, followed, previewed := map[string]*held{}, map[string]bool{}, map[string]bool{}
 	all := l.byNumber()
 	for i, h := range slices.Backward(all) {
-		last := !followed[h.playbook] && !(h.preview && previewed[h.playbook])
+		last := !followed[h.playbook] && (!h.preview || !previewed[h.playbook])
 		if last || !h.state.Ended() || i >= len(all)-latestPinned {
 			current[h.id] = h
 		}

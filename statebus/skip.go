@@ -150,7 +150,7 @@ func (l *Ledger) ReadRun(ctx context.Context, number int) error {
 	}
 	r := l.search
 	of := func(e Entry) bool { return e.Record != nil && e.Record.runNumber() == number }
-	for !slices.ContainsFunc(r.page.Entries, of) && !(r.begun && r.page.reaches(l.bus.term.Installed)) {
+	for !slices.ContainsFunc(r.page.Entries, of) && (!r.begun || !r.page.reaches(l.bus.term.Installed)) {
 		if err := r.next(ctx); Passing(err) || err != nil && ctx.Err() != nil {
 			return err
 		} else if err != nil {
