@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/grant"
 	"docket/playbooks/internal/perform/coder"
 	"docket/playbooks/internal/perform/proc"
@@ -21,7 +22,7 @@ import (
 func (l driver) Agent(ctx context.Context, e run.Effect) run.Result {
 	c, err := grant.Coder(l.means.Services, e.Agent.Agent, e.Agent.Class)
 	if err != nil {
-		return failure(err)
+		return effects.Failure(err)
 	}
 	e.Priced = e.Priced || l.means.Services.Priced
 	script := e.Agent.Script
@@ -32,20 +33,20 @@ func (l driver) Agent(ctx context.Context, e run.Effect) run.Result {
 		}
 		tree, err := os.OpenRoot(p.Dir) // it is read with docket's rights, so no link may lead out
 		if err != nil {
-			return failure(err)
+			return effects.Failure(err)
 		}
 		defer tree.Close()
 		at := coder.Place{Dir: p.Dir, Tree: tree.FS(), Files: r.tmp, In: r.in, Out: r.out, Skills: filepath.Join(r.tmp, "playbook")}
 		if err := layOutSkills(at.Skills, e.Agent.Skills); err != nil {
-			return failure(err)
+			return effects.Failure(err)
 		}
 		job, err := coder.Prepare(c, e, at)
 		if err != nil {
-			return failure(err)
+			return effects.Failure(err)
 		}
 		for name, content := range job.Files {
 			if err := os.WriteFile(filepath.Join(r.tmp, name), content, 0o600); err != nil {
-				return failure(err)
+				return effects.Failure(err)
 			}
 		}
 		p.Argv, p.Env = job.Argv, override(override(p.Env, job.Env), job.Keys)

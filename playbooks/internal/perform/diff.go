@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/perform/scratch"
 	"docket/playbooks/internal/perform/workspace"
 	"docket/playbooks/run"
@@ -23,7 +24,7 @@ func diff(ctx context.Context, e run.Effect, c *workspace.Checkout, place worksp
 	}
 	root, err := os.MkdirTemp(filepath.Dir(place.Dir), "")
 	if err != nil {
-		return failure(err)
+		return effects.Failure(err)
 	}
 	defer func() { _ = scratch.Remove(root) }()
 	r := room{out: filepath.Join(root, "out")}
@@ -36,7 +37,7 @@ func diff(ctx context.Context, e run.Effect, c *workspace.Checkout, place worksp
 		err = errors.Join(err, layOutFile(e, r, ref))
 	}
 	if err != nil {
-		return failure(err)
+		return effects.Failure(err)
 	}
 	var result run.Result
 	collect(r.out, &result)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/perform/proc"
 	"docket/playbooks/internal/perform/workspace"
 	"docket/playbooks/run"
@@ -60,7 +61,7 @@ func (l *Local) moveIn(ctx context.Context, e run.Effect, p *proc.Program) error
 func (l driver) Git(ctx context.Context, e run.Effect) run.Result {
 	c, place, err := l.checkout(e.Run)
 	if err != nil {
-		return failure(err)
+		return effects.Failure(err)
 	}
 	g, out := *e.Git, run.GitOutput{}
 	g.Workspace.Owner = cmp.Or(g.Workspace.Owner, e.Run)
@@ -86,13 +87,13 @@ func (l driver) Git(ctx context.Context, e run.Effect) run.Result {
 	}
 	output, _ := json.Marshal(out) // strings always encode
 	if len(output) > run.MaxOutput {
-		return failure(fmt.Errorf("the step changed %d files, too many to check; list what is generated in .gitignore", len(out.Paths)))
+		return effects.Failure(fmt.Errorf("the step changed %d files, too many to check; list what is generated in .gitignore", len(out.Paths)))
 	}
 	return run.Result{Output: output}
 }
 
 func workspaceFailure(err error) run.Result {
-	result := failure(err)
+	result := effects.Failure(err)
 	if errors.Is(err, workspace.ErrLost) {
 		result.Outcome = run.Uncertain
 	}

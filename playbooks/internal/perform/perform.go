@@ -165,7 +165,7 @@ type driver struct{ *Local }
 func (l *Local) dispatch(ctx context.Context, e run.Effect) run.Result {
 	switch row := effects.Of(&e); {
 	case row.Do == nil:
-		return failure(fmt.Errorf("step %s cannot be performed on this machine", e.Step))
+		return effects.Failure(fmt.Errorf("step %s cannot be performed on this machine", e.Step))
 	case e.Probe && !row.Probes && !effects.Reads(&e):
 		return run.Result{Outcome: run.Uncertain, Error: "nobody knows whether it did its work"}
 	default:
@@ -176,5 +176,3 @@ func (l *Local) dispatch(ctx context.Context, e run.Effect) run.Result {
 func (l driver) HTTP(ctx context.Context, e run.Effect) run.Result {
 	return l.web.Do(ctx, e.Key, e.HTTP)
 }
-
-func failure(err error) run.Result { return run.Result{Outcome: run.Errored, Error: err.Error()} }

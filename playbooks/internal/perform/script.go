@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/perform/proc"
 	"docket/playbooks/internal/perform/scratch"
 	"docket/playbooks/internal/plain"
@@ -43,11 +44,11 @@ func (l driver) Script(ctx context.Context, e run.Effect) run.Result {
 func (l *Local) inRoom(ctx context.Context, e run.Effect, f func(proc.Program, room) run.Result) run.Result {
 	runDir, policy, err := l.confine(e.Run)
 	if err != nil {
-		return failure(err)
+		return effects.Failure(err)
 	}
 	root, err := os.MkdirTemp(runDir, "")
 	if err != nil {
-		return failure(err)
+		return effects.Failure(err)
 	}
 	in := root + ".in" // Outside the room, it can be read-only.
 	defer func() { _, _ = scratch.Remove(root), scratch.Remove(in) }()
@@ -58,11 +59,11 @@ func (l *Local) inRoom(ctx context.Context, e run.Effect, f func(proc.Program, r
 		err = errors.Join(os.WriteFile(r.gitConfig, gitConfig(l.means.Services.Committer), 0o600), layOutFiles(e, r))
 	}
 	if err != nil {
-		return failure(fmt.Errorf("cannot lay out the step's files: %w", err))
+		return effects.Failure(fmt.Errorf("cannot lay out the step's files: %w", err))
 	}
 	p, err := program(e, r)
 	if err != nil {
-		return failure(err)
+		return effects.Failure(err)
 	}
 	p.Sandbox = policy
 	p.Sandbox.ReadOnly, p.Sandbox.Writable, p.Sandbox.Readable = e.Script.ReadOnly, []string{root}, []string{in}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
 	"docket/playbooks/internal/perform/mcp"
@@ -46,11 +47,11 @@ func (m Means) Tool(ctx context.Context, e run.Effect) run.Result {
 
 func (m Means) call(ctx context.Context, servers sessions, t *run.Tool, key string) (result run.Result) {
 	if err := grant.Check(m.Services, run.Grant{Server: t.Server, Tool: t.Name}, t.ReadOnly); err != nil {
-		return failure(err)
+		return effects.Failure(err)
 	}
 	session, err := servers.get(ctx, m, t.Server)
 	if err != nil {
-		return failure(err)
+		return effects.Failure(err)
 	}
 	reply, err := session.Call(ctx, t.Name, t.Args, key)
 	if t.ForModel { // or a long result would fail the step, although the call was made
@@ -64,10 +65,10 @@ func (m Means) call(ctx context.Context, servers sessions, t *run.Tool, key stri
 	case reply.InDoubt && !slices.Contains(m.Services.Servers[t.Server].Reads, t.Name):
 		result = run.Result{Outcome: run.Uncertain, Error: err.Error()}
 	case reply.Failed:
-		result = failure(err)
+		result = effects.Failure(err)
 		result.Output = eval.Encode(reply.Text)
 	case err != nil:
-		result = failure(err)
+		result = effects.Failure(err)
 	default:
 		result.Output = eval.Encode(reply.Value)
 	}
@@ -92,5 +93,3 @@ func (m Means) hideValues(text string) string {
 	}
 	return text
 }
-
-func failure(err error) run.Result { return run.Result{Outcome: run.Errored, Error: err.Error()} }

@@ -10,6 +10,7 @@ import (
 	"sort"
 	"strings"
 
+	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
 	"docket/playbooks/internal/perform/provider"
@@ -50,7 +51,7 @@ func (m Means) Model(ctx context.Context, e run.Effect) run.Result {
 	if err == nil && ctx.Err() == nil && s.goesOn() {
 		m.Lobby.leave(e, s.servers)
 	} else if log := s.servers.close(); err != nil {
-		result = failure(err)
+		result = effects.Failure(err)
 		if result.Output = []byte(s.last); s.last == "" {
 			result.Log = log
 		}
