@@ -7,13 +7,17 @@ import (
 	"docket/playbooks/internal/replay"
 )
 
-// What a past run is played from and with, and what comes of that.
 type (
-	PastRun       = replay.Past
+	// PastRun is a stored run, with its ticket and files.
+	PastRun = replay.Past
+	// ReplayOptions is what a past run is played with.
 	ReplayOptions = replay.Options
-	Replayed      = replay.Result
-	Difference    = replay.Difference
-	Recording     = replay.Recording
+	// Replayed is what has come of playing a past run.
+	Replayed = replay.Result
+	// Difference is one way in which a run would go otherwise.
+	Difference = replay.Difference
+	// Recording is a past run as a test case.
+	Recording = replay.Recording
 )
 
 // Replay plays a past run against the playbook, on a ticket in memory. Own is the version that

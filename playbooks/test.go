@@ -16,11 +16,14 @@ type TestOptions = cases.Options
 // TestResult is how one test case went.
 type TestResult = cases.Result
 
-// TestCase is a test case that a program has put together. The others are its parts.
 type (
-	TestCase   = cases.Written
-	TestMock   = cases.Mock
-	TestTurn   = cases.Turn
+	// TestCase is a test case that a program has put together.
+	TestCase = cases.Written
+	// TestMock stands in for a step of a [TestCase].
+	TestMock = cases.Mock
+	// TestTurn is an entry of its then.
+	TestTurn = cases.Turn
+	// TestExpect is what must hold.
 	TestExpect = cases.Expect
 )
 

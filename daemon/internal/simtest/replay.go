@@ -78,7 +78,7 @@ func (w *World) replay(past playbooks.PastRun, own *playbooks.Playbook, o playbo
 	source := fmt.Appendf(own.Source(), "\ntests:\n%s", &text)
 	tested, faults := playbooks.Shelf{FS: &w.folder}.Parse(fstest.MapFS{"p.yaml": {Data: source}}, "p.yaml", "", nil)
 	if tested == nil || strings.Contains(text.String(), Secret) {
-		return "", fmt.Errorf("its case has a secret or does not load: %v\n%s", faults, source)
+		return "", fmt.Errorf("its case has a secret or does not load: %s\n%s", fmt.Sprint(faults), source)
 	}
 	if results := tested.Test(ctx, o.Options); len(results[0].Differences) > 0 {
 		return "", fmt.Errorf("its case fails: %v\n%s", results[0].Differences, source)
