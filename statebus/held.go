@@ -95,6 +95,9 @@ func (s Snapshot) outlined() bool {
 	return spilled
 }
 
+// Abridged reports whether steps of the run may be in attachments, and not only values.
+func (s Snapshot) Abridged() bool { return s.outlined() || s.Packed != nil }
+
 // invites reports whether the run's card may ask for a reply.
 func (s Snapshot) invites() bool {
 	return s.Run.Halt != nil || s.Run.Question() != nil || s.outlined() && s.Run.State != run.Running

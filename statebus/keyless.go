@@ -39,7 +39,6 @@ func (e Entry) Shown() string { return e.Body[:max(len(e.Body)-1, 0)].String() }
 
 // OutputSpilled reports whether the run's output is in an attachment.
 func (s Snapshot) OutputSpilled() bool {
-	_, whole := s.Spilled[wholeRun]
 	_, output := s.Spilled["result"]
-	return whole || output || s.Packed != nil && s.Packed.Result
+	return s.outlined() || output || s.Packed != nil && s.Packed.Result
 }

@@ -41,7 +41,7 @@ func (l *Ledger) mayRetire(c *whole) bool {
 func (l *Ledger) retire(ctx context.Context, c *whole) error {
 	s := c.snapshot()
 	r := *s.Run
-	if s.outlined() || s.Packed != nil {
+	if s.Abridged() {
 		var err error
 		if r, err = l.Load(ctx, s); err != nil {
 			return err

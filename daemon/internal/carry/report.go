@@ -25,17 +25,14 @@ const (
 // It needs no lease, since it writes no run. Meanwhile it stops the step if a person decides.
 func (st *Step) report(ctx context.Context) error {
 	ctx = clickup.WithClass(ctx, clickup.Write)
-	ledger, since := st.Bus.Ledger(st.Claimant.Ticket), time.Time{}
+	records := lookout{step: st, ledger: st.Bus.Ledger(st.Claimant.Ticket)}
+	look := func() (fate, error) { return records.fate(ctx) }
 	var running statebus.Slot
 	for {
 		ended := st.ended()
-		read := func() error { return ledger.Read(ctx, since) }
-		if err := retry.Background.Do(ctx, statebus.LogPassing(st.Log), read); err != nil {
+		fate, err := retry.Get(ctx, retry.Background, statebus.LogPassing(st.Log), look)
+		if err != nil {
 			return st.unreported(err)
-		}
-		fate := undecided
-		if s, ok := ledger.Run(st.Run.ID); ok && s.Folded == nil {
-			fate, since = st.fateIn(s.Run), s.At
 		}
 		switch {
 		case ended && running.Comment == "" && fate == recorded:
@@ -47,7 +44,6 @@ func (st *Step) report(ctx context.Context) error {
 		case fate == passed:
 			st.stop(run.ErrCalledOff)
 		case running.Comment == "" && !st.lasts && !st.ended():
-			var err error
 			if running, err = st.say(ctx, running, st.stillRunning()); err != nil {
 				return st.unreported(err)
 			}
@@ -57,6 +53,38 @@ func (st *Step) report(ctx context.Context) error {
 		case <-time.After(pollsPerLook * st.all.poll):
 		}
 	}
+}
+
+// lookout follows the records of an orphan's run.
+type lookout struct {
+	step   *Step
+	ledger *statebus.Ledger
+
+	last statebus.Snapshot // the newest record so far
+	run  run.Run           // what that holds, with the step if that can be had
+}
+
+// fate reads what the run's newest record says of the step.
+func (l *lookout) fate(ctx context.Context) (fate, error) {
+	if err := l.ledger.Read(ctx, l.last.Date); err != nil {
+		return undecided, err
+	}
+	s, ok := l.ledger.Run(l.step.Run.ID)
+	if !ok || s.Folded != nil {
+		return undecided, nil
+	}
+	if s.Rank != l.last.Rank {
+		l.last, l.run = s, *s.Run
+	}
+	if s.Abridged() && l.step.in(&l.run).Path == "" {
+		switch whole, err := l.ledger.Load(ctx, s); {
+		case err == nil:
+			l.run = whole
+		case statebus.Passing(err): // After any other, the step counts as undecided.
+			return undecided, err
+		}
+	}
+	return l.step.fateIn(&l.run), nil
 }
 
 // unreported lets the step end whose ticket is beyond reach, and returns err.

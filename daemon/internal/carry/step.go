@@ -47,7 +47,8 @@ type Step struct {
 	done    chan struct{}
 	result  run.Result // once done is closed
 	stopped bool       // likewise: it was cut short
-	logged  bool
+	logged  bool       // for the goroutine that performs it
+	stored  run.Result // for whoever awaits it: the result, with the files that are stored by now
 
 	// The mutex of all guards the rest.
 	state   state
@@ -74,7 +75,7 @@ func (s *Steps) Begin(o Origin, e run.Effect, p host.Performers) *Step {
 	s.wg.Go(func() {
 		defer cancel(nil)
 		st.result = p.Perform(ctx, e)
-		st.stopped = cutShort(ctx, st.result)
+		st.stored, st.stopped = st.result, cutShort(ctx, st.result)
 		st.Used(st.result.Used)
 		st.logEnd(st.result, st.stopped)
 		close(st.done)
@@ -134,7 +135,7 @@ func (st *Step) passOn(a run.Activity) {
 func (st *Step) Await(ctx context.Context) run.Result {
 	select {
 	case <-st.done:
-		return st.result
+		return st.stored
 	case <-ctx.Done():
 	}
 	cause := context.Cause(ctx)
@@ -157,9 +158,8 @@ func (st *Step) Resume(ctx context.Context, keeper files.Keeper) run.Result {
 	if ctx.Err() != nil || result.FileFault == nil {
 		return result
 	}
-	result = keeper.StoreAgain(ctx, result)
-	st.result = result // A further term must not store them again.
-	return result
+	st.stored = keeper.StoreAgain(ctx, result) // A further term must not store them again.
+	return st.stored
 }
 
 func (st *Step) stop(cause error) {

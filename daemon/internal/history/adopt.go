@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,7 +85,7 @@ func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Ent
 	t := &tracked{run: r, rank: s.Rank, written: s.At, partial: true}
 	if listed, _ := entry.Listing(r.ID); listed.Unwritten() && r.Open() {
 		err := h.complete(ctx, t)
-		t.cancel(listed, trust.Reason)
+		t.cancel(listed, cmp.Or(trust.Reason, t.doubt))
 		return t, err
 	}
 
@@ -95,16 +96,17 @@ func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Ent
 	if trust.Listed != nil {
 		t.rank = trust.Listed.Rank
 	}
-	if r.Open() || t.doubt != "" || entry.Owes(r.ID) && !r.Abandoned {
-		if err := h.complete(ctx, t); err != nil {
-			return nil, err
-		}
-		r.Interrupted = true
+	var err error
+	switch {
+	case r.Open() || t.doubt != "" || entry.Owes(r.ID) && !r.Abandoned:
+		err, r.Interrupted = h.complete(ctx, t), true
+	case h.shown(t, entry) && !r.Abandoned: // A chat's card is drawn from all of the run.
+		err = h.load(ctx, t)
 	}
 	if listed := trust.Listed; listed != nil {
 		r.State, r.Lock, r.Locked = listed.State, listed.Lock, listed.Lock != ""
 	}
-	return t, nil
+	return t, err
 }
 
 // cancel ends a run that was cancelled from the home ticket, and owes it the record that
@@ -137,11 +139,12 @@ func missing(listed home.Listing, why string) *tracked {
 }
 
 // Load implements [host.Journal].
-func (h *History) Load(ctx context.Context, r *host.Run) error {
-	t := h.of(r)
+func (h *History) Load(ctx context.Context, r *host.Run) error { return h.load(ctx, h.of(r)) }
+
+func (h *History) load(ctx context.Context, t *tracked) error {
 	err := h.complete(ctx, t)
-	if err == nil && t.doubt != "" && !r.Open() {
-		t.doubt, r.Abandoned = "", true // it has failed, and cannot be retried
+	if err == nil && t.doubt != "" && !t.run.Open() {
+		t.doubt, t.run.Abandoned = "", true // It has ended, and nothing can go on from it.
 	}
 	return err
 }
@@ -159,13 +162,13 @@ func (h *History) complete(ctx context.Context, t *tracked) error {
 	}
 	t.weighed = false
 	whole, err := h.Ledger.Load(ctx, s)
-	r.Run = whole
 	switch {
 	case errors.Is(err, statebus.ErrLost):
 		t.doubt = err.Error()
 	case err != nil:
 		return err
 	}
+	r.Run = whole
 	switch book, err := h.env.Catalog.Pinned(ctx, r.Playbook); {
 	case errors.Is(err, home.ErrUnpublished):
 		t.doubt = fmt.Sprintf("%s %s cannot be loaded: %s", r.Playbook.Name, r.Playbook.Version, err)

@@ -77,12 +77,21 @@ func (h *History) List(r *host.Run, deadline time.Time, show func()) {
 		listing.Written = old.Written
 	}
 
-	horizon := h.env.Home.Horizon(entry)
-	current := listed || r.Open() || t.written.After(horizon)
-	if current && (r.InChat() || len(entry.Cards) > 0) {
+	if h.shown(t, entry) {
 		show()
 	}
-	if current || listing.Keep.After(horizon) {
+	if h.current(t, entry) || listing.Keep.After(h.env.Home.Horizon(entry)) {
 		h.env.Home.Update(h.ticket, func(e *home.Entry) { e.List(listing) })
 	}
+}
+
+// current reports whether the checkpoint has yet to be done with a run.
+func (h *History) current(t *tracked, entry home.Entry) bool {
+	_, listed := entry.Listing(t.run.ID)
+	return listed || t.run.Open() || t.written.After(h.env.Home.Horizon(entry))
+}
+
+// shown reports whether a run may have a card in a chat that is kept up to date.
+func (h *History) shown(t *tracked, entry home.Entry) bool {
+	return (t.run.InChat() || len(entry.Cards) > 0) && h.current(t, entry)
 }
