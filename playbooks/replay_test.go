@@ -3,6 +3,7 @@ package playbooks_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +23,7 @@ var replaying = playbooks.ReplayOptions{Options: playbooks.TestOptions{
 func TestRandomRunsReplayAndRecord(t *testing.T) {
 	for _, history := range []bool{false, true} {
 		runs, doubted := 40**rounds, uint64(0)
-		for seed := range runs {
+		for _, seed := range replaySeeds(runs) {
 			r := rand.New(rand.NewPCG(seed, 4))
 			source := when(history, "history: true\n") + (&generator{Rand: r, width: 3, depth: 2}).playbook()
 			p := mustParse(t, source)
@@ -33,19 +34,32 @@ func TestRandomRunsReplayAndRecord(t *testing.T) {
 			doubt, err := replayAndRecord(t, p, source, playbooks.PastRun{Run: w.run, Ticket: w.scene.Ticket})
 			if err != nil {
 				t.Errorf("seed %d: %v\n%s%v", seed, err, source, w.log)
+			} else if doubt != "" && history && slices.Contains(replaySeeds(0), seed) {
+				t.Errorf("seed %d: %s\n%s%v", seed, doubt, source, w.log)
 			} else if doubt != "" {
 				doubted++
 				t.Logf("history %v, seed %d: %s\n%s%v", history, seed, doubt, source, w.log)
 			}
 		}
-		// A play that is in doubt has no difference either, so there must be few of those.
-		if t.Logf("history %v: %d of %d runs are in doubt", history, doubted, runs); doubted > runs/10 {
+		// A run that is in doubt is not judged, so there must be few of those.
+		if t.Logf("history %v: %d of %d runs are in doubt", history, doubted, runs); doubted > runs/20 {
 			t.Error("those are too many")
 		}
 	}
 }
 
-// replayAndRecord returns the doubt of the run's case, if it has one.
+// replaySeeds returns the first seeds, and some for what those do not reach: a conflict, a skip
+// in a round, cancelWhen before finally steps, a change and a cancel during a check, a cancel
+// in line for a lock, and the checks of a use step.
+func replaySeeds(n uint64) []uint64 {
+	seeds := []uint64{311, 129, 132, 150, 299, 252, 265}
+	for seed := range n {
+		seeds = append(seeds, seed)
+	}
+	return seeds
+}
+
+// replayAndRecord returns why the run could not be judged, if so.
 func replayAndRecord(t *testing.T, p *playbooks.Playbook, source string, past playbooks.PastRun) (string, error) {
 	result, err := p.Replay(t.Context(), past, p, replaying)
 	if err != nil || len(result.Differences) > 0 {
@@ -63,7 +77,7 @@ func replayAndRecord(t *testing.T, p *playbooks.Playbook, source string, past pl
 	if len(results) != 1 || len(results[0].Differences) > 0 {
 		return "", fmt.Errorf("its case fails: %+v\n%s", results, text.String())
 	}
-	return when(recording.Doubt != "", recording.Doubt+"\n"+text.String()), nil
+	return when(result.Doubt != "", result.Doubt+"\n"+text.String()), nil
 }
 
 func TestEachKindOfDifferenceIsFound(t *testing.T) {

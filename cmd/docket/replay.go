@@ -23,7 +23,7 @@ what they did then, and people answer as they did. It lists each run whose path,
 ticket changes or ending would differ. No step is executed, except with --live.
 
 It only reads from ClickUp, and leaves half of the quota. Ctrl-C stops it, and it
-prints what it has. It exits 1 if a run would differ or cannot be read.`,
+prints what it has. It exits 1 if a run would differ, or cannot be judged or read.`,
 		Example: `  docket replay playbooks/release.yaml --since 90d
   docket replay playbooks/routing.md --live classify --max-cost 2`,
 	}
@@ -48,7 +48,7 @@ prints what it has. It exits 1 if a run would differ or cannot be read.`,
 		for _, problem := range report.Problems {
 			cmd.PrintErrln("docket:", terminal.Safe(problem))
 		}
-		if report.Differing+len(report.Problems) > 0 {
+		if !report.Clean() {
 			return cmp.Or(err, errReported)
 		}
 		return err

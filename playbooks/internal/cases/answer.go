@@ -49,7 +49,8 @@ func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
 	}
 	attempt := t.counts(e.Step)
 	m, mocked := t.mockOf(e.Step, attempt)
-	if m.Ticket != nil && opens(e, state) {
+	onlyChecks := state.Cursor.Stage == run.StageCheck && !acts(t.stepAt(e.Step))
+	if m.Ticket != nil && (opens(e, state) || onlyChecks) {
 		t.host.Alter(*m.Ticket)
 	}
 	switch {
@@ -127,16 +128,7 @@ func (t *trial) probe(ctx context.Context, e run.Effect, m mock) (run.Result, er
 
 // check answers the check with an index among all of its step's.
 func (t *trial) check(ctx context.Context, e run.Effect, m mock, index int) run.Result {
-	step := t.stepAt(e.Step)
-	var v verdict
-	if i := countOutside(step.Checks[:index]); i < len(m.Checks) {
-		v = m.Checks[i]
-	} else if m.Real {
-		v.Is = "real"
-	} else if step.Free { // the run's checks, which are all that there is to this step
-		v.Fail = m.Fail
-	}
-	switch {
+	switch v := m.verdictOn(t.stepAt(e.Step), index); {
 	case v.Fail != "":
 		return run.Result{Outcome: run.Errored, Error: v.Fail}
 	case v.Is != "real":
@@ -155,6 +147,8 @@ func (t *trial) git(ctx context.Context, e run.Effect, m mock) run.Result {
 		return t.execute(ctx, e)
 	case op == run.Diff:
 		return m.diff()
+	case op == run.Push && m.Conflict:
+		return run.Result{Output: eval.Encode(run.GitOutput{Aside: e.Git.Workspace.Branch + "-aside"})}
 	case op == run.Changes:
 		return run.Result{Output: eval.Encode(map[string][]string{"paths": m.Changed})}
 	case t.Mock.real(), op == run.Follow:

@@ -3,6 +3,7 @@ package cases
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"strings"
 
 	"docket/playbooks/internal/effects"
@@ -94,10 +95,11 @@ func (l linter) lint(c *Case) {
 	for name, attempts := range c.Mock {
 		for _, step := range l.find(name, attempts.pos, l.Faults) {
 			whole := l.standsIn(c.Mock, step)
+			used := l.steps[l.own[step.ID]] != step // Even an empty mock has its playbook run.
 			for _, m := range attempts.list {
 				if whole {
 					m.lintStandIn(step, l.Faults)
-				} else {
+				} else if !used || !reflect.DeepEqual(m.mockKeys, mockKeys{Pos: m.Pos}) {
 					m.lint(step, l.Faults)
 				}
 			}

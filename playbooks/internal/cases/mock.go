@@ -91,7 +91,9 @@ type mockKeys struct {
 	Takes   time.Duration  `yaml:"takes" help:"How long it works. Steps that run side by side end in that order."`
 	Hang    bool           `yaml:"hang" help:"It never ends, so that the case can go on while it works."`
 	Ticket  *memory.Ticket `yaml:"ticket" help:"What people change on the ticket while it works."`
-	Pos     strict.Pos
+
+	Conflict bool `yaml:"conflict" help:"Its changes in the workspace conflict with what others have pushed."`
+	Pos      strict.Pos
 }
 
 func (m *mock) UnmarshalStrict(d *strict.Decoder, n *strict.Node) {
@@ -113,8 +115,21 @@ func (*mock) DescribeStrict(s *strict.Shapes) strict.Shape {
 
 // verdict is how one check goes.
 type verdict struct {
-	Is   string `yaml:"is,short" enum:"pass,real" help:"The check passes, or is executed."`
+	Is   string `yaml:"is,short" enum:"pass,real,hang" help:"The check passes, is executed, or never ends."`
 	Fail string `yaml:"fail" help:"The error that it fails with."`
+}
+
+// verdictOn returns how the check with an index among all of a step's goes.
+func (m mock) verdictOn(s *machine.Step, index int) verdict {
+	switch i := countOutside(s.Checks[:index]); {
+	case i < len(m.Checks):
+		return m.Checks[i]
+	case m.Real:
+		return verdict{Is: "real"}
+	case s.Free: // the run's checks, which are all that there is to this step
+		return verdict{Fail: m.Fail}
+	}
+	return verdict{}
 }
 
 func outside(k checks.Check) bool { return k.Run != nil || k.HTTP != nil }
@@ -139,7 +154,10 @@ func (m mock) lint(s *machine.Step, faults *strict.Faults) {
 		faults.Errorf(m.Pos, "a step that is executed has its own files and log; remove real, or these")
 	case m.Files != nil && !s.Script:
 		faults.Errorf(m.Pos, "step %s has no $DOCKET_OUT, so it leaves no files; mock those of a script or an agent", s.ID)
-	case (m.Hang || m.Takes > 0 || m.Ticket != nil) && (!acts(s) || s.Looks):
+	case m.Conflict && (!s.Script || s.ReadOnly):
+		faults.Errorf(m.Pos, "step %s pushes nothing; give conflict to a script or an agent that may write", s.ID)
+	case (m.Hang || m.Takes > 0) && !acts(s), (m.Hang || m.Takes > 0 || m.Ticket != nil) && s.Looks,
+		m.Ticket != nil && !acts(s) && s.Waits:
 		faults.Errorf(m.Pos, "step %s does no work of its own; let time pass and change the ticket under then", s.ID)
 	case m.Hang && (m.Output != nil || m.Fail != "" || m.Real || m.Crash || m.Takes > 0 || m.Ticket != nil):
 		faults.Errorf(m.Pos, "a step that hangs does nothing else; remove hang, or the other keys")

@@ -23,6 +23,8 @@ func (t *trial) enqueue(queue []underWay) []underWay {
 		state := steps[slices.IndexFunc(steps, func(s run.Step) bool { return s.Path == e.Step })]
 		m, _ := t.mockOf(e.Step, t.counts(e.Step)+1)
 		switch {
+		case t.hangsInCheck(state):
+			continue
 		case !opens(e, state):
 		case m.Hang:
 			t.calls = append(t.calls, call{Call: effects.CallOf(&e), attempt: state.Attempt})
@@ -34,6 +36,12 @@ func (t *trial) enqueue(queue []underWay) []underWay {
 	}
 	slices.SortStableFunc(queue, func(a, b underWay) int { return a.ends.Compare(b.ends) })
 	return queue
+}
+
+// hangsInCheck reports whether a step is at a check that never ends.
+func (t *trial) hangsInCheck(s run.Step) bool {
+	m, _ := t.mockOf(s.Path, t.counts(s.Path))
+	return s.Cursor.Stage == run.StageCheck && m.verdictOn(t.stepAt(s.Path), s.Cursor.Checks).Is == "hang"
 }
 
 // opens reports whether an effect is the first of an attempt's own work.

@@ -38,6 +38,8 @@ type Mock struct {
 	Changed []string          `yaml:"changed"`
 	Takes   time.Duration     `yaml:"takes"`
 	Ticket  *memory.Ticket    `yaml:"ticket"`
+
+	Conflict bool `yaml:"conflict"`
 }
 
 // Verdict is how one check goes.
@@ -69,7 +71,7 @@ type Expect struct {
 func (w Mock) read() mock {
 	m := mock{mockKeys{
 		Real: w.Real, Fail: w.Fail, Log: w.Log, Crash: w.Crash, Probe: ifSet(w.Probe), Hang: w.Hang,
-		Checks: w.Checks, Changed: w.Changed, Takes: w.Takes, Ticket: w.Ticket,
+		Checks: w.Checks, Changed: w.Changed, Takes: w.Takes, Ticket: w.Ticket, Conflict: w.Conflict,
 	}}
 	if v, _ := eval.Decode(w.Output); v != nil { // What is no JSON is printed as null.
 		m.Output = nodeOf(v)

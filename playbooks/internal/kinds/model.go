@@ -125,6 +125,14 @@ func opening(inputs map[string]any) string {
 	return talk.InputStart + strings.ReplaceAll(eval.Text(inputs), "</", `<\/`) + talk.InputEnd
 }
 
+// Grants returns what the model may call.
+func (m *Model) Grants() (grants []run.Grant) {
+	for i := range m.Tools {
+		grants = append(grants, m.Tools[i].plain())
+	}
+	return grants
+}
+
 // carryOn returns the move that carries a conversation on.
 func (m *Model) carryOn(c *step.Call, conversation talk.Conversation) (step.Move, error) {
 	effect := &run.Model{
@@ -135,9 +143,7 @@ func (m *Model) carryOn(c *step.Call, conversation talk.Conversation) (step.Move
 	if object, ok := ticket.(map[string]any); ok {
 		effect.Ticket = eval.Text(object["id"])
 	}
-	for i := range m.Tools {
-		effect.Grants = append(effect.Grants, m.Tools[i].plain())
-	}
+	effect.Grants = m.Grants()
 	inputs, err := c.Inputs()
 	if m.Simulation != nil {
 		event, _ := c.Env.Get("event")

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
@@ -25,7 +26,8 @@ type guess struct {
 	blunt    bool // a step has failed after its output in a way that no mock has
 	eager    bool // people have changed the ticket during a ticket step
 
-	changes []change // how the ticket was, where that is not stored
+	changes []change    // how the ticket was, where that is not stored
+	late    []time.Time // when it saw changes that came too late for the steps under way
 }
 
 type change struct {
@@ -80,6 +82,11 @@ func (s *source) amendments(hasOwn bool) []func(*guess) {
 	var all []func(*guess)
 	if hasOwn {
 		all = append(all, func(g *guess) { g.anyone = true }, func(g *guess) { g.eager = true })
+	}
+	for i, sight := range s.history.Sights() {
+		if i > 0 {
+			all = append(all, func(g *guess) { g.late = append(slices.Clip(g.late), sight.At) })
+		}
 	}
 	for _, c := range s.possibleChanges(hasOwn) {
 		all = append(all, func(g *guess) { g.changes = append(slices.Clip(g.changes), c) })
@@ -205,15 +212,6 @@ func (s *source) choicesAt(path eval.Path, texts []string, others []any) (all []
 		}
 	}
 	return all
-}
-
-// doubt says how a play of the run's own version has gone otherwise than the run, or is empty.
-func (o outcome) doubt(r run.Run) string {
-	differences := compare(outcome{run: r}, o)
-	if len(differences) == 0 {
-		return ""
-	}
-	return "its record does not tell all that happened: played with its own version, " + differences[0].withoutValues().String()
 }
 
 // conditionsOf returns the source of all that decides where a run goes at a step.

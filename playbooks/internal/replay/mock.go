@@ -1,15 +1,11 @@
 package replay
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"docket/internal/text"
 	"docket/playbooks/internal/cases"
 	"docket/playbooks/internal/checks"
 	"docket/playbooks/internal/eval"
@@ -23,6 +19,10 @@ import (
 func (s *source) mockOf(def *machine.Step, a run.Step, g guess) (m cases.Mock) {
 	unknown := a.Attempt == 0 || a.Status == run.StepSkipped // why it has failed
 	switch {
+	case !cases.Acts(def) && unfinished(a):
+		if len(outsideChecks(def)) > 0 && (a.Output != nil || !def.Waits) {
+			m.Checks = []cases.Verdict{{Is: "hang"}}
+		}
 	case !cases.Acts(def):
 		checked := a.Output != nil && !strings.HasPrefix(a.Note, sentBack) || !def.Waits && isLeaf(def)
 		if a.Status == run.StepFailed && checked {
@@ -32,6 +32,8 @@ func (s *source) mockOf(def *machine.Step, a run.Step, g guess) (m cases.Mock) {
 		return s.lookOf(def, a)
 	case unfinished(a):
 		return cases.Mock{Hang: true}
+	case troubleOf(a).Resume.Conflicted:
+		m.Output, m.Conflict = s.value(a.Output), true
 	case a.Status == run.StepInterrupted, unknown && a.Output == nil && g.crashed,
 		troubleOf(a).State == run.Escalated && g.blunt:
 		if m.Crash = true; def.Probe != nil {
@@ -141,52 +143,4 @@ func took(a run.Step) time.Duration {
 		return 0
 	}
 	return a.Ended.Sub(a.Started).Round(time.Millisecond)
-}
-
-// The largest files that are fetched: for a replay, and to be printed.
-const (
-	maxFetched = 16 << 20
-	maxPrinted = 16 << 10
-)
-
-func (s *source) filesOf(a run.Step) map[string]string {
-	var files map[string]string
-	for _, ref := range run.FilesOf([]run.Step{a}, a.Path) {
-		if files == nil {
-			files = map[string]string{}
-		}
-		files[s.text(ref.Name)] = s.file(ref)
-	}
-	return files
-}
-
-// readsFiles reports whether any expression can tell a file from its stand-in.
-func readsFiles(stage *cases.Stage) bool {
-	return slices.ContainsFunc(stage.Steps(), func(s *machine.Step) bool {
-		return slices.ContainsFunc(s.Paths, func(p eval.Path) bool { return slices.Contains(p, "files") })
-	})
-}
-
-// fileReader returns a function that fetches each file once, if its content matters.
-func (s *source) fileReader(ctx context.Context, needed bool) func(run.FileRef) string {
-	fetched := map[string]string{}
-	return func(ref run.FileRef) string {
-		if content, ok := fetched[ref.SHA256]; ok || ref.Size == 0 {
-			return content
-		}
-		wanted := needed && ref.Size <= maxFetched
-		if s.printed {
-			wanted = ref.Type == run.TextFile && ref.Size <= maxPrinted
-		}
-		content := "(left out: " + text.Head(ref.SHA256, 12) + ")"
-		if wanted && s.Read != nil {
-			data, _ := s.Read(ctx, ref) // Without it, the stand-in has to do.
-			content = cmp.Or(string(data), content)
-		}
-		if utf8.ValidString(content) {
-			content = s.text(content)
-		}
-		fetched[ref.SHA256] = content
-		return content
-	}
 }

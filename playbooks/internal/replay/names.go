@@ -3,12 +3,9 @@ package replay
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
@@ -85,112 +82,55 @@ func peopleIn(past Past) (people []run.Person) {
 	return people
 }
 
-// aliases replaces names word by word, and every mail address. The same word or address
-// always gets the same alias, and no two get one.
-type aliases struct {
-	names  map[string]string // of people, by their address or else their id
-	places map[string]int    // of each word in its name, by the word in lower case
-	kept   map[string]bool   // the words and addresses that stay
-	joined []string          // the names in scripts that put no blanks between words
+// signature matches a name before its address, as in a commit or the head of a mail.
+var signature = lazy.Regexp(`(\p{Lu}\p{Ll}+(?:[ '-]\p{Lu}\p{Ll}+){1,3})"? <(` + mailAddress + `)>`)
 
-	given map[string]string // by word or address, in lower case
-	taken map[string]bool   // the aliases, in lower case
-}
-
-var (
-	firstNames = strings.Fields("Alex Blair Casey Devon Emery Finley Harper Jordan Morgan Quinn Riley Taylor")
-	lastNames  = strings.Fields("Doe Roe Bloggs Poe Moe Loe")
-
-	// token matches a mail address, or else a word.
-	token = lazy.Regexp(`[\pL\pN][\pL\pM\pN._%+-]*@(?:[\pL\pN-]+\.)+\pL{2,}|[\pL\pM\pN]+`)
-)
-
-func newAliases(people []run.Person, kept string) *aliases {
-	a := &aliases{
-		names: map[string]string{}, places: map[string]int{}, kept: map[string]bool{},
-		given: map[string]string{}, taken: map[string]bool{},
-	}
-	for _, word := range token.FindAllString(strings.ToLower(kept), -1) {
-		a.kept[word] = true
-	}
-	for _, p := range people {
-		if p.Role == run.Bot || p.Role == run.Agent {
-			continue
-		}
-		a.names[strings.ToLower(cmp.Or(p.Email, p.ID))] = p.Name
-		for i, word := range token.FindAllString(p.Name, -1) {
-			if strings.ContainsFunc(word, unspaced) {
-				a.joined = append(a.joined, word)
+// strangers returns those whom the run has met outside the workspace, as far as its texts and
+// files give their names beside their addresses.
+func (s *source) strangers() []run.Person {
+	people := []run.Person{s.Run.Cause().By}
+	var search func(v any)
+	search = func(v any) {
+		switch v := v.(type) {
+		case string:
+			if inner, err := eval.Decode([]byte(v)); err == nil {
+				search(inner)
+				return
 			}
-			if utf8.RuneCountInString(word) > 1 && strings.ContainsFunc(word, unicode.IsLetter) {
-				a.places[strings.ToLower(word)] = i
+			plain, _ := unescape(v)
+			for _, m := range signature().FindAllStringSubmatch(plain, -1) {
+				people = append(people, run.Person{Name: m[1], Email: m[2]})
+			}
+		case []any:
+			for _, item := range v {
+				search(item)
+			}
+		case map[string]any:
+			people = append(people, contactIn(v)...)
+			for _, key := range slices.Sorted(maps.Keys(v)) {
+				search(v[key])
 			}
 		}
 	}
-	return a
+	search(string(eval.Encode([]any{s.Run, s.Ticket, s.files})))
+	return people
 }
 
-func unspaced(r rune) bool {
-	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
-}
+var nameKey = lazy.Regexp(`(?i)^(user|display|full|real|first|last|given|family|sur)?_?name$`)
 
-func (a *aliases) replace(text string) string {
-	for _, name := range a.joined {
-		if strings.Contains(text, name) && !a.kept[name] {
-			text = strings.ReplaceAll(text, name, a.word(name))
+// contactIn returns the person, if any, whose name and address some API has put in an object.
+func contactIn(object map[string]any) (people []run.Person) {
+	var p run.Person
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		switch text, _ := object[key].(string); {
+		case nameKey.MatchString(key):
+			p.Name += text + " "
+		case strings.Contains(strings.ToLower(key), "mail") && strings.Contains(text, "@"):
+			p.Email = text
 		}
 	}
-	return token.ReplaceAllStringFunc(text, func(word string) string {
-		key := strings.ToLower(word)
-		_, isName := a.places[key]
-		switch short := utf8.RuneCountInString(word) <= 2; {
-		case a.kept[key] || a.taken[key]:
-		case strings.Contains(word, "@"):
-			return a.address(key, a.names[key])
-		case isName && word != key:
-			return a.word(key)
-		case isName && !short: // Otherwise it is most likely an ordinary word, such as "an" or "do".
-			return strings.ToLower(a.word(key))
-		}
-		return word
-	})
-}
-
-// word returns the alias of a word of a name.
-func (a *aliases) word(key string) string {
-	pool := firstNames
-	if a.places[key] > 0 {
-		pool = lastNames
+	if role := object["role"]; p.Email == "" || role == string(run.Bot) || role == string(run.Agent) {
+		return nil
 	}
-	return a.give(key, func(n int) string { return pool[n%len(pool)] + suffix(n/len(pool)) })
-}
-
-// address returns the alias of an address or an id, which goes with that of its owner's name.
-func (a *aliases) address(key, name string) string {
-	local := "someone"
-	if first := strings.ToLower(token.FindString(name)); first != "" && !strings.Contains(first, "@") {
-		local = strings.ToLower(a.word(first))
-	}
-	return a.give("<"+key+">", func(n int) string { return local + suffix(n) + "@example.com" })
-}
-
-// give returns the alias of a key. A new one is the first of a series that is nobody's.
-func (a *aliases) give(key string, series func(n int) string) string {
-	for n := 0; a.given[key] == ""; n++ {
-		alias := series(n)
-		lower := strings.ToLower(alias)
-		_, isName := a.places[lower]
-		_, isAddress := a.names[lower]
-		if !isName && !isAddress && !a.taken[lower] && !a.kept[lower] {
-			a.given[key], a.taken[lower] = alias, true
-		}
-	}
-	return a.given[key]
-}
-
-func suffix(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprint(n + 1)
+	return []run.Person{p}
 }

@@ -16,6 +16,11 @@ func TestNamesAndAddressesAreReplacedConsistently(t *testing.T) {
 		{"Ana López <ana@corp.example>", "Blair Doe <blair@example.com>"},
 		{"ask @ana or ANA@corp.example about Ana's banana", "ask @blair or blair@example.com about Blair's banana"},
 		{"Alex, not stranger@else.example", "Casey, not someone@example.com"},
+		{"?to=Ana%40corp.example&by=Ana%20L%C3%B3pez%2C", "?to=blair%40example.com&by=Blair%20Doe%2C"},
+		{"u%253Dana%2540corp.example, ana&#64;corp.example", "u%253Dblair%2540example.com, blair&#64;example.com"},
+		{`{"a": "hi\nAna L\u00f3pez\tana@corp.example"}`, `{"a": "hi\nBlair Doe\tblair@example.com"}`},
+		{`C:\new\ana 5%Alex o'neil@else.example`, `C:\new\blair 5%Casey someone2@example.com`},
+		{`\u7530\u4e2dさん`, "Devonさん"},
 		{"田中さん has left-pad@1.2.3", "Devonさん has left-pad@1.2.3"},
 	} {
 		if got := m.text(c[0]); got != c[1] {

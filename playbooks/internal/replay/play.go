@@ -6,11 +6,13 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/cases"
 	"docket/playbooks/internal/checks"
 	"docket/playbooks/internal/effects"
+	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
 )
 
@@ -64,7 +66,25 @@ func (s *script) mocks() map[string][]cases.Mock {
 			mocks[path] = all
 		}
 	}
+	paths := slices.Sorted(maps.Keys(mocks))
+	for _, path := range paths {
+		below := func(other string) bool { return strings.HasPrefix(other, path+".") }
+		if def := s.own.Step(path); def.Used != nil && !slices.ContainsFunc(paths, below) {
+			mocks[firstLeaf(def, path)] = []cases.Mock{{}} // Or the mock of its checks would stand in for it.
+		}
+	}
 	return mocks
+}
+
+// firstLeaf returns the path of the first step below one that has none below itself.
+func firstLeaf(def *machine.Step, path string) string {
+	for ; !isLeaf(def); def = def.Children[0] {
+		if def.Repeats {
+			path += "[0]"
+		}
+		path += "." + def.Children[0].ID
+	}
+	return path
 }
 
 // player is one play of a script.
@@ -150,5 +170,8 @@ func (p *player) turn(ctx context.Context) (moved bool, err error) {
 		}
 	}
 	onlyWaited := len(turns) == 1 && turns[0] == cases.Turn{After: turns[0].After} && p.Host().Now().After(now)
+	if onlyWaited && turns[0].After > 0 { // A pause between attempts may have passed as well.
+		p.then[len(p.then)-1].After = p.Host().Now().Sub(now)
+	}
 	return p.Saves() > saves || onlyWaited || news && turns[0].Ticket.ID == "", err
 }

@@ -12,6 +12,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ type Result struct {
 
 	// AsNow says that a value of the ticket was read which the run has not stored.
 	AsNow bool
-	// Doubt says why a difference may have been missed. It is mostly empty.
+	// Doubt says why a difference may have been missed, so that the run is not judged.
 	Doubt string
 }
 
@@ -74,9 +75,12 @@ func CheckLive(stage *cases.Stage, name string) error {
 // Replay plays a past run against the next version. Own is the version that it ran, or nil
 // if that is lost. The only error is that of ctx.
 func Replay(ctx context.Context, past Past, own, next *cases.Stage, o Options) (Result, error) {
-	src := newSource(ctx, past, own, next, o, mask{redact: o.Redact})
+	src := newSource(past, own, next, o)
+	if len(o.Live) > 0 || readsFiles(src.own) || readsFiles(next) {
+		src.fetch(ctx, func(f run.FileRef) bool { return f.Size <= maxFetched })
+	}
 	s, was := src.fit(ctx, own != nil)
-	result := Result{AsNow: !src.exact(next.Plan()), Doubt: was.doubt(past.Run)}
+	result := Result{AsNow: !src.exact(next.Plan()), Doubt: cmp.Or(was.doubt(past.Run), src.doubtCalls(next))}
 	if own == nil {
 		was = outcome{run: past.Run}
 		result.Doubt = "its version cannot be loaded, so its ticket changes are not compared"
@@ -86,7 +90,11 @@ func Replay(ctx context.Context, past Past, own, next *cases.Stage, o Options) (
 	if past.Run.Confidential && !next.Plan().Confidential && len(o.Live) > 0 {
 		o.Live, result.Doubt = nil, "it is confidential and this version is not, so no step was asked afresh"
 	}
-	result.Differences = compare(was, s.play(ctx, next, o))
+	would := s.play(ctx, next, o)
+	if unbegun(past.Run) && would.run.State != "" { // That it starts is all there is to compare.
+		return Result{AsNow: result.AsNow}, ctx.Err()
+	}
+	result.Differences = compare(was, would)
 	if past.Run.Confidential || next.Plan().Confidential {
 		for i, d := range result.Differences {
 			result.Differences[i] = d.withoutValues()
@@ -105,12 +113,14 @@ type Recording struct {
 // Record returns a case that passes with the run's own version. People have example names in
 // it. Only if the run cannot go as it did without them, those stay that source spells out.
 func Record(ctx context.Context, past Past, own *cases.Stage, source string, o Options) (Recording, error) {
-	people := slices.Concat(peopleIn(past), o.People)
+	src := newSource(past, own, own, o)
+	src.printed = true
+	src.fetch(ctx, func(f run.FileRef) bool { return f.Type == run.TextFile && f.Size <= maxPrinted })
+	people := slices.Concat(src.strangers(), peopleIn(past), o.People)
 	var best Recording
 	least := 0
 	for i, kept := range []string{"", source} {
-		src := newSource(ctx, past, own, own, o, mask{o.Redact, newAliases(people, kept)})
-		src.printed = true
+		src.aliases = newAliases(people, kept)
 		s, played := src.fit(ctx, true)
 		if cost := src.cost(played); i == 0 || cost < least {
 			c, err := src.write(ctx, s, played)
@@ -134,14 +144,14 @@ type source struct {
 	own     *cases.Stage
 	reads   machine.TicketReads // by either version
 	printed bool                // its scripts are for people to read
-	file    func(run.FileRef) string
+	files   map[string]string   // the contents that are fetched, by their hashes
 
 	history  run.History
 	attempts map[string][]run.Step // by path, oldest first
 }
 
-func newSource(ctx context.Context, past Past, own, next *cases.Stage, o Options, m mask) *source {
-	s := &source{Past: past, mask: m, options: o, own: own}
+func newSource(past Past, own, next *cases.Stage, o Options) *source {
+	s := &source{Past: past, mask: mask{redact: o.Redact}, options: o, own: own, files: map[string]string{}}
 	if own == nil {
 		s.own = next
 	}
@@ -149,7 +159,6 @@ func newSource(ctx context.Context, past Past, own, next *cases.Stage, o Options
 		s.history = past.Run.History
 	}
 	s.reads = slices.Concat(s.own.Plan().TicketReads(), next.Plan().TicketReads())
-	s.file = s.fileReader(ctx, len(o.Live) > 0 || readsFiles(s.own) || readsFiles(next))
 	s.attempts = s.gather()
 	s.options.Live = nil
 	return s

@@ -50,7 +50,9 @@ func (s *source) script(g guess) *script {
 			switch length := took(step); {
 			case def.Waits && !g.prompt:
 				a.after = length.Truncate(time.Second)
-			case def.Waits || !cases.Acts(def) || a.mock.Hang:
+			case def.Waits || a.mock.Hang:
+			case !cases.Acts(def):
+				a.mock.Ticket = a.change
 			case s.hasCompany(path):
 				a.mock.Takes, a.mock.Ticket = length, a.change
 			default:
@@ -69,13 +71,13 @@ func (s *source) script(g guess) *script {
 }
 
 // withUnreached returns the attempts that a script has. A run that was stopped between two
-// steps is played as one that was stopped in the second.
+// steps or attempts is played as one that was stopped in the second.
 func (s *source) withUnreached(g guess) map[string][]run.Step {
 	all := maps.Clone(s.attempts)
 	stopped := s.Run.State == run.Cancelled || !s.Run.State.Ended() && s.Run.State != run.Escalated
 	for _, step := range s.Run.Steps {
-		if stopped && step.Status == run.StepPending && step.Attempt == 0 {
-			all[step.Path] = append(slices.Clip(all[step.Path]), step)
+		if stopped && step.Status == run.StepPending {
+			all[step.Path] = append(slices.Clip(all[step.Path]), run.Step{Path: step.Path, Status: step.Status})
 		}
 	}
 	for path, list := range all {

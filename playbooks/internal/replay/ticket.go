@@ -79,6 +79,9 @@ func (s *source) ticketOver(attempts map[string][]run.Step, g guess) (start valu
 		seen := start
 		for _, sight := range sights[1:] {
 			news, at := values(sight.Values), s.momentOf(sight.At, attempts, g)
+			if at == atEnd && sight.At.After(s.cancelled()) && !s.cancelled().IsZero() {
+				continue // It must not undo what has cancelled the run.
+			}
 			if seen = seen.with(news); news["status"] != nil {
 				news["statusType"] = seen["statusType"]
 			}
@@ -98,19 +101,34 @@ func (s *source) ticketOver(attempts map[string][]run.Step, g guess) (start valu
 // after a ticket step is mostly that step's own doing, which another version need not share.
 func (s *source) momentOf(seen time.Time, attempts map[string][]run.Step, g guess) moment {
 	first, ended := atEnd, time.Time{}
+	late, cancels := slices.ContainsFunc(g.late, seen.Equal), seen.Equal(s.cancelled())
 	for _, path := range slices.Sorted(maps.Keys(attempts)) {
 		def := s.own.Step(path)
 		_, onTickets := def.Kind.(*tickets.Step)
-		if !cases.Acts(def) && !def.Waits || onTickets && !def.ReadOnly && !g.eager {
+		lasts := cases.Acts(def) || def.Waits || len(outsideChecks(def)) > 0
+		if !lasts || onTickets && !def.ReadOnly && !g.eager {
 			continue
 		}
 		for i, a := range attempts[path] {
-			if !unfinished(a) && !a.Ended.Before(seen) && (first == atEnd || a.Ended.Before(ended)) {
+			switch before := a.Started.Before(seen); {
+			case unfinished(a), a.Ended.Before(seen), late && before, cancels && !before:
+			case first == atEnd || a.Ended.Before(ended):
 				first, ended = moment{path, i}, a.Ended
 			}
 		}
 	}
 	return first
+}
+
+// cancelled returns when the run was cancelled, or zero.
+func (s *source) cancelled() time.Time {
+	switch r := s.Run; {
+	case r.Ending.State == run.Cancelled:
+		return r.Ending.At
+	case r.State == run.Cancelled && r.Halt != nil:
+		return r.Halt.At
+	}
+	return time.Time{}
 }
 
 // atEvent returns where the run's event has put the ticket.

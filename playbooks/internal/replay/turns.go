@@ -23,9 +23,10 @@ func (p *player) remedy(r run.Run) []cases.Turn {
 		if s.Trouble == nil || !slices.Contains(r.Halt.Next, "retry") && !slices.Contains(r.Halt.Next, "skip") {
 			continue
 		}
+		skippedAbove := func(group run.Step) bool { return s.Within(group.Path) && p.skipped(group) }
 		at := halt{s.Path, p.count(s) + s.Rounds.Number}
 		switch again := p.triedAgain(r, s); {
-		case !again && p.skipped(r, s):
+		case p.skipped(s), !again && slices.ContainsFunc(r.Steps, skippedAbove):
 			return []cases.Turn{{Comment: "!skip " + s.Path}}
 		case again && !p.outcome.retries[at] && (p.script.retries == nil || p.script.retries[at]):
 			p.outcome.retries[at], retry = true, []cases.Turn{{Comment: "!retry"}}
@@ -46,18 +47,15 @@ func (p *player) triedAgain(r run.Run, troubled run.Step) bool {
 			return p.count(s) < len(list) && !def.Looks || slices.ContainsFunc(list, more)
 		}
 		// Steps that take no time are not counted in a round that ends at once.
-		counted := (cases.Acts(def) || def.Waits) && !def.Looks && s.Attempt > 0
+		counted := (cases.Acts(def) || def.Waits && def.Until == "") && !def.Looks && s.Attempt > 0
 		return troubled.Rounds.Over && s.Within(troubled.Path) && counted && p.count(s) < len(list)
 	})
 }
 
-// skipped reports whether people have passed over a step, or over a group that it is in.
-func (p *player) skipped(r run.Run, troubled run.Step) bool {
-	return slices.ContainsFunc(r.Steps, func(s run.Step) bool {
-		list := p.attempts[s.Path]
-		return troubled.Within(s.Path) && len(list) > 0 &&
-			strings.HasPrefix(list[min(max(p.count(s), 1), len(list))-1].Note, skippedBy)
-	})
+// skipped reports whether people have passed over the current attempt at a step.
+func (p *player) skipped(s run.Step) bool {
+	list := p.attempts[s.Path]
+	return len(list) > 0 && strings.HasPrefix(list[min(max(p.count(s), 1), len(list))-1].Note, skippedBy)
 }
 
 // firstDue returns what ends the wait that was the first to end, or else lets time pass

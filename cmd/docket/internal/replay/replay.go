@@ -3,10 +3,10 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"docket/cmd/docket/internal/spend"
 	"docket/daemon"
@@ -28,9 +28,6 @@ type Options struct {
 	Say      func(line string)
 	Progress func(what string, done, of int)
 }
-
-// errCost ends a replay at its limit.
-var errCost = errors.New("--max-cost is reached")
 
 // replayer is one replay under way.
 type replayer struct {
@@ -77,32 +74,41 @@ func playOptions(cfg *config.Config, reader *daemon.Reader) playbooks.ReplayOpti
 	}
 }
 
-// each hands take the runs that can be replayed, and notes the others.
+// each hands take the runs that can be replayed.
 func (r *replayer) each(ctx context.Context, take func(daemon.PastRun) error) error {
 	problems, err := r.reader.EachPastRun(ctx, r.Query, func(past daemon.PastRun) error {
-		switch state := past.Run.State; {
-		case past.Problem != "":
-			r.report.Problems = append(r.report.Problems, unreliable(past).Error())
-		case state.Ended() || state == run.Escalated:
-			return take(past)
-		default:
-			r.report.Open++
+		if !r.admits(past) {
+			return nil
 		}
-		return nil
+		return take(past)
 	})
 	r.report.Problems = append(r.report.Problems, problems...)
 	return err
+}
+
+// admits reports whether a run can be replayed, and otherwise notes why not.
+func (r *replayer) admits(past daemon.PastRun) bool {
+	switch state := past.Run.State; {
+	case past.Problem != "":
+		r.report.Problems = append(r.report.Problems, unreliable(past).Error())
+	case state.Ended() || state == run.Escalated:
+		return true
+	default:
+		r.report.Open++
+	}
+	return false
 }
 
 func unreliable(past daemon.PastRun) error {
 	return fmt.Errorf("run %d on ticket %s cannot be played: %s", past.Run.Number, past.Ticket.ID, past.Problem)
 }
 
-// live finds all runs first, to say what they may cost before any model is asked.
+// live finds all runs first, to say what they may cost before any model is asked. It keeps
+// only where they are, and reads each again when its turn comes, the newest first.
 func (r *replayer) live(ctx context.Context) error {
-	var all []daemon.PastRun
+	var all []Row
 	err := r.each(ctx, func(past daemon.PastRun) error {
-		all = append(all, past)
+		all = append(all, rowOf(past))
 		return nil
 	})
 	if err != nil || len(all) == 0 {
@@ -114,33 +120,23 @@ func (r *replayer) live(ctx context.Context) error {
 	}
 	r.Say(announcement)
 	defer func() { r.report.noteUsage(r.Guard.Used()) }()
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	r.play.Live, r.play.Secrets = r.Live, r.Daemon.Config.Secrets
-	r.play.Real = stopping{r.Guard.Around(r.Performer), r.Guard, stop}
-	sortNewestFirst(all)
-	for i, past := range all {
+	r.play.Live, r.play.Secrets, r.play.Real = r.Live, r.Daemon.Config.Secrets, r.Guard.Around(r.Performer)
+	slices.SortFunc(all, newestFirst)
+	for i, row := range all {
 		r.Progress("Replaying runs", i, len(all))
-		if err := r.replay(ctx, past); err != nil {
-			return cmp.Or(context.Cause(ctx), err)
+		past, err := r.reader.PastRun(ctx, row.Ticket, row.Number)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			r.report.Problems = append(r.report.Problems, err.Error())
+		case r.admits(past):
+			if err := r.replay(ctx, past); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
-}
-
-// stopping ends a replay at the first effect that lacks money. Its step would only ask again.
-type stopping struct {
-	run.Performer
-	guard *spend.Guard
-	stop  context.CancelCauseFunc
-}
-
-func (s stopping) Do(ctx context.Context, e run.Effect) run.Result {
-	result := s.Performer.Do(ctx, e)
-	if s.guard.Reached() {
-		s.stop(errCost)
-	}
-	return result
 }
 
 func (r *replayer) replay(ctx context.Context, past daemon.PastRun) (err error) {
@@ -153,8 +149,14 @@ func (r *replayer) replay(ctx context.Context, past daemon.PastRun) (err error) 
 		r.versions[ref] = own
 	}
 	result, err := r.Playbook.Replay(ctx, past.PastRun, own, r.play)
-	if err == nil {
-		r.report.add(past, result)
+	switch {
+	case err != nil:
+		return err
+	case r.Guard.Reached():
+		return spend.ErrReached
+	case ref == r.Playbook.Ref() && len(r.Live) == 0: // No version can differ from itself.
+		result.Doubt = ""
 	}
-	return err
+	r.report.add(past, result)
+	return nil
 }

@@ -23,9 +23,10 @@ type Report struct {
 	Version   string   `json:"version"`
 	Replayed  int      `json:"replayed"`
 	Differing int      `json:"differing"`
+	Unjudged  int      `json:"unjudged"`        // those that show no difference, but may have one
 	Open      int      `json:"open"`            // the runs that are left out, since they are still under way
 	AsNow     int      `json:"asNow,omitempty"` // those for which the ticket as it is now had to do
-	Runs      []Row    `json:"runs"`            // those that differ or are in doubt, the newest first
+	Runs      []Row    `json:"runs"`            // those that differ or are not judged, the newest first
 	Problems  []string `json:"problems"`
 	Stopped   bool     `json:"stopped,omitempty"` // before it had replayed them all
 
@@ -55,17 +56,27 @@ func (r *Report) add(past daemon.PastRun, result playbooks.Replayed) {
 	if result.AsNow {
 		r.AsNow++
 	}
-	if len(result.Differences) > 0 {
+	switch {
+	case len(result.Differences) > 0:
 		r.Differing++
-	} else if result.Doubt == "" {
+	case result.Doubt != "":
+		r.Unjudged++
+	default:
 		return
 	}
-	r.Runs = append(r.Runs, Row{
-		Ticket: past.Ticket.ID, URL: past.URL, Number: past.Run.Number, Version: past.Run.Playbook.Version,
-		Started: past.Run.Started, Differences: append([]playbooks.Difference{}, result.Differences...),
-		AsNow: result.AsNow, Doubt: result.Doubt,
-	})
+	row := rowOf(past)
+	row.Differences = append([]playbooks.Difference{}, result.Differences...)
+	row.AsNow, row.Doubt = result.AsNow, result.Doubt
+	r.Runs = append(r.Runs, row)
 }
+
+func rowOf(past daemon.PastRun) Row {
+	r := past.Run
+	return Row{Ticket: past.Ticket.ID, URL: past.URL, Number: r.Number, Version: r.Playbook.Version, Started: r.Started}
+}
+
+// Clean reports whether every run was judged, and would go as it did.
+func (r *Report) Clean() bool { return len(r.Runs)+len(r.Problems) == 0 }
 
 func (r *Report) noteUsage(used run.Usage) {
 	r.used, r.Tokens, r.CostUSD = used, used.Tokens, float64(used.Cost)/float64(run.Dollars(1))
@@ -74,13 +85,11 @@ func (r *Report) noteUsage(used run.Usage) {
 func (r *Report) finish(err error) {
 	r.Stopped = err != nil
 	slices.Sort(r.Problems)
-	slices.SortFunc(r.Runs, func(a, b Row) int {
-		return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(a.Ticket, b.Ticket), b.Number-a.Number)
-	})
+	slices.SortFunc(r.Runs, newestFirst)
 }
 
-func sortNewestFirst(runs []daemon.PastRun) {
-	slices.SortStableFunc(runs, func(a, b daemon.PastRun) int { return b.Run.Started.Compare(a.Run.Started) })
+func newestFirst(a, b Row) int {
+	return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(a.Ticket, b.Ticket), b.Number-a.Number)
 }
 
 // maxLines is how many of a run's differences people are shown.
@@ -119,16 +128,13 @@ func (r *Report) Print(w io.Writer, zone *time.Location) error {
 }
 
 func (r *Report) summary() (lines []string) {
-	version := r.Playbook + " " + r.Version
 	switch {
-	case r.Replayed == 0 && r.Stopped:
+	case r.Replayed > 0:
+		lines = append(lines, fmt.Sprintf("Replayed %s against %s %s: %s.", runs(r.Replayed), r.Playbook, r.Version, r.verdict()))
+	case r.Stopped || r.Open+len(r.Problems) > 0:
 		lines = append(lines, "Replayed no run.")
-	case r.Replayed == 0:
-		lines = append(lines, "Found no past run of "+r.Playbook+" in that time.")
-	case r.Differing == 0:
-		lines = append(lines, fmt.Sprintf("Replayed %s against %s: none would go differently.", runs(r.Replayed), version))
 	default:
-		lines = append(lines, fmt.Sprintf("Replayed %s against %s: %d would go differently.", runs(r.Replayed), version, r.Differing))
+		lines = append(lines, "Found no past run of "+r.Playbook+" in that time.")
 	}
 	if r.AsNow > 0 {
 		lines = append(lines, fmt.Sprintf("For %s it had to use the ticket as it is now, since what this version reads was not stored. %s",
@@ -144,6 +150,17 @@ func (r *Report) summary() (lines []string) {
 		lines = append(lines, "It stopped early, so there may be more.")
 	}
 	return lines
+}
+
+func (r *Report) verdict() string {
+	var parts []string
+	if r.Differing > 0 {
+		parts = append(parts, fmt.Sprint(r.Differing, " would go differently"))
+	}
+	if r.Unjudged > 0 {
+		parts = append(parts, fmt.Sprint(r.Unjudged, " could not be judged"))
+	}
+	return cmp.Or(strings.Join(parts, ", and "), "none would go differently")
 }
 
 func runs(n int) string {

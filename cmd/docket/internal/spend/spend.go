@@ -1,8 +1,8 @@
 // Package spend holds a command that makes many runs with real models to --max-cost.
 //
-// The command prints [Guard.Announce], has its effects performed by [Guard.Around], and
-// asks [Guard.Reached] after each. Once that is true, the run under way has been cut
-// short and says nothing about the playbook, so the command drops it and stops.
+// The command prints [Guard.Announce], and has its effects performed by [Guard.Around].
+// Once [Guard.Reached] is true, all of those fail, so the run under way comes to an end. It
+// says nothing about the playbook, so the command drops it and stops.
 package spend
 
 import (
@@ -27,6 +27,9 @@ type Guard struct {
 	reached bool
 	idle    bool // the last model could not pay for its whole reply
 }
+
+// ErrReached is why effects fail once the limit is reached.
+var ErrReached = errors.New("--max-cost is reached")
 
 // Help describes the flag.
 const Help = "stop before models have cost more than this many US `dollars` in all"
@@ -97,10 +100,14 @@ type guarded struct {
 }
 
 func (p guarded) Do(ctx context.Context, e run.Effect) run.Result {
+	refused := run.Result{Key: e.Key, Outcome: run.Errored, Error: ErrReached.Error()}
+	if p.guard.Reached() {
+		return refused
+	}
 	allowed := p.guard.reserve(e.Allowance.Cost)
 	short := allowed < e.Allowance.Cost
 	e.Allowance.Cost, e.Priced = allowed, e.Priced || p.guard.limited
-	result := run.Result{Key: e.Key, Outcome: run.Errored, Error: "--max-cost is reached"}
+	result := refused
 	if !short || allowed > 0 { // To a coding agent, no allowance would mean no limit.
 		result = p.Performer.Do(ctx, e)
 	}

@@ -23,8 +23,11 @@ func TestNoMoreIsSpentThanTheLimit(t *testing.T) {
 		if err := g.Set(limit); err != nil {
 			t.Fatal(err)
 		}
-		for range 10 {
-			g.Around(model{}).Do(t.Context(), run.Effect{Allowance: run.Usage{Cost: run.Dollars(0.05)}})
+		ask := run.Effect{Allowance: run.Usage{Cost: run.Dollars(0.05)}}
+		for n := 0; g.Around(model{}).Do(t.Context(), ask).Outcome == run.Done; n++ {
+			if n == 10 {
+				t.Fatalf("with a limit of %s, a step would ask for ever", limit)
+			}
 		}
 		if used := g.Used(); used.Calls != want || used.Cost != run.Money(want)*30_000 || !g.Reached() {
 			t.Errorf("with a limit of %s, %+v is used, and reached is %v", limit, used, g.Reached())
