@@ -28,6 +28,16 @@ func (p Person) AddChecklist(task, name string, items ...string) {
 	})
 }
 
+// Tick marks the items of that name on a task's checklists as done.
+func (p Person) Tick(task, item string) {
+	p.editTask(task, "checklist", func(t *Task) {
+		t.Checklists = each(t.Checklists, func(list Checklist) Checklist {
+			list.Items = each(list.Items, func(i Item) Item { return Item{i.ID, i.Name, i.Resolved || i.Name == item} })
+			return list
+		})
+	})
+}
+
 // copyChecklists gives a duplicate the checklists of its original, under ids of its own.
 func (s *Sim) copyChecklists(a actor, from, to *ticket) {
 	next := *to.latest()

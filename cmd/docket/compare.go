@@ -25,8 +25,9 @@ runs, those are used. Otherwise it runs dry, on this machine, on the last closed
 tickets of its lists, with whatever it would set hidden from it. Its read-only
 steps and its models are then real.
 
-It only reads from ClickUp, and leaves half of the quota. Ctrl-C stops it, and
-it prints what it has. Differences are no failure: it exits 0.`,
+It only reads from ClickUp, and leaves half of the quota. Differences are no
+failure: it exits 0. At --max-cost it prints what it has, and calls that partial.
+So it does at Ctrl-C, and then exits 1.`,
 		Example: `  docket compare playbooks/routing.md --last 100 --max-cost 2
   docket compare playbooks/routing.md --cases > cases.yaml`,
 	}

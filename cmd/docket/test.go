@@ -32,10 +32,8 @@ It exits 1 if a case fails or a playbook does not load.`,
 	var repeat suite.Repeat
 	cmd.Flags().IntVar(&repeat.Times, "repeat", 1, "play each case that really asks a model `N` times")
 	cmd.Flags().Float64Var(&repeat.MinPass, "min-pass", 1, "the `share` of those plays that must pass, from 0 to 1")
+	cmd.Args = func(*cobra.Command, []string) error { return repeat.Check() }
 	cmd.RunE = interruptible(func(cmd *cobra.Command, paths []string) error {
-		if err := repeat.Check(); err != nil {
-			return err
-		}
 		repeat.Progress = cmd.ErrOrStderr()
 		loaded := loadOffline(cmd, paths)
 		local, err := newPerformer(loaded.Settings)

@@ -11,7 +11,7 @@ import (
 )
 
 // status sets a status by its name.
-type status struct{ eval.Template }
+type status struct{ line }
 
 func (t *status) check(l step.Lint, s *Step, traits *step.Traits) {
 	l.Template(&t.Template)

@@ -47,6 +47,7 @@ type comparison struct {
 
 	possible []run.Change // all that the playbook can do to a ticket
 	samples  []sample
+	planned  int            // how many runs it has announced
 	shadow   bool           // they are runs that were found on the tickets
 	leftOut  map[string]int // how many tickets, by the reason
 }

@@ -138,6 +138,28 @@ func differences(r *Report) string {
 	return strings.Join(all, "; ")
 }
 
+// judges holds two ticket steps against the one closed ticket. The right one must find what hidden
+// says, and agree. The wrong one must differ as wanted, with a case that only the right one passes.
+func (d desk) judges(right, wrong, hidden, want string) {
+	d.Helper()
+	playbook := func(when, keys string) string {
+		return fmt.Sprintf("triggers: [{ type: created, lists: [Inbox] }]\nsteps: [{ id: set, when: %q, ticket: { %s } }]", when, keys)
+	}
+	if r := d.compare(playbook(hidden, right), 5); r.Tickets != 1 || r.Agreed != 1 {
+		d.Errorf("the right playbook: %+v", r)
+	}
+	r := d.compare(playbook("true", wrong), 5)
+	if got := differences(r); got != want || r.Agreed != 0 {
+		d.Errorf("got %q, want %q", got, want)
+	}
+	if d.play(playbook("true", wrong), r) == "" {
+		d.Errorf("the wrong playbook passes %+v", r.Cases)
+	}
+	if why := d.play(playbook("true", right), r); why != "" {
+		d.Errorf("the right playbook fails: %s", why)
+	}
+}
+
 func TestEveryKindOfField(t *testing.T) {
 	type task = clickupsim.Task
 	with := func(name string, value any) task { return task{Fields: map[string]any{name: value}} }
@@ -160,6 +182,7 @@ func TestEveryKindOfField(t *testing.T) {
 		{task{}, `close: true`, `close: done`, "!ticket.closed", "status: shipped / complete"},
 		{task{List: "902"}, `move: "902"`, `move: "{{ trim('Inbox') }}"`, `ticket.list.name == "Inbox"`, "list: Inbox / Billing"},
 		{task{Name: "Refund"}, `title: Refund`, `title: Other`, `ticket.title != "Refund"`, "title: Other / Refund"},
+		{task{Description: "Pay **now**"}, `description: Pay **now**`, `description: Later`, `ticket.description == ""`, "description: Later / Pay **now**"},
 		{with("Team", "Billing"), `field: { team: billing }`, `field: { Team: Mobile }`, "ticket.fields.Team == nil", "Team: Mobile / Billing"},
 		{with("Team", "Billing"), `field: "{{ {Team: 'Billing'} }}"`, `field: "{{ {Team: nil} }}"`, "ticket.fields.Team == nil", "Team: (none) / Billing"},
 		{with("Areas", []string{"Web", "API"}), `field: { Areas: [web, API] }`, `field: { Areas: Web }`, "ticket.fields.Areas == nil", "Areas: Web / API, Web"},
@@ -174,22 +197,7 @@ func TestEveryKindOfField(t *testing.T) {
 		t.Run(c.right, func(t *testing.T) {
 			atDesk(t, func(d desk) {
 				d.closed(c.ticket)
-				const head = "triggers: [{ type: created, lists: [Inbox] }]\nsteps:\n"
-				right := fmt.Sprintf("%s  - { id: set, when: %q, ticket: { %s } }", head, c.hidden, c.right)
-				wrong := fmt.Sprintf("%s  - { id: set, ticket: { %s } }", head, c.wrong)
-				if r := d.compare(right, 5); r.Tickets != 1 || r.Agreed != 1 {
-					d.Errorf("the right playbook: %+v", r)
-				}
-				r := d.compare(wrong, 5)
-				if got := differences(r); got != c.want || r.Agreed != 0 {
-					d.Errorf("got %q, want %q", got, c.want)
-				}
-				if d.play(wrong, r) == "" {
-					d.Errorf("the wrong playbook passes %+v", r.Cases)
-				}
-				if why := d.play(fmt.Sprintf("%s  - { id: set, ticket: { %s } }", head, c.right), r); why != "" {
-					d.Errorf("the right playbook fails: %s", why)
-				}
+				d.judges(c.right, c.wrong, c.hidden, c.want)
 			})
 		})
 	}
@@ -204,7 +212,7 @@ func TestRunsThatMakeNoChoice(t *testing.T) {
 		{`{ id: a, value: 1, stop: [{ when: "true", as: escalated, say: Look }] }, { id: set, ticket: { priority: high } }`, "0 1 0", "priority: (undecided) / high"},
 		{`{ id: ok, approval: Sure }, { id: set, ticket: { priority: high, comment: "{{ steps.ok.output.note }}" } }`, "1 0 0", ""},
 		{`{ id: set, ticket: { priority: high, status: triaged } }, { id: other, ticket: { id: abc, tag: x } }`, "1 0 0", ""},
-		{`{ id: set, ticket: { status: triaged } }`, "0 0 0", ""},
+		{`{ id: ask, ask: Which }, { id: set, ticket: { title: "{{ steps.ask.output }}" } }`, "0 1 0", "title: (undecided) / A ticket"},
 		{`{ id: all, parallel: { forEach: [low, high], max: 1, steps: [{ id: set, ticket: { priority: "{{ item }}" } }] } }`, "1 0 0", ""},
 		{`{ id: set, ticket: { field: { Nope: x } } }`, "0 0 0", "Nope: x / (no such field)"},
 	} {
@@ -216,6 +224,37 @@ func TestRunsThatMakeNoChoice(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAStatusThatNoLongerShowsIsLeftOutAndOneThatWasMissedIsNot(t *testing.T) {
+	atDesk(t, func(d desk) {
+		d.closed(clickupsim.Task{})
+		d.closed(clickupsim.Task{Status: "declined"})
+		if r := d.compare("steps: [{ id: set, ticket: { status: triaged } }]", 5); r.Tickets != 0 || r.LeftOut[untold] != 2 {
+			d.Errorf("an earlier status: %+v", r)
+		}
+		r := d.compare(`steps: [{ id: set, when: "false", ticket: { status: declined } }]`, 5)
+		if r.Tickets != 1 || differences(r) != "status: (unchanged) / declined" {
+			d.Errorf("a missed status: %+v", r)
+		}
+	})
+}
+
+func TestChecklistsAndBlockers(t *testing.T) {
+	atDesk(t, func(d desk) {
+		blocker, other := d.ana.Create(clickupsim.Task{List: "902", Name: "b"}), d.ana.Create(clickupsim.Task{List: "902", Name: "o"})
+		id := d.closed(clickupsim.Task{})
+		d.ana.Block(id, blocker)
+		d.ana.AddChecklist(id, "Steps", "Tested", "Told")
+		d.ana.Tick(id, "Tested")
+		for _, c := range []struct{ right, wrong, hidden, want string }{
+			{"check: tested", `check: "{{ true ? 'Told' : 'Tested' }}"`, "none(ticket.checklists[0].items, .checked)", "checklists: Told / Tested"},
+			{"blockedBy: " + blocker, `blockedBy: "{{ trim('` + other + `') }}"`, "len(ticket.blockedBy) == 0", "blockedBy: " + other + " / " + blocker},
+			{"blockedBy: https://app.clickup.com/t/" + blocker, "blockedBy: " + other, "true", "blockedBy: " + other + " / (none)"},
+		} {
+			d.judges(c.right, c.wrong, c.hidden, c.want)
+		}
+	})
 }
 
 func TestEachTriggerFindsTheTicketThatItWaitsFor(t *testing.T) {

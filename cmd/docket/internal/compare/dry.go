@@ -34,6 +34,7 @@ func (c *comparison) runOnClosed(ctx context.Context) error {
 		return err
 	}
 	c.Say(announcement)
+	c.planned = len(tasks)
 	if c.Playbook.Remote() {
 		c.Say("The playbook's runner is ignored, so its read-only steps run on this machine, with your rights.")
 	}

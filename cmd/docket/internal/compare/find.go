@@ -16,6 +16,7 @@ import (
 const (
 	byPlaybook = "a real run of the playbook has had its say there"
 	tooEarly   = "people have not decided yet"
+	untold     = "what people had chosen no longer shows"
 )
 
 // namedLists returns the watched lists that the playbook's triggers name.

@@ -63,8 +63,8 @@ func (c *comparison) startList(t clickup.Task, trigger host.Trigger) (clickup.Li
 		home = known[0]
 	}
 	moves := c.sets(run.PartList)
-	if len(names) == 0 && moves {
-		return clickup.List{Statuses: home.Statuses}, true
+	if len(names) == 0 && moves { // The statuses of its own list would tell where it has ended up.
+		return clickup.List{Statuses: append(slices.Clone(watched), home)[0].Statuses}, true
 	}
 	for _, l := range append([]clickup.List{home}, watched...) {
 		there := l.ID == t.List.ID || slices.Contains(t.Locations, l.ID)

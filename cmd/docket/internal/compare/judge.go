@@ -89,6 +89,9 @@ func (c *comparison) judge(s sample, known []run.Change) (all []verdict) {
 		} else if open {
 			v.playbook = undecided
 		}
+		if v.unknowable && (open || s.failed) { // No choice is a difference, whatever people chose.
+			v.unknowable, v.that = false, nil
+		}
 		all = append(all, v)
 	}
 	return all
@@ -148,7 +151,7 @@ func (c *comparison) day(date string) string {
 const unchanged = "(unchanged)"
 
 // judgeStatus knows only a ticket's last status. Of one that is done, that says nothing
-// about those before it.
+// about those before it. A run that sets none has missed it if the playbook has it by name.
 func (c *comparison) judgeStatus(s sample, change run.Change, known []run.Change) verdict {
 	theirs, list := s.task.Status, s.task.List
 	if watched := clickup.Fitting(c.reader.Lists(), list.ID); len(watched) > 0 {
@@ -161,8 +164,10 @@ func (c *comparison) judgeStatus(s sample, change run.Change, known []run.Change
 		mine = statusOf(list, host.Column{Name: textOf(change)})
 	}
 	over := func(s clickup.Status) bool { return s.Type == clickup.StatusDone || s.Type == clickup.StatusClosed }
+	missed := change.Value == nil && theirs.Type == clickup.StatusDone && slices.ContainsFunc(known,
+		func(c run.Change) bool { return c.Part == run.PartStatus && memory.Among(textOf(c), theirs.Name) })
 	v := verdict{
-		playbook: cmp.Or(mine.Name, unchanged), people: theirs.Name, unknowable: over(theirs) && !over(mine),
+		playbook: cmp.Or(mine.Name, unchanged), people: theirs.Name, unknowable: over(theirs) && !over(mine) && !missed,
 		decided: !memory.Among(theirs.Name, s.given.Ticket.Status),
 		that:    that("lower(ticket.status) == %q", strings.ToLower(theirs.Name)),
 	}

@@ -48,12 +48,18 @@ func (r *Report) Print(out io.Writer) error {
 
 // PrintSummary writes the first lines of the report.
 func (r *Report) PrintSummary(w io.Writer) {
+	if r.Partial {
+		fmt.Fprintf(w, "This result is partial. It stopped early: %s.\n", cell(r.Stopped, 500))
+	}
+	if r.Partial && r.planned > 0 {
+		fmt.Fprintf(w, "It was to compare on %d, and has compared on %d.\n", r.planned, r.Tickets)
+	}
 	switch {
 	case r.Tickets > 0:
 		fmt.Fprintf(w, "%s agreed with people in every field on %s.\n%s\n", r.Playbook, share(r.Agreed, r.Tickets), cell(r.basis, 500))
 	case r.Source == "shadow":
 		fmt.Fprintf(w, "No shadow run of %s can be compared yet. To run this file on closed tickets, add --fresh.\n", r.Playbook)
-	case r.Stopped == "" && len(r.LeftOut) == 0:
+	case !r.Partial && len(r.LeftOut) == 0:
 		fmt.Fprintf(w, "The lists of %s have no closed ticket, so there is nothing to compare it with.\n", r.Playbook)
 	default:
 		fmt.Fprintf(w, "%s was compared on no ticket.\n", r.Playbook)
@@ -69,9 +75,6 @@ func (r *Report) PrintSummary(w io.Writer) {
 	}
 	if r.Tokens > 0 {
 		fmt.Fprintf(w, "Models used %d tokens and %s.\n", r.Tokens, run.Dollars(r.CostUSD))
-	}
-	if r.Stopped != "" {
-		fmt.Fprintf(w, "It stopped early: %s.\n", cell(r.Stopped, 500))
 	}
 }
 

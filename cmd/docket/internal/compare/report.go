@@ -20,6 +20,9 @@ type Report struct {
 	Version  string `json:"version"`
 	Source   string `json:"source"` // "shadow" or "dry"
 
+	Partial bool   `json:"partial"`           // it has not got through all of its tickets,
+	Stopped string `json:"stopped,omitempty"` // and why
+
 	Tickets   int `json:"tickets"`
 	Agreed    int `json:"agreed"`    // in every field
 	Undecided int `json:"undecided"` // a choice hung on a person, or on a step that writes
@@ -29,13 +32,13 @@ type Report struct {
 	Differences []Difference   `json:"differences"`
 	LeftOut     map[string]int `json:"leftOut"` // how many other tickets, by the reason
 	Notes       []string       `json:"notes"`   // what it cannot know
-	Stopped     string         `json:"stopped,omitempty"`
 	Tokens      int            `json:"tokens"`
 	CostUSD     float64        `json:"costUsd"`
 
 	Cases []playbooks.TestCase `json:"-"` // one for each difference
 
-	basis string // where the runs are from, as a sentence
+	basis   string // where the runs are from, as a sentence
+	planned int    // how many runs were to be made
 }
 
 // Field is the agreement in one field.
@@ -72,9 +75,9 @@ type Value struct {
 func (c *comparison) report(stopped string) *Report {
 	ref, used := c.Playbook.Ref(), c.Guard.Used()
 	r := &Report{
-		Playbook: ref.Name, Version: ref.Version, Source: "dry", Tickets: len(c.samples), LeftOut: c.leftOut,
-		Fields: []Field{}, Differences: []Difference{}, Stopped: stopped,
-		Tokens: used.Tokens, CostUSD: float64(used.Cost) / 1e6, basis: c.basis(),
+		Playbook: ref.Name, Version: ref.Version, Source: "dry", LeftOut: c.leftOut,
+		Fields: []Field{}, Differences: []Difference{}, Partial: stopped != "", Stopped: stopped,
+		Tokens: used.Tokens, CostUSD: float64(used.Cost) / 1e6, basis: c.basis(), planned: c.planned,
 	}
 	if c.shadow {
 		r.Source = "shadow"
@@ -102,11 +105,16 @@ func (c *comparison) report(stopped string) *Report {
 // count adds a sample, and reports whether it is a difference.
 func (r *Report) count(s sample, verdicts []verdict) bool {
 	d := Difference{Ticket: s.task.ID, URL: s.task.URL, Title: s.task.Name, Fields: []Value{}}
-	told, open := false, false
+	if !s.failed && !slices.ContainsFunc(verdicts, func(v verdict) bool { return !v.unknowable }) {
+		r.LeftOut[untold]++
+		return false
+	}
+	r.Tickets++
+	open := false
 	for i, v := range verdicts {
 		if !v.unknowable {
 			r.Fields[i].count(v)
-			told, open = true, open || v.playbook == undecided
+			open = open || v.playbook == undecided
 		}
 		if v.differs() {
 			d.Fields = append(d.Fields, Value{v.String(), v.playbook, v.people})
@@ -117,8 +125,6 @@ func (r *Report) count(s sample, verdicts []verdict) bool {
 		r.Undecided, d.Why = r.Undecided+1, s.why
 	case s.failed:
 		r.Failed, d.Why = r.Failed+1, s.why
-	case !told:
-		return false
 	case len(d.Fields) == 0:
 		r.Agreed++
 		return false
