@@ -42,6 +42,10 @@ type Trigger struct {
 	watch.Lens
 	Playbook *playbooks.Playbook
 	Schedule schedule.Schedule // of a cron trigger
+
+	// Untested says that the playbook is among [Set.Coming]. What the trigger sees waits for
+	// the verdict, and starts a run only if the playbook is then published.
+	Untested bool
 }
 
 // Name returns the name of the trigger's playbook.
@@ -146,6 +150,7 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 		}
 		if p == nil && f.testing && c.withholds(f) {
 			set.Coming = append(set.Coming, f.Playbook)
+			set.Triggers = append(set.Triggers, c.triggersOf(f.Playbook, true)...)
 			continue
 		}
 		if p == nil {
@@ -156,10 +161,7 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 			continue
 		}
 		byFile[f.Name], set.Playbooks = p, append(set.Playbooks, p)
-		for _, t := range c.folder.triggers(p) {
-			firings, _ := schedule.Parse(t.Schedule, t.Timezone) // the loader has checked it, if there is one
-			set.Triggers = append(set.Triggers, Trigger{watch.NewLens(p.Ref().Name, t, c.folder.Scope), p, firings})
-		}
+		set.Triggers = append(set.Triggers, c.triggersOf(p, false)...)
 	}
 	if err := c.arm(ctx, set, from); err != nil {
 		return err
@@ -180,6 +182,18 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 	c.current.Store(set)
 	c.log.Info("playbooks checked", zap.Int("offered", len(set.Playbooks)))
 	return full
+}
+
+// triggersOf returns the triggers to arm. Somebody who types a word is not kept waiting, so an
+// untested playbook has none of those.
+func (c *Catalog) triggersOf(p *playbooks.Playbook, untested bool) (all []Trigger) {
+	for _, t := range c.folder.triggers(p) {
+		if !untested || !t.Type.Typed() {
+			firings, _ := schedule.Parse(t.Schedule, t.Timezone) // The loader has checked it.
+			all = append(all, Trigger{watch.NewLens(p.Ref().Name, t, c.folder.Scope), p, firings, untested})
+		}
+	}
+	return all
 }
 
 // claimNames refuses every file whose playbook has the name of another. A file

@@ -24,8 +24,8 @@ func (c *Catalog) lastGood(ctx context.Context, file string) (*playbooks.Playboo
 	return c.unlessWithdrawn(ctx, ref)
 }
 
-// unlessWithdrawn returns a published version. One whose triggers are not armed any more had
-// been withdrawn, and stays so. Of one without triggers, the checkpoint says it outright.
+// unlessWithdrawn returns a published version. One that had been withdrawn stays so. An older
+// checkpoint does not list those, and shows it only in that their triggers are not armed.
 func (c *Catalog) unlessWithdrawn(ctx context.Context, ref run.Ref) (*playbooks.Playbook, error) {
 	p, err := c.Pinned(ctx, ref)
 	if err != nil {
@@ -35,7 +35,7 @@ func (c *Catalog) unlessWithdrawn(ctx context.Context, ref run.Ref) (*playbooks.
 	armed := func(t playbooks.Trigger) bool {
 		return !settings.Triggers[watch.NewLens(ref.Name, t, c.folder.Scope).Key].IsZero()
 	}
-	if slices.ContainsFunc(triggers, armed) || len(triggers) == 0 && !slices.Contains(settings.Withdrawn, ref.Name) {
+	if !slices.Contains(settings.Withdrawn, ref.Name) && (len(triggers) == 0 || slices.ContainsFunc(triggers, armed)) {
 		return p, nil
 	}
 	return nil, home.ErrUnpublished

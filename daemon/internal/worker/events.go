@@ -44,13 +44,28 @@ func (w *Worker) onCreated(ctx context.Context) error {
 	}
 	w.chain = w.env.Chains.OfCreation(w.ticket.Task)
 	for _, t := range triggers {
+		if t.Untested {
+			w.untested.keep(w.todo.Rows)
+		}
+		if t.Untested || slices.Contains(w.untested.created, t.Key) {
+			continue
+		}
 		e := w.event(run.Event{Type: run.OnCreated, At: created.UTC(), By: w.env.People.Person(w.ticket.Creator)})
 		e.RunID = w.host.RunID(t.Name(), "created")
 		if err := w.fire(ctx, t, e, created, nil); !dealtWith(err) {
 			return err
 		}
 	}
-	w.env.Home.Update(w.id, func(e *home.Entry) { e.Created = created })
+	if !w.untested.waits {
+		w.env.Home.Update(w.id, func(e *home.Entry) { e.Created = created })
+		return nil
+	}
+	w.untested.created = nil
+	for _, t := range triggers {
+		if !t.Untested {
+			w.untested.created = append(w.untested.created, t.Key)
+		}
+	}
 	return nil
 }
 
@@ -64,7 +79,7 @@ func dealtWith(err error) bool {
 }
 
 // onComment fires the commented triggers. The error is [host.ErrBusy] if the comment
-// has to wait until a run of one of them has finished.
+// has to wait until a run of one of them has finished, or its test cases have.
 func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error) {
 	triggers := w.armed(run.OnCommented, m.Date)
 	if m.Reply || m.Edited || m.Playbook != "" || !m.Date.After(w.heard) || len(triggers) == 0 {
@@ -79,6 +94,10 @@ func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error)
 	})
 	w.chain = w.env.Chains.OfComment(w.id, m.Comment, w.host.Runs())
 	for _, t := range triggers {
+		if t.Untested {
+			w.untested.waits, busy = true, host.ErrBusy
+			continue
+		}
 		e.RunID = w.host.RunID(t.Name(), "commented", m.ID)
 		switch err := w.fire(ctx, t, e, m.Date, nil); {
 		case errors.Is(err, host.ErrBusy):
@@ -105,6 +124,12 @@ func (w *Worker) onChanges(ctx context.Context) error {
 			w.env.Chains.Seen(w.id, d)
 			continue
 		}
+		untested := func(c catalog.Change) bool { return c.Fires && c.Untested }
+		waits := slices.ContainsFunc(d.Changed, untested)
+		if waits {
+			w.untested.keep(w.todo.Rows)
+			d.Changed = slices.DeleteFunc(d.Changed, untested)
+		}
 		taken := map[string]bool{} // by playbook, since a change starts one run of each
 		for _, c := range d.Changed {
 			if !c.Fires || taken[c.Name()] {
@@ -118,7 +143,9 @@ func (w *Worker) onChanges(ctx context.Context) error {
 			taken[c.Name()] = !errors.Is(err, host.ErrNotMatched)
 		}
 		w.env.Home.Update(w.id, func(e *home.Entry) {
-			e.Look.Updated, e.Look.Read = d.Look.Updated, d.Look.Read
+			if !waits { // Or else this row would no longer count as news.
+				e.Look.Updated, e.Look.Read = d.Look.Updated, d.Look.Read
+			}
 			for _, c := range d.Changed {
 				e.Mark(c.Key, d.Look.Marks[c.Key])
 			}

@@ -107,6 +107,7 @@ type Worker struct {
 	unsettled time.Time // a change that the last read of the comments may not have shown
 	rereading bool      // the ticket is in line to be read again for that
 	reads     reads
+	untested  untested
 }
 
 // New returns the worker of a ticket. Its effects run until ctx ends.
@@ -176,8 +177,9 @@ func (w *Worker) try(ctx context.Context, class clickup.Class) (err error) {
 	}()
 	read := func(ctx context.Context) error { return w.read(ctx, class) }
 	for _, stage := range []func(context.Context) error{
-		w.takeRows, w.takeSignals, read, w.loadCarried, w.loadOutgrown, w.repair, w.onCreated, w.onComments,
-		w.onChanges, w.onFirings, w.onChatCommands, w.tick, w.onComments, w.onQueries, w.foldCards, w.rest,
+		w.takeRows, w.takeSignals, read, w.loadCarried, w.loadOutgrown, w.repair, w.takeUntested,
+		w.onCreated, w.onComments, w.onChanges, w.onFirings, w.onChatCommands,
+		w.tick, w.onComments, w.onQueries, w.foldCards, w.rest,
 	} {
 		if w.history.Ledger.Future() {
 			return history.ErrFuture
@@ -259,7 +261,7 @@ const pollsPerFold = 5
 
 // Progress is how far a worker has got with its ticket.
 type Progress struct {
-	Behind bool          // a comment waits for a run to end
+	Behind bool          // a comment waits for a run to end, or an event for test cases
 	Done   time.Time     // the last change that needs no more reading, if that is known
 	Next   time.Duration // how soon it has something to do without mail, or 0
 	Costly bool          // what it has read would take several requests to read again
@@ -267,13 +269,16 @@ type Progress struct {
 
 // Progress says where the last call of Work has left the ticket.
 func (w *Worker) Progress() Progress {
-	p := Progress{Behind: len(w.history.Ledger.Inbox()) > 0, Costly: w.history.Ledger.Long()}
+	p := Progress{Behind: len(w.history.Ledger.Inbox()) > 0 || w.untested.waits, Costly: w.history.Ledger.Long()}
 	if w.unsettled.IsZero() {
 		p.Done = w.lastRow
 	}
 	next := w.host.NextLook(w.deadline())
 	if reread, due := w.secondRead(); due {
 		next = watch.Earlier(next, reread)
+	}
+	if w.untested.waits {
+		next = watch.Earlier(next, w.env.Client.Now().Add(w.env.Config.ClickUp.Poll))
 	}
 	if fold := w.history.Ledger.NextFold(); !fold.IsZero() {
 		if now := w.env.Client.Now(); !fold.After(now) { // No quota was spare.
