@@ -82,6 +82,7 @@ func (h *Host) onCommand(ctx context.Context, c Command) (Answer, error) {
 	if len(c.Offers) > 0 {
 		meant = matching(c.Offers, c.Event(c.Offers[0].Trigger.Type))
 	}
+	meant = LiveFirst(meant, func(o Offer) bool { return o.Playbook.Shadow() })
 	var names []string
 	for _, o := range meant {
 		if !slices.Contains(names, o.name()) {

@@ -75,6 +75,7 @@ type Playbook interface {
 	Triggers() []Trigger
 	Manual() Trigger
 	HasRounds() bool
+	Shadow() bool
 	Start(Cause, run.Scene) (run.Run, error)
 	Advance(context.Context, run.Journal, run.Scene, run.Run, run.Signal) (run.Run, []run.Effect, error)
 }

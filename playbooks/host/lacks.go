@@ -52,7 +52,7 @@ func (h *Host) lacksToStart(e run.Event) int {
 	if len(last) == 0 || len(last) >= limit || last[len(last)-1].Number < limit {
 		return 0
 	}
-	if e.At.Sub(last[0].Started) < time.Hour || h.streak(e) >= len(last) {
+	if e.At.Sub(last[0].Started) < time.Hour || max(h.streak(e, false), h.streak(e, true)) >= len(last) {
 		return last[0].Number - 1
 	}
 	return 0

@@ -87,7 +87,8 @@ func (h *Host) last(playbook string) *Run {
 func (r *Run) isPreview() bool { return r.Rerun != nil && r.Rerun.Preview }
 
 // pickEarlier returns the run that a !rerun means. Among the last runs of the playbooks, it
-// prefers those that have the step which it names, and then those that have not succeeded.
+// prefers those that have the step which it names, then real ones, and then those that have
+// not succeeded.
 func (h *Host) pickEarlier(word Word, c *Command) (*Run, error) {
 	able := slices.DeleteFunc(slices.Clone(h.runs), func(r *Run) bool {
 		return r != h.last(r.Playbook.Name) || !stopped(&r.Run) && r.State != run.Succeeded
@@ -97,7 +98,8 @@ func (h *Host) pickEarlier(word Word, c *Command) (*Run, error) {
 			return slices.ContainsFunc(c.Args, func(a run.Arg) bool { return strings.EqualFold(a.Value, s.Path) })
 		})
 	}
-	for _, fits := range []func(*Run) bool{hasStep, func(r *Run) bool { return stopped(&r.Run) }} {
+	live := func(r *Run) bool { return !r.Shadow }
+	for _, fits := range []func(*Run) bool{hasStep, live, func(r *Run) bool { return stopped(&r.Run) }} {
 		if slices.ContainsFunc(able, fits) {
 			able = slices.DeleteFunc(able, func(r *Run) bool { return !fits(r) })
 		}

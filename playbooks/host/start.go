@@ -66,7 +66,7 @@ func (h *Host) onEvent(ctx context.Context, e Event) error {
 			return refuse("Could not start %s. %s", o.name(), refusal)
 		}
 		switch rival := h.openRun(o.name()); {
-		case errors.Is(err, ErrNotMatched):
+		case errors.Is(err, ErrNotMatched), errors.Is(err, ErrCapped) && o.Playbook.Shadow():
 		case !errors.Is(err, ErrBusy) || rival.State == run.Running || rival.State == run.Queued:
 			return err
 		case typeOf(e.Type).noticed:
@@ -90,7 +90,7 @@ func (h *Host) start(ctx context.Context, p Playbook, c Cause) error {
 	recent := 0
 	for _, r := range h.runs {
 		c.Number = max(c.Number, r.Number)
-		if scene.Now.Sub(r.Started) < time.Hour {
+		if scene.Now.Sub(r.Started) < time.Hour && r.Shadow == p.Shadow() { // Each kind has its own cap.
 			recent++
 		}
 	}
@@ -102,7 +102,7 @@ func (h *Host) start(ctx context.Context, p Playbook, c Cause) error {
 		return err
 	case open != nil && open != c.Earlier:
 		return ErrBusy
-	case max(recent, h.streak(queued.Event)) >= h.env.MaxRunsPerHour():
+	case max(recent, h.streak(queued.Event, p.Shadow())) >= h.env.MaxRunsPerHour():
 		return ErrCapped
 	case h.env.Admit != nil:
 		if err := h.env.Admit(ctx, &queued); err != nil {

@@ -103,6 +103,7 @@ func (h *Host) pick(word Word, c *Command, able []*Run) (*Run, error) {
 			return nil, err
 		}
 	}
+	able = LiveFirst(able, (*Run).inShadow)
 	open := slices.DeleteFunc(slices.Clone(h.runs), func(r *Run) bool { return !r.Open() })
 	switch {
 	case len(able) == 1:

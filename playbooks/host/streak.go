@@ -13,9 +13,12 @@ const pause = time.Minute
 
 // streak returns how many runs have followed each other without a pause up to an event,
 // none of them known to be a person's doing. That is how a loop with an automation looks,
-// which the hourly cap misses if its runs are slow.
-func (h *Host) streak(e run.Event) (n int) {
+// which the hourly cap misses if its runs are slow. It counts shadow runs, or else the others.
+func (h *Host) streak(e run.Event, shadow bool) (n int) {
 	for _, r := range slices.Backward(h.runs) {
+		if r.Shadow != shadow {
+			continue
+		}
 		impersonal := typeOf(e.Type).Compares || e.By.Role == run.Bot
 		if !impersonal || r.Ended.IsZero() || e.At.Sub(r.Ended) > pause {
 			break

@@ -71,6 +71,7 @@ type opener struct {
 func (opener) Ref() run.Ref                            { return run.Ref{Name: "the playbook"} }
 func (opener) Description() string                     { return "" }
 func (opener) HasRounds() bool                         { return false }
+func (opener) Shadow() bool                            { return false }
 func (opener) Manual() host.Trigger                    { return host.Trigger{Type: run.OnCommand} }
 func (opener) TitleFor(host.Trigger, run.Event) string { return "" }
 

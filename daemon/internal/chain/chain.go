@@ -40,9 +40,13 @@ type Tracker struct {
 
 // Admit counts a run that is about to start on a ticket, unless its chain is to be cut
 // there. The first run that is turned down gets a [run.Refusal] that says why, and so does
-// every command. For other events the error is [host.ErrNotMatched].
+// every command. For other events the error is [host.ErrNotMatched]. A shadow run causes
+// nothing, so it uses up none of a chain's runs.
 func (t *Tracker) Admit(ctx context.Context, ticket string, r *run.Run) error {
 	onward := r.Onward(ticket)
+	if r.Shadow && len(onward.Playbooks) <= t.Limits().MaxDepth {
+		return nil
+	}
 	var why string
 	var counted home.Chain
 	if r.Chain.Head != "" {
@@ -125,7 +129,7 @@ func path(c run.Chain) string {
 // Recount counts a recorded run again if a crash has lost it.
 func (t *Tracker) Recount(ticket string, r *run.Run) {
 	entry := t.Home.Entry(r.Chain.Ticket)
-	if r.Chain.Head == "" || r.Started.Before(t.Home.Horizon(entry)) {
+	if r.Chain.Head == "" || r.Shadow || r.Started.Before(t.Home.Horizon(entry)) {
 		return
 	}
 	if !slices.ContainsFunc(entry.Chains, func(c home.Chain) bool { return index(c, r.ID) >= 0 }) {

@@ -177,6 +177,7 @@ func (p parser) parse(c *command, body teams.Body) {
 	if !ok || !prefixed && len(triggers) == 0 {
 		return
 	}
+	triggers = host.LiveFirst(triggers, func(t catalog.Trigger) bool { return t.Playbook.Shadow() })
 	c.words, c.word, c.triggers = words, host.Word{}, triggers
 	if !p.starts(c) {
 		c.word, _ = host.LookUp(words.Word)

@@ -32,9 +32,13 @@ type world struct {
 }
 
 func claimant(r *host.Run, ticket string) admit.Claimant {
+	line := r.Playbook.Name
+	if r.Shadow { // It takes no place from the real runs of another version.
+		line += " in shadow"
+	}
 	return admit.Claimant{
 		Run: r.ID, Number: r.Number, Ticket: ticket, Started: r.Started,
-		Turn: admit.Turn{Playbook: r.Playbook.Name, Limit: r.Concurrency, Since: r.Event.At},
+		Turn: admit.Turn{Playbook: line, Limit: r.Concurrency, Since: r.Event.At},
 	}
 }
 

@@ -21,6 +21,7 @@ type Env struct {
 	Lookup func(name string) (any, bool) // finds input, ticket and the like
 
 	StepName func(id string) string // what a sentence calls a step; may be nil
+	Unknown  func([]Path) bool      // whether a dry run lacks what some paths lead to; may be nil
 
 	mentions *mentions // see [Template.Comment]
 }
@@ -184,6 +185,8 @@ func (e *Expr) errorf(format string, args ...any) error {
 func (e *Expr) Value(env Env) (any, error) {
 	if e.program == nil {
 		return nil, e.errorf("it has a fault")
+	} else if env.Unknown != nil && env.Unknown(e.paths) {
+		return nil, e.errorf("it reads a step that was left out")
 	}
 	m := &meter{left: maxWork, now: env.Now, mentions: env.mentions}
 	vars := map[string]any{meterName: m}

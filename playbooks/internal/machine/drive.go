@@ -127,7 +127,8 @@ func (a *advance) begin(n *node) progress {
 // leaveOut settles a step that is not to run: its when is false or has a fault,
 // or this is a dry run. It is the one place where a dry run differs.
 func (a *advance) leaveOut(n *node) bool {
-	if a.run.DryRun && slices.ContainsFunc(n.def.Reads, func(id string) bool { return a.find(n, id).wasDescribed() }) {
+	blind := a.run.DryRun && slices.ContainsFunc(n.def.Reads, func(id string) bool { return a.find(n, id).wasDescribed() })
+	if blind && (!a.run.Shadow || a.undecided(n)) {
 		a.describe(n)
 		return true
 	}
@@ -140,7 +141,7 @@ func (a *advance) leaveOut(n *node) bool {
 			return true
 		}
 	}
-	if a.run.DryRun && (!n.def.ReadOnly || n.def.Waits) {
+	if blind || a.run.DryRun && (!n.def.ReadOnly || n.def.Waits) {
 		a.describe(n)
 		return true
 	}
@@ -156,6 +157,10 @@ func (a *advance) describe(top *node) {
 			return
 		}
 	}
+	verb := "would "
+	if a.run.Shadow && a.undecided(top) {
+		verb = "might "
+	}
 	a.skip(top, "")
 	for n := range walk([]*node{top}) {
 		n.Described = true
@@ -165,8 +170,9 @@ func (a *advance) describe(top *node) {
 		var env eval.Env
 		if !a.run.Confidential {
 			env = a.env(n)
+			env.Unknown = func(paths []eval.Path) bool { return a.readsDescribed(n, paths) }
 		}
-		n.Note = a.line("would " + n.def.Kind.Describe(env) + computed(n.def, env))
+		n.Note = a.line(verb + n.def.Kind.Describe(env) + computed(n.def, env))
 	}
 }
 

@@ -44,14 +44,8 @@ func (a *advance) foresee(n *node) error {
 
 // changes gives no value to a change that depends on a step which was left out.
 func (a *advance) changes(n *node) (all []run.Change, _ error) {
-	when, _ := n.def.When.(*eval.Expr)
-	if n.isParent() || when != nil && a.readsDescribed(n, when.Paths()) {
+	if n.isParent() || a.undecided(n) {
 		return unknown(Changes(n.def)), nil
-	}
-	if when != nil && len(n.def.Edits) > 0 {
-		if holds, err := when.Holds(a.env(n)); !holds {
-			return nil, err
-		}
 	}
 	for _, e := range n.def.Edits {
 		changes := unknown(e.Possible)
@@ -64,6 +58,14 @@ func (a *advance) changes(n *node) (all []run.Change, _ error) {
 		all = append(all, changes...)
 	}
 	return all, nil
+}
+
+// undecided reports whether a step's when hangs on a step that was left out.
+func (a *advance) undecided(n *node) bool {
+	if when, ok := n.def.When.(*eval.Expr); ok {
+		return when != nil && a.readsDescribed(n, when.Paths())
+	}
+	return n.def.When != nil && a.readsDescribed(n, []eval.Path{{"steps"}})
 }
 
 func (a *advance) readsDescribed(n *node, paths []eval.Path) bool {
