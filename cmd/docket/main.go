@@ -13,6 +13,8 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -66,6 +68,19 @@ func main() {
 	os.Exit(exitFailure)
 }
 
+// plainFlagError words a number that cannot be read without the name of Go's parser.
+func plainFlagError(_ *cobra.Command, err error) error {
+	bad, ok := errors.AsType[*strconv.NumError](err)
+	if !ok || bad.Func == "ParseBool" {
+		return err
+	}
+	want := "a whole number, such as 20"
+	if bad.Func == "ParseFloat" {
+		want = "a number, such as 0.9"
+	}
+	return errors.New(strings.TrimSuffix(err.Error(), bad.Error()) + "write " + want)
+}
+
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "docket",
@@ -76,6 +91,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("docket {{.Version}}\n")
+	root.SetFlagErrorFunc(plainFlagError)
 	root.PersistentFlags().String("config", "docket.yaml", "the config `file`")
 	root.AddCommand(
 		busCommand(), compareCommand(), demoCommand(), doctorCommand(), filesCommand(), initCommand(), inspectCommand(), jobCommand(),
