@@ -176,6 +176,7 @@ type Run struct {
 	Book        Playbook // the version that it started with; nil if that cannot be had
 	Interrupted bool     // it was taken over from another host, and has not been told
 	Abandoned   bool     // its newest records are gone, so it will never go on
+	Abridged    bool     // it has ended, and may lack steps until the journal has loaded it
 
 	running []string        // the keys of the effects that this host has started for it
 	looks   map[string]look // by the path of the step
@@ -195,6 +196,14 @@ func (h *Host) find(is func(*Run) bool) *Run {
 		return h.runs[i]
 	}
 	return nil
+}
+
+// loadSteps gives a run the steps that it may lack.
+func (h *Host) loadSteps(ctx context.Context, r *Run) error {
+	if !r.Abridged {
+		return nil
+	}
+	return h.env.Journal.Load(ctx, r)
 }
 
 // Adopt takes up a run from its record, in place of any state that the host has of

@@ -60,6 +60,9 @@ func (h *Host) log(ctx context.Context, c Command) (Answer, error) {
 // it names a run too, that is the latest with such a step, and an open one before others.
 func (h *Host) logMeant(ctx context.Context, c Command) (_ *Run, step string, _ error) {
 	args := c.Args
+	if err := h.loadStepNamed(ctx, args); err != nil {
+		return nil, "", err
+	}
 	titled := func(r *Run) bool { return r.PathOf(args[0].Rest) != args[0].Rest }
 	if len(args) > 1 && h.find(titled) != nil { // A title needs no quotes.
 		args = []run.Arg{{Value: args[0].Rest}}
@@ -93,6 +96,19 @@ func (h *Host) logMeant(ctx context.Context, c Command) (_ *Run, step string, _ 
 		step = args[0].Value
 	}
 	return r, step, h.env.Journal.Load(ctx, r)
+}
+
+// loadStepNamed loads the steps of the runs, back to the last that has the step which args name.
+func (h *Host) loadStepNamed(ctx context.Context, args []run.Arg) error {
+	if len(args) == 0 || h.named(args[0].Value) != nil {
+		return nil
+	}
+	for _, r := range slices.Backward(h.runs) {
+		if err := h.loadSteps(ctx, r); err != nil || len(files.Named(r.Run, args[0].Rest)) > 0 {
+			return err
+		}
+	}
+	return nil
 }
 
 func showLog(ctx context.Context, to files.Store, r run.Run, s run.Step, log *io.SectionReader, whole bool) (Answer, error) {

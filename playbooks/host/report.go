@@ -86,7 +86,11 @@ func (h *Host) status(ctx context.Context, c Command) (answer Answer, _ error) {
 		if !r.Open() && i < len(h.runs)-endedShown {
 			continue
 		}
-		if err := h.resume(ctx, r); err != nil {
+		err := h.resume(ctx, r)
+		if err == nil && r.Halt != nil { // The advice depends on its steps.
+			err = h.loadSteps(ctx, r)
+		}
+		if err != nil {
 			return nil, err
 		}
 		answer = append(answer, r.status(c.Prefix)...)

@@ -22,7 +22,7 @@ func stopped(r *run.Run) bool {
 // rerun handles !rerun. It also takes a run that has succeeded, if it is told where to start.
 func (h *Host) rerun(ctx context.Context, c Command) (Answer, error) {
 	word, _ := LookUp(Rerun)
-	old, err := h.pickEarlier(word, &c)
+	old, err := h.pickEarlier(ctx, word, &c)
 	if err == nil {
 		err = h.env.Journal.Load(ctx, old)
 	}
@@ -89,10 +89,15 @@ func (r *Run) isPreview() bool { return r.Rerun != nil && r.Rerun.Preview }
 // pickEarlier returns the run that a !rerun means. Among the last runs of the playbooks, it
 // prefers those that have the step which it names, then real ones, and then those that have
 // not succeeded.
-func (h *Host) pickEarlier(word Word, c *Command) (*Run, error) {
+func (h *Host) pickEarlier(ctx context.Context, word Word, c *Command) (*Run, error) {
 	able := slices.DeleteFunc(slices.Clone(h.runs), func(r *Run) bool {
 		return r != h.last(r.Playbook.Name) || !stopped(&r.Run) && r.State != run.Succeeded
 	})
+	for _, r := range able {
+		if err := h.loadSteps(ctx, r); err != nil {
+			return nil, err
+		}
+	}
 	hasStep := func(r *Run) bool {
 		return slices.ContainsFunc(r.Steps, func(s run.Step) bool {
 			return slices.ContainsFunc(c.Args, func(a run.Arg) bool { return strings.EqualFold(a.Value, s.Path) })

@@ -81,7 +81,7 @@ func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Ent
 		}
 		return t, nil
 	}
-	r := &host.Run{Run: *s.Run}
+	r := &host.Run{Run: *s.Run, Abridged: s.Abridged()}
 	t := &tracked{run: r, rank: s.Rank, written: s.At, partial: true}
 	if listed, _ := entry.Listing(r.ID); listed.Unwritten() && r.Open() {
 		err := h.complete(ctx, t)
@@ -168,7 +168,7 @@ func (h *History) complete(ctx context.Context, t *tracked) error {
 	case err != nil:
 		return err
 	}
-	r.Run = whole
+	r.Run, r.Abridged = whole, false
 	switch book, err := h.env.Catalog.Pinned(ctx, r.Playbook); {
 	case errors.Is(err, home.ErrUnpublished):
 		t.doubt = fmt.Sprintf("%s %s cannot be loaded: %s", r.Playbook.Name, r.Playbook.Version, err)
