@@ -9,7 +9,11 @@
 // unreadable as well. That is why it does the hiding only where mounts cannot.
 //
 // The package is part of the supervisor, which must start before most of the binary is
-// initialised. So it imports no library, and makes its own system calls.
+// initialised. So it imports no library, and makes its own system calls. With only the
+// system calls of go-landlock imported, Go initialises 91 packages before the supervisor
+// instead of 28, and each start of one takes 4.6 ms of processor time instead of 3.3. That
+// library's rule builder would not serve in any case, because it follows symbolic links:
+// to allow a neighbour that links to a hidden file would lay that file open.
 package sandbox
 
 // Level is the means that are in use. The zero Level has none.
