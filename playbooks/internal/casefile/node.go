@@ -45,6 +45,10 @@ func nodeOf(value any) *yaml.Node {
 		if len(v) == 1 {
 			return nodeOf(v[0])
 		}
+	case cases.Verdict:
+		if v.Fail == "" && v.Is != "" {
+			return text(v.Is)
+		}
 	case cases.Mock:
 		if v.Real {
 			return text("real")
