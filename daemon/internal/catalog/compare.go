@@ -45,13 +45,13 @@ func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledg
 				was = seen
 			}
 		}
-		before, marked := was.Marks[t.Key]
+		before, doubted := watch.CutDoubt(was.Marks[t.Key])
 		looked := watch.Later(was.Read, armed)
-		if !marked {
+		if before == "" {
 			before = t.Presume(row.Task, since, was.Read.IsZero() && !row.Created.Before(since))
 			looked = read // what is presumed has today's names
 		}
-		before = t.Revise(before, looked, row, settings.Layouts)
+		before = t.Revise(before, doubted, looked, row, settings.Layouts)
 		mark := t.MarkAfter(before, row.Task)
 		if mark != "" {
 			if d.Look.Marks == nil {

@@ -23,30 +23,48 @@ type oddName struct {
 
 // Recognize reads the list of a row again if the row shows that something there has been
 // renamed. It comes before [Catalog.Compare], which would take a rename for a move.
-func (c *Catalog) Recognize(ctx context.Context, row watch.Row) error {
+//
+// A row is not usable if no column has its status's name any more: that may have come and gone
+// between two reads of the list, and the next walk brings a newer row. One that is too old for
+// the walk goes by the column that is known to have had the name.
+func (c *Catalog) Recognize(ctx context.Context, row watch.Row) (usable bool, err error) {
+	if !c.fits(row) {
+		err = c.withLayouts(ctx, func() error { return c.reread(ctx, row) })
+	}
+	layout, kept := c.home.Settings().Layouts[row.List.ID]
+	if c.client.Now().Sub(row.Updated) > c.home.Overlap()/2 {
+		row.Status = layout.Current(row.Status)
+	}
+	return !kept || layout.Has(row.Status), err
+}
+
+func (c *Catalog) fits(row watch.Row) bool {
+	layout, kept := c.home.Settings().Layouts[row.List.ID]
+	return !kept || layout.Fits(row.Task)
+}
+
+// reread brings the layout of a row's list up to date. It saves a rename before marks are
+// revised for it, or else a crash could leave those marks without their reason.
+func (c *Catalog) reread(ctx context.Context, row watch.Row) error {
 	id := row.List.ID
-	fits := func() bool {
-		layout, kept := c.home.Settings().Layouts[id]
-		return !kept || layout.Fits(row.Task)
-	}
-	if fits() {
+	last := c.odd[id]
+	asked := last.list == row.List.Name && last.status == row.Status.Name
+	if c.fits(row) || asked && time.Since(last.asked) < askAgain {
 		return nil
 	}
-	return c.withLayouts(ctx, func() error {
-		last := c.odd[id]
-		if fits() || last.list == row.List.Name && last.status == row.Status.Name && time.Since(last.asked) < askAgain {
-			return nil
-		}
-		list, err := c.folder.Scope.Reload(ctx, id)
-		if err == nil {
-			err = c.noteLayout(ctx, c.Current(), list, watch.Later(row.Read, row.Updated), row.Updated)
-		}
-		if err != nil && !errors.Is(err, clickup.ErrNotFound) {
-			return err
-		}
-		c.odd[id] = oddName{row.List.Name, row.Status.Name, time.Now()}
-		return nil
-	})
+	was := c.home.Settings().Layouts[id]
+	list, err := c.folder.Scope.Reload(ctx, id)
+	if err == nil {
+		err = c.noteLayout(ctx, c.Current(), list, watch.Later(row.Read, row.Updated), row.Updated)
+	}
+	if err != nil && !errors.Is(err, clickup.ErrNotFound) {
+		return err
+	}
+	c.odd[id] = oddName{row.List.Name, row.Status.Name, time.Now()}
+	if !slices.Equal(was.Columns, c.home.Settings().Layouts[id].Columns) {
+		_ = c.home.Save(ctx, time.Time{}) // If this fails, the next save has it.
+	}
+	return nil
 }
 
 // withLayouts calls f when nobody else is changing the layouts.
@@ -93,9 +111,9 @@ func (c *Catalog) noteLayout(ctx context.Context, set *Set, list clickup.List, a
 		return nil
 	}
 	for _, trigger := range set.Triggers {
-		gained := trigger.Gains(list, was, now, at, settled)
+		gains := trigger.Gains(list, was, now, at, settled)
 		q, needed := trigger.Query(list)
-		if gained == nil || !needed {
+		if gains == nil || !needed {
 			continue
 		}
 		q.Statuses = nil // the index may still have the old names
@@ -103,8 +121,13 @@ func (c *Catalog) noteLayout(ctx context.Context, set *Set, list clickup.List, a
 			if t.List.ID == list.ID {
 				t.List.Name, t.Status = list.Name, now.Current(t.Status)
 			}
-			if gained(t) {
+			switch gained, sure := gains(t); {
+			case gained && sure:
 				c.mark(trigger.Lens, t)
+			case gained && !watch.Fades(trigger.Mark(t)):
+				c.home.Update(t.ID, func(e *home.Entry) {
+					e.Mark(trigger.Key, watch.Doubt(e.Look.Marks[trigger.Key]))
+				})
 			}
 		})
 		if err != nil {

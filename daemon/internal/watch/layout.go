@@ -110,19 +110,24 @@ func (l Layout) after(seen time.Time, s clickup.Status) clickup.Status {
 	return s
 }
 
-// before returns the name by which a status had its tickets marked at a date.
-func (l Layout) before(date time.Time, s clickup.Status) clickup.Status {
+// names returns a status, and each name by which it has had its tickets marked since a date.
+func (l Layout) names(date time.Time, s clickup.Status) []clickup.Status {
+	all := []clickup.Status{s}
 	for _, r := range slices.Backward(l.Renames) {
 		if i := index(r.To, s); i >= 0 && !r.Marked.Before(date) {
 			s = clickup.Status(r.From[i])
+			all = append(all, s)
 		}
 	}
-	return s
+	return all
 }
+
+// Has reports whether a column has a status's name.
+func (l Layout) Has(s clickup.Status) bool { return index(l.Columns, s) >= 0 }
 
 // Current returns a status by its present name, since a lagging read may have an old one.
 func (l Layout) Current(s clickup.Status) clickup.Status {
-	if index(l.Columns, s) >= 0 {
+	if l.Has(s) {
 		return s
 	}
 	return l.after(time.Time{}, s)

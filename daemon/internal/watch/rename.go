@@ -3,15 +3,34 @@ package watch
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"docket/clickup"
 	"docket/playbooks/run"
 )
 
+// doubtful begins the mark of a ticket that was found in a column when its rename was noticed,
+// but may have been dragged there. Its next row decides, even if a crash comes between.
+const doubtful = "?"
+
+// Doubt returns a ticket's mark with that doubt, unless it says where the ticket was.
+func Doubt(mark string) string {
+	mark, _ = CutDoubt(mark)
+	if parsePlace(mark).status.Name != "" {
+		return mark
+	}
+	return doubtful + mark
+}
+
+// CutDoubt undoes [Doubt].
+func CutDoubt(mark string) (_ string, doubted bool) { return strings.CutPrefix(mark, doubtful) }
+
 // Revise returns the mark that a look at a date would have taken, had everything been
 // called then what it is called now. The layouts go by their lists' ids.
-func (l Lens) Revise(mark string, looked time.Time, row Row, layouts map[string]Layout) string {
+func (l Lens) Revise(
+	mark string, doubted bool, looked time.Time, row Row, layouts map[string]Layout,
+) string {
 	switch {
 	case len(l.Lists(row.Task)) == 0:
 		return mark
@@ -22,7 +41,7 @@ func (l Lens) Revise(mark string, looked time.Time, row Row, layouts map[string]
 	layout := layouts[cmp.Or(was.list, row.List.ID)]
 	switch {
 	case was.status.Name == "":
-		if !l.cameByRename(row, layout) {
+		if !l.cameByRename(row, layout, doubted) {
 			return mark
 		}
 	case looked.Before(layout.Since) && was.status.Type == row.Status.Type && !l.exists(was.status):
@@ -45,29 +64,44 @@ func (l Lens) exists(s clickup.Status) bool {
 
 // cameByRename reports whether a ticket may have been in its column already when that was
 // given a name which the trigger watches. Without a mark, only the row before can say no.
-func (l Lens) cameByRename(row Row, layout Layout) bool {
-	former, was := layout.before(row.Updated, row.Status), clickup.Fold(row.Was)
-	stayed := was == "" || was == clickup.Fold(former.Name) || was == clickup.Fold(row.Status.Name)
-	return stayed && l.marksStatus(row.Status) && !l.marksStatus(former)
+func (l Lens) cameByRename(row Row, layout Layout, doubted bool) bool {
+	since := row.Updated
+	if doubted {
+		since = time.Time{} // It was there then, however new this row is.
+	}
+	names := layout.names(since, row.Status)
+	stayed := row.Was == "" || slices.ContainsFunc(names, func(s clickup.Status) bool {
+		return clickup.Fold(s.Name) == clickup.Fold(row.Was)
+	})
+	return stayed && l.gained(names)
+}
+
+// gained reports whether the trigger watches a column by the first of its names, and not by
+// all. A column that has got its old name back counts, since its tickets have lost their marks.
+func (l Lens) gained(names []clickup.Status) bool {
+	unwatched := func(s clickup.Status) bool { return !l.marksStatus(s) }
+	return l.marksStatus(names[0]) && slices.ContainsFunc(names, unwatched)
 }
 
 // Gains returns a test for the tickets that the trigger has come to watch only through
-// the renames of a date, or nil if there are none. Those that have changed since settled
-// are left to [Lens.Revise], since they may have been dragged.
-func (l Lens) Gains(list clickup.List, was, now Layout, at, settled time.Time) func(clickup.Task) bool {
+// the renames of a date, or nil if there are none. It is not sure of those that have
+// changed since settled, which may have been dragged.
+func (l Lens) Gains(
+	list clickup.List, was, now Layout, at, settled time.Time,
+) func(clickup.Task) (gained, sure bool) {
 	if was.Since.IsZero() || !l.Trigger.Compares() {
 		return nil
 	}
 	former := clickup.List{ID: list.ID, Name: was.Name}
 	named := slices.Concat(l.Trigger.ToList, l.Trigger.FromList)
 	if l.Covers(list) && !l.Covers(former) || Among(list, named...) && !Among(former, named...) {
-		return func(clickup.Task) bool { return true }
+		return func(clickup.Task) (bool, bool) { return true, true }
 	}
-	gained := func(s clickup.Status) bool { return l.marksStatus(s) && !l.marksStatus(now.before(at, s)) }
+	gained := func(s clickup.Status) bool { return l.gained(now.names(at, s)) }
 	if !slices.ContainsFunc(list.Statuses, gained) {
 		return nil
 	}
-	return func(t clickup.Task) bool {
-		return t.List.ID == list.ID && gained(t.Status) && t.Updated.Before(settled)
+	return func(t clickup.Task) (bool, bool) {
+		return t.List.ID == list.ID && gained(t.Status), t.Updated.Before(settled)
 	}
 }

@@ -47,7 +47,7 @@ func TestMarksOfTheFirstRelease(t *testing.T) {
 		{updated, "." + digest(`"M"`) + "." + date, true},
 	} {
 		lens, row := NewLens("p", c.trigger, lists), Row{Task: task}
-		before := lens.Revise(c.mark, sim.Now().Add(-time.Hour), row, map[string]Layout{list: layout})
+		before := lens.Revise(c.mark, false, sim.Now().Add(-time.Hour), row, map[string]Layout{list: layout})
 		if _, fires := lens.Event(before, row, time.Time{}); fires != c.fires {
 			t.Errorf("from the mark %s, the trigger fires: %t", c.mark, fires)
 		}

@@ -116,8 +116,12 @@ func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error)
 // only when the runs that it starts are recorded.
 func (w *Worker) onChanges(ctx context.Context) error {
 	for ; len(w.todo.Rows) > 0; w.todo.Rows = w.todo.Rows[1:] {
-		if err := w.env.Catalog.Recognize(ctx, w.todo.Rows[0]); err != nil {
+		usable, err := w.env.Catalog.Recognize(ctx, w.todo.Rows[0])
+		if err != nil {
 			return err
+		}
+		if !usable {
+			continue
 		}
 		d := w.env.Catalog.Compare(w.todo.Rows[0], w.env.Home.Entry(w.id), w.history.Ledger)
 		if len(d.Changed) == 0 {

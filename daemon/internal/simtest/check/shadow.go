@@ -1,6 +1,10 @@
 package check
 
-import "slices"
+import (
+	"slices"
+
+	"docket/clickup/clickupsim"
+)
 
 // shadows checks the runs of playbooks with mode: shadow. Since every write needs a step in
 // flight, a run that has only reading ones changes nothing.
@@ -42,5 +46,9 @@ func (a *audit) mustPost(c *course, before, r *Record) bool {
 			return true
 		}
 	}
-	return false
+	// An edit over a connection that is cut fails too, but leaves no request in the log.
+	return slices.ContainsFunc(a.changes, func(s change) bool {
+		return s.Kind == clickupsim.Restored && s.Conn == r.Change.Conn &&
+			s.Seq > before.Change.Seq && s.Seq < r.Change.Seq
+	})
 }
