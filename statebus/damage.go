@@ -2,6 +2,7 @@ package statebus
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ type trace struct {
 	unread   bool // we wrote it, and no read has shown it yet
 	unlinked bool // its record was in a link that has come back changed
 
+	seen   time.Time // when it was last read or written
 	card   *whole    // until it is folded
 	folded time.Time // when its card was folded, or first seen to be
 
@@ -46,7 +48,7 @@ func (l *Ledger) noteRecord(e Entry) {
 		t = &trace{date: e.Date}
 		put(&l.records, e.ID, t)
 	}
-	t.run = cmp.Or(e.Record.runID(), t.run)
+	t.run, t.seen = cmp.Or(e.Record.runID(), t.run), l.bus.opt.Client.Now()
 	t.altered, t.unread = t.altered || e.Altered, false
 	t.above, t.topic = cmp.Or(e.above, t.above), e.Record.Topic != ""
 	if len(e.Record.Answers) > 0 {
@@ -115,6 +117,17 @@ func (l *Ledger) gone(comment string) bool {
 func (l *Ledger) Unlinked(s Snapshot) bool {
 	t := l.records[s.Comment]
 	return t != nil && t.unlinked
+}
+
+// ReadCards makes sure of [Ledger.Altered] for a word that was typed at a date. No poll need
+// show an edit, and the read that has found the word may not have come down to the cards.
+func (l *Ledger) ReadCards(ctx context.Context, run string, since, typed time.Time) error {
+	for _, t := range l.records {
+		if t.run == run && !t.date.Before(since) && !t.date.After(l.reached) && t.seen.Before(typed) {
+			return l.Sweep(ctx, since)
+		}
+	}
+	return nil
 }
 
 // Altered reports whether any comment that showed a run since the given date

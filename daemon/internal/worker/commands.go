@@ -125,6 +125,9 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 	if err := w.recallRuns(ctx, c); err != nil {
 		return Answer{}, err
 	}
+	if err := w.recallQuestions(ctx, c); err != nil {
+		return Answer{}, err
+	}
 	w.chain = chain
 	quote, inChat := w.quote(c), c.Chat != (run.Origin{})
 	occasion := statebus.Occasion{Answers: []string{c.ID}, By: c.By, Word: c.Word}

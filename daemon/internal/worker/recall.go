@@ -41,6 +41,22 @@ func (w *Worker) recallRuns(ctx context.Context, in host.Input) error {
 	}
 }
 
+// recallQuestions reads the open questions again before a command answers one, if they stand
+// so far down that an edit may have gone unseen.
+func (w *Worker) recallQuestions(ctx context.Context, c host.Command) error {
+	if word, _ := host.LookUp(c.Word); !word.Answers {
+		return nil
+	}
+	for _, r := range w.host.Runs() {
+		if q := r.Question(); q != nil && r.Open() {
+			if err := w.history.Ledger.ReadCards(ctx, r.ID, q.Asked, c.At); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // loadOutgrown reads what a new bookmark takes, if the ticket may be due for one.
 func (w *Worker) loadOutgrown(ctx context.Context) error {
 	if w.isHome() || !w.history.Ledger.Outgrown(w.horizon()) {
