@@ -40,6 +40,13 @@ func (b *Bus) Echo(ticket string, updated time.Time) bool {
 	return updated.Sub(e.posted).Abs() <= postSlack || slices.ContainsFunc(e.edits[:], near)
 }
 
+// Written returns when we last wrote a comment on a ticket. It may be zero if that was long ago.
+func (b *Bus) Written(ticket string) time.Time {
+	b.echoes.mu.Lock()
+	defer b.echoes.mu.Unlock()
+	return b.echoes.last[ticket].written
+}
+
 // note remembers a write to the comment in slot that has just been acknowledged. For a post,
 // now is its date.
 func (e *echoes) note(ticket string, slot Slot, now time.Time) {

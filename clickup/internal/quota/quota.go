@@ -12,7 +12,8 @@
 //
 // A backlog is paced: it may get only a little ahead of an even rate through the
 // window. Otherwise it would spend a minute's quota in seconds, and docket would
-// be deaf for the rest of that minute.
+// be deaf for the rest of that minute. Only the lease and answers are not paced,
+// so nothing that docket itself causes in bulk may go as an answer.
 //
 // A request that waits can be hurried, when somebody turns out to be waiting for it.
 package quota
@@ -23,48 +24,6 @@ import (
 	"sync"
 	"time"
 )
-
-// Class is the urgency of a request.
-type Class int
-
-// The classes, most urgent first.
-const (
-	Lease Class = iota
-	Answer
-	Write
-	Read
-	Poll
-	Intake
-	Sweep
-	Scan
-	classes
-)
-
-// String returns the class's name, which is a label of a metric.
-func (c Class) String() string {
-	return [classes]string{
-		Lease: "lease", Answer: "answer", Write: "write", Read: "read", Poll: "poll", Intake: "intake", Sweep: "sweep", Scan: "scan",
-	}[min(max(c, Lease), Scan)]
-}
-
-// rule is what a class leaves to others, and how long it lets them go first.
-type rule struct {
-	margin
-	patience int // grants to higher classes
-}
-
-func (c Class) rule() rule {
-	return [classes]rule{
-		Lease:  {},
-		Answer: {margin{2, 0}, 4}, // enough to renew a lease
-		Write:  {margin{4, headStart}, 4},
-		Read:   {margin{4, headStart}, 4},
-		Poll:   {margin{4, headStart}, 6},
-		Intake: {margin{5, headStart / 2}, 15},
-		Sweep:  {margin{30, headStart}, 30},
-		Scan:   {margin{40, headStart}, 40},
-	}[c]
-}
 
 // maxInFlight bounds the open requests of all classes but Lease.
 const maxInFlight = 64
@@ -90,28 +49,29 @@ func (s *Scheduler) Acquire(ctx context.Context, class Class) (Permit, error) {
 	if err := ctx.Err(); err != nil {
 		return Permit{}, err
 	}
-	class = min(max(class, Lease), Scan)
+	class = class.known()
 	turn := make(chan Permit, 1)
+	higher := order[:class.rank()]
 	s.update(func() { s.queues[class] = append(s.queues[class], turn) })
-
-	for hurry, _ := ctx.Value(hurryKey{}).(<-chan struct{}); ; hurry = nil {
-		select {
-		case p := <-turn:
-			return p, nil
-		case <-hurry:
+	for _, to := range higher {
+		defer OnHurry(ctx, to, func() {
 			s.update(func() {
-				if class > Answer && s.leave(class, turn) {
-					class, s.queues[Answer] = Answer, append(s.queues[Answer], turn)
+				if to.Compare(class) < 0 && s.leave(class, turn) {
+					class, s.queues[to] = to, append(s.queues[to], turn)
 				}
 			})
-		case <-ctx.Done():
-			s.update(func() {
-				if !s.leave(class, turn) {
-					s.window.finish((<-turn).request, Report{}, time.Now())
-				}
-			})
-			return Permit{}, ctx.Err()
-		}
+		})()
+	}
+	select {
+	case p := <-turn:
+		return p, nil
+	case <-ctx.Done():
+		s.update(func() {
+			if !s.leave(class, turn) {
+				s.window.finish((<-turn).request, Report{}, time.Now())
+			}
+		})
+		return Permit{}, ctx.Err()
 	}
 }
 
@@ -122,15 +82,6 @@ func (s *Scheduler) leave(class Class, turn chan Permit) bool {
 		s.queues[class] = slices.Delete(s.queues[class], i, i+1)
 	}
 	return i >= 0
-}
-
-type hurryKey struct{}
-
-// WithHurry returns a context whose requests go as answers once hurry has been called,
-// also those that are waiting by then.
-func WithHurry(ctx context.Context) (_ context.Context, hurry func()) {
-	hurried := make(chan struct{})
-	return context.WithValue(ctx, hurryKey{}, (<-chan struct{})(hurried)), sync.OnceFunc(func() { close(hurried) })
 }
 
 // Done ends the request. A request that got no reply passes the zero Report.
@@ -160,7 +111,7 @@ func (s *Scheduler) Spare() bool {
 func (s *Scheduler) Busy() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.queues[:Sweep], func(q []chan Permit) bool { return len(q) > 0 })
+	return slices.ContainsFunc(order[:Sweep.rank()], func(c Class) bool { return len(s.queues[c]) > 0 })
 }
 
 // update applies a change, then grants whatever can be granted.
@@ -168,7 +119,7 @@ func (s *Scheduler) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	if class, m, waiting := s.next(); waiting && class < Sweep {
+	if class, m, waiting := s.next(); waiting && class.Compare(Sweep) < 0 {
 		s.window.forfeit(m, now)
 	}
 	change()
@@ -193,7 +144,7 @@ func (s *Scheduler) grantOne(now time.Time) bool {
 	}
 	s.queues[class][0] <- Permit{s, s.window.start(m.reserve, now)}
 	s.queues[class], s.passed[class] = s.queues[class][1:], 0
-	for lower := class + 1; lower < classes; lower++ {
+	for _, lower := range order[class.rank()+1:] {
 		if len(s.queues[lower]) > 0 {
 			s.passed[lower]++
 		}
@@ -205,7 +156,7 @@ func (s *Scheduler) grantOne(now time.Time) bool {
 // Lease always goes first: its requests are few, and all else depends on them.
 func (s *Scheduler) next() (class Class, m margin, ok bool) {
 	if len(s.queues[Lease]) == 0 {
-		for c := Scan; c > Lease; c-- {
+		for _, c := range slices.Backward(order[1:]) {
 			if len(s.queues[c]) > 0 && s.passed[c] >= c.rule().patience {
 				if len(s.queues[Answer]) > 0 {
 					return c, Answer.rule().margin, true
@@ -214,7 +165,7 @@ func (s *Scheduler) next() (class Class, m margin, ok bool) {
 			}
 		}
 	}
-	for c := range classes {
+	for _, c := range order {
 		if len(s.queues[c]) > 0 {
 			return c, c.rule().margin, true
 		}

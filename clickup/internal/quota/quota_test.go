@@ -29,7 +29,7 @@ func told(t *testing.T, r Report) *Scheduler {
 }
 
 func TestEachClassLeavesItsReserve(t *testing.T) {
-	for class, reserve := range map[Class]int{Lease: 0, Answer: 2, Write: 4, Read: 4, Poll: 4, Intake: 5, Sweep: 30, Scan: 40} {
+	for class, reserve := range map[Class]int{Lease: 0, Answer: 2, Recheck: 4, Write: 4, Read: 4, Poll: 4, Intake: 5, Sweep: 30, Scan: 40} {
 		synctest.Test(t, func(t *testing.T) {
 			s := told(t, Report{Limit: 100, Remaining: reserve + 1, Reset: 20 * time.Second})
 			_, last := acquire(t, s, class)
@@ -78,10 +78,33 @@ func TestABacklogDoesNotSpendASlidingWindowAtOnce(t *testing.T) {
 func TestAHurriedRequestLeavesItsQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, start := told(t, Report{Limit: 100, Remaining: 4, Reset: time.Minute}), time.Now()
-		ctx, hurry := WithHurry(t.Context())
+		ctx, hurry := WithHurry(t.Context(), Answer)
 		time.AfterFunc(time.Second, hurry)
 		if _, err := s.Acquire(ctx, Write); err != nil || time.Since(start) != time.Second || s.Busy() {
 			t.Errorf("it waited %v: %v; still busy: %v", time.Since(start), err, s.Busy())
+		}
+	})
+}
+
+func TestRechecksGoBeforeWritesAndLeaveQuotaForAnswers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := told(t, Report{Limit: 100, Remaining: 100, Reset: 59 * time.Second})
+		ctx, hurry := WithHurry(t.Context(), Recheck)
+		for range 100 {
+			go func() { _, _ = s.Acquire(t.Context(), Write) }()
+		}
+		synctest.Wait()
+		hurry()
+		for range 30 {
+			start := time.Now()
+			p, err := s.Acquire(ctx, Write)
+			if wait := time.Since(start); err != nil || wait == 0 || wait > 2*time.Second {
+				t.Fatalf("a hurried write waited %v, want it paced and before the others: %v", wait, err)
+			}
+			p.Done(Report{})
+		}
+		if _, wait := acquire(t, s, Answer); wait != 0 {
+			t.Errorf("an answer waited %v", wait)
 		}
 	})
 }

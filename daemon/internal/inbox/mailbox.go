@@ -27,10 +27,10 @@ type mailbox struct {
 	alarm  *time.Timer
 
 	unread     *delivery
-	interrupt  context.CancelFunc // of the try under way; nil while there is no goroutine
-	hurry      func()             // likewise; it lets the try's requests go first
-	unreadOwed time.Time          // the last walk before the oldest unread mail
-	owed       time.Time          // likewise, with the mail that the worker has yet to finish
+	interrupt  context.CancelFunc  // of the try under way; nil while there is no goroutine
+	hurry      func(clickup.Class) // likewise; it lets the try's requests go first
+	unreadOwed time.Time           // the last walk before the oldest unread mail
+	owed       time.Time           // likewise, with the mail that the worker has yet to finish
 	owedSince  time.Time
 	expires    time.Time // when the worker may be dropped, if it has nothing to do
 
@@ -50,7 +50,7 @@ func (d delivery) class() clickup.Class {
 	if len(d.turns) == 0 {
 		return clickup.Read
 	}
-	return slices.MinFunc(d.turns, func(a, b *turn) int { return cmp.Compare(a.class, b.class) }).class
+	return slices.MinFunc(d.turns, func(a, b *turn) int { return a.class.Compare(b.class) }).class
 }
 
 // deliver puts mail that came after a walk into a ticket's mailbox, and starts its
@@ -75,11 +75,22 @@ func (in *Inbox) deliver(ticket string, d delivery, walked time.Time) {
 	}
 	b.unreadOwed, b.owed = watch.Earlier(b.unreadOwed, walked), watch.Earlier(b.owed, walked)
 	if b.interrupt == nil {
-		b.interrupt, b.hurry = func() {}, func() {}
+		b.interrupt, b.hurry = func() {}, func(clickup.Class) {}
 		in.wg.Go(func() { in.work(b) })
 	}
-	if d.class() == clickup.Answer {
-		b.hurry() // The worker cannot read while its record waits for quota.
+	b.hurry(d.class()) // The worker cannot read while its record waits for quota.
+}
+
+// withHurry returns the context of a try, and what hurries it for mail of an urgent class.
+func withHurry(ctx context.Context) (context.Context, func(clickup.Class)) {
+	ctx, answer := clickup.WithHurry(ctx, clickup.Answer)
+	ctx, recheck := clickup.WithHurry(ctx, clickup.Recheck)
+	return ctx, func(class clickup.Class) {
+		if class == clickup.Answer {
+			answer()
+		} else if class == clickup.Recheck {
+			recheck()
+		}
 	}
 }
 
@@ -108,11 +119,9 @@ func (in *Inbox) collect(b *mailbox) (ctx context.Context, d *delivery) {
 		return nil, nil
 	}
 	ctx, b.interrupt = context.WithCancel(in.term)
-	ctx, b.hurry = clickup.WithHurry(ctx)
+	ctx, b.hurry = withHurry(ctx)
 	d, b.unread, b.unreadOwed = b.unread, nil, time.Time{}
-	if d.class() == clickup.Answer {
-		b.hurry()
-	}
+	b.hurry(d.class())
 	return ctx, d
 }
 

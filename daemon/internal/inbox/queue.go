@@ -28,7 +28,7 @@ func newQueue(limit, free func() int, serve func(*waiter, *turn)) *queue {
 		waiters: map[string]*waiter{}, limit: limit, free: free, serve: serve,
 
 		steering: line{class: clickup.Answer, room: 8, turns: map[*turn]bool{}},
-		echoes:   line{class: clickup.Answer, room: 4, turns: map[*turn]bool{}},
+		echoes:   line{class: clickup.Recheck, room: 4, turns: map[*turn]bool{}},
 		checking: line{class: clickup.Read, room: 2, turns: map[*turn]bool{}},
 		intake:   line{class: clickup.Intake, room: 2, turns: map[*turn]bool{}},
 	}

@@ -23,6 +23,9 @@ const (
 	pollsPerQuietSweep = 5
 	quietPerSweep      = 3
 
+	// While a step runs, a !cancel in a thread waits for at most so many polls.
+	pollsPerRunningSweep = 30
+
 	// Without spare quota, only one ticket is swept now and then.
 	pollsPerBusySweep = 12
 
@@ -39,6 +42,8 @@ func listening(e home.Entry) (latest time.Time, ok bool) {
 	}
 	return latest, ok
 }
+
+func running(l home.Listing) bool { return l.State == run.Running && !l.Idle }
 
 // noteHearing takes what a try has shown of how its ticket is heard.
 func (in *Inbox) noteHearing(b *mailbox, h worker.Hearing) {
@@ -63,6 +68,7 @@ type listener struct {
 	written time.Time // by such a run, last
 	read    time.Time // its newest comments, last
 	quiet   time.Time // since when its runs have asked nothing, or zero if one does
+	running bool      // a step of one of them is running
 	polled  bool      // the poll shows all that its runs wait for
 }
 
@@ -75,7 +81,7 @@ func (in *Inbox) listeners(all []listener) []listener {
 		if !listens || in.aside[ticket] {
 			continue
 		}
-		l := listener{ticket: ticket, written: written}
+		l := listener{ticket: ticket, written: written, running: slices.ContainsFunc(e.Runs, running)}
 		if b := in.boxes[ticket]; b != nil && !b.hearing.Fetches {
 			l.read, l.quiet, l.polled = b.hearing.Read, b.quiet, in.repliesShow
 		}
@@ -95,18 +101,27 @@ type sweeper struct {
 func (s sweeper) overdue(l listener, now time.Time) (idle time.Duration, due bool) {
 	if l.quiet.IsZero() {
 		age := now.Sub(l.written)
-		idle = min(now.Sub(s.swept[l.ticket]), age)
-		return idle, idle >= slowestSweep || !l.polled && idle >= max(pollsPerSweep*s.poll, age/agePerSweep)
+		// Rounds come once in a poll, so the first sweep is due one early to be in time.
+		idle = min(now.Sub(s.swept[l.ticket]), age+s.poll)
+		return idle, idle >= slowestSweep || !l.polled && idle >= s.shorten(l, max(pollsPerSweep*s.poll, age/agePerSweep))
 	}
 	// Any read shows the replies to the newest comments, so only older ones need a sweep.
 	swept := watch.Later(s.swept[l.ticket], l.quiet)
 	idle = now.Sub(watch.Later(swept, l.read))
 	pause := max(pollsPerQuietSweep*s.poll, now.Sub(l.quiet)/quietPerSweep)
-	return idle, now.Sub(swept) >= slowestSweep || !l.polled && idle >= pause
+	return idle, now.Sub(swept) >= slowestSweep || !l.polled && idle >= s.shorten(l, pause)
 }
 
-// due returns the tickets to sweep in one round: the two with a fresh record that have
-// waited longest, and in every third round one of the others.
+// shorten returns the pause between two sweeps, which has a bound while a step runs.
+func (s sweeper) shorten(l listener, pause time.Duration) time.Duration {
+	if l.running {
+		return min(pause, pollsPerRunningSweep*s.poll)
+	}
+	return pause
+}
+
+// due returns the tickets to sweep in one round: the two with a fresh record or a running
+// step that have waited longest, and in every third round one of the others.
 func (s sweeper) due(all []listener, now time.Time, round int, spare bool) (tickets []string) {
 	type due struct {
 		ticket string
@@ -116,7 +131,7 @@ func (s sweeper) due(all []listener, now time.Time, round int, spare bool) (tick
 	for _, l := range all {
 		switch idle, overdue := s.overdue(l, now); {
 		case !overdue:
-		case now.Sub(l.written) < fresh:
+		case l.running || now.Sub(l.written) < fresh:
 			hot = append(hot, due{l.ticket, idle})
 		case round%3 == 0:
 			cold = append(cold, due{l.ticket, idle})

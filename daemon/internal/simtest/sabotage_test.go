@@ -39,6 +39,21 @@ var brokenPromises = []breach{
 		r := e.last("release", 2)
 		r.Answers = append(r.Answers, e.typed("Dragged", "!retry").Comment.ID)
 	}},
+	{check.ActsOnce, "was not read within", func(e *evidence) { // For ten minutes, docket only polls.
+		c := *e.typed("Urgent", "!hotfix")
+		c.Comment = new(*c.Comment)
+		c.Comment.ID, c.Comment.Parent, c.Comment.Date = "1", c.Comment.ID, e.now
+		retype(&c, "!cancel")
+		e.add(c)
+		poll := e.requests[first(e, e.requests, func(r clickupsim.Request) bool { return r.Op == clickupsim.OpTeamTasks })]
+		e.requests = slices.DeleteFunc(e.requests, func(r clickupsim.Request) bool { return !r.Sent.At.Before(e.now) })
+		for range 60 {
+			e.now = e.now.Add(10 * time.Second)
+			poll.Sent.At = e.now
+			e.requests = append(e.requests, poll)
+		}
+		e.last("hotfix", 2).Run.State = "running"
+	}},
 	{check.NothingOld, "from before the first start", func(e *evidence) {
 		e.typed("Beside it", "!hotfix").Comment.Date = e.log[0].At.Add(-time.Hour)
 	}},

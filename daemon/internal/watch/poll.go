@@ -118,7 +118,7 @@ func (p *Poller) Tick(ctx context.Context) {
 
 // page reads and offers one page of a tick.
 func (p *Poller) page(ctx context.Context, q clickup.Query, urgent bool) (clickup.Page, error) {
-	ctx, hurry := clickup.WithHurry(ctx)
+	ctx, hurry := clickup.WithHurry(ctx, clickup.Answer)
 	if urgent {
 		hurry()
 	}

@@ -62,11 +62,14 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 		w.noteChange(row)
 	}
 	if w.mayHaveHidden(now) {
-		todo.Read, class = true, clickup.Answer
+		todo.Read, class = true, slices.MinFunc([]clickup.Class{class, clickup.Recheck}, clickup.Class.Compare)
 	}
 	if !todo.Read && !todo.Sweep {
 		w.queueSecondRead(now)
 		return nil
+	}
+	if class == clickup.Recheck {
+		w.awaitListing(ctx)
 	}
 	if !todo.Read && !todo.Wake && w.env.Client.Spare() {
 		class = clickup.Sweep

@@ -53,8 +53,12 @@ func (w *Worker) mayHaveHidden(now time.Time) bool {
 // noteRead is told of each read that has gone well, before its comments are heard.
 func (w *Worker) noteRead() {
 	r, ledger := &w.reads, w.history.Ledger
+	before := r.last
 	r.last = w.env.Client.Now()
 	for _, m := range ledger.Inbox() {
+		if !m.Reply && m.Date.Equal(r.foreign) && before.After(m.Date) {
+			w.env.lag.note(before.Sub(m.Date))
+		}
 		if !m.Reply || !m.Date.After(r.reply) {
 			continue
 		}
