@@ -95,6 +95,7 @@ func (in *Inbox) Offer(row watch.Row) bool {
 		// The renewal has read what came before it, and the next will read the rest.
 	case unread && row.Bare && entry.AtWork():
 		in.holdEcho(row)
+	case unread && in.takeLastEcho(row):
 	case unread || len(in.opt.Catalog.Compare(row, entry, nil).Changed) > 0:
 		in.Enqueue(row.ID, worker.Mail{Rows: []watch.Row{row}}, time.Time{})
 	}
@@ -128,6 +129,20 @@ func (in *Inbox) holdEcho(row watch.Row) {
 		defer in.mu.Unlock()
 		in.queue.release(w, open)
 	})
+}
+
+// takeLastEcho has a ticket read soon, if the write that ended its run's work may hide a
+// !cancel, and reports whether it did. After a short run, that is not worth the request.
+func (in *Inbox) takeLastEcho(row watch.Row) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	b := in.boxes[row.ID]
+	if b == nil || !b.stopped {
+		return false
+	}
+	b.stopped = false
+	in.queue.release(in.queue.hold(row.ID, worker.Mail{Rows: []watch.Row{row}}, in.walked), true)
+	return true
 }
 
 // Walked notes that every change before t has been offered.

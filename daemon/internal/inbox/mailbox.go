@@ -36,6 +36,7 @@ type mailbox struct {
 
 	hearing worker.Hearing // as of its last try
 	quiet   time.Time      // since when its runs have asked nothing, or zero if one does
+	stopped bool           // A run has stopped that was at work for long enough to be sent a !cancel.
 }
 
 // delivery is mail, and those who wait for the worker's try with it.
@@ -153,7 +154,19 @@ func (in *Inbox) finish(b *mailbox, p worker.Progress, done bool, turns []*turn)
 	if p.Next > 0 && !in.closed {
 		b.alarm.Reset(p.Next)
 	}
+	if p.Hurry > 0 {
+		time.AfterFunc(p.Hurry, func() { in.hurry(b) })
+	}
 	in.queue.end(turns)
+}
+
+// hurry lets the requests of the try under way, if there is one, go as answers.
+func (in *Inbox) hurry(b *mailbox) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if b.hurry != nil {
+		b.hurry(clickup.Answer)
+	}
 }
 
 // lag gives a ticket a watermark of its own, unless it has one.

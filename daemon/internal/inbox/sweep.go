@@ -53,8 +53,10 @@ func (in *Inbox) noteHearing(b *mailbox, h worker.Hearing) {
 		b.unread.turns = in.queue.endEchoes(b.unread.turns)
 		in.queue.call(&in.queue.echoes)
 	}
-	b.hearing, b.quiet = h, cmp.Or(b.quiet, in.opt.Client.Now())
+	now := in.opt.Client.Now()
+	b.hearing, b.quiet = h, cmp.Or(b.quiet, now)
 	if !h.Quiet {
+		b.stopped = b.stopped || now.Sub(b.quiet) >= hiddenFor
 		b.quiet = time.Time{}
 	}
 	if h.Replies != worker.RepliesUnknown {
@@ -101,8 +103,8 @@ type sweeper struct {
 func (s sweeper) overdue(l listener, now time.Time) (idle time.Duration, due bool) {
 	if l.quiet.IsZero() {
 		age := now.Sub(l.written)
-		// Rounds come once in a poll, so the first sweep is due one early to be in time.
-		idle = min(now.Sub(s.swept[l.ticket]), age+s.poll)
+		// The first sweep is due a round early. The clock wavers, which must not cost a round.
+		idle = min(age+s.poll, now.Add(s.poll/2).Sub(s.swept[l.ticket]))
 		return idle, idle >= slowestSweep || !l.polled && idle >= s.shorten(l, max(pollsPerSweep*s.poll, age/agePerSweep))
 	}
 	// Any read shows the replies to the newest comments, so only older ones need a sweep.

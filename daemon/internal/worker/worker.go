@@ -62,6 +62,8 @@ type Env struct {
 	Pending *files.Pending
 	Forget  func(run string) // removes what an ended run has left on machines
 	Depose  func(error)      // ends the term
+
+	lag lag
 }
 
 // Inbox is how a worker gets mail, and reaches other tickets' workers.
@@ -264,6 +266,7 @@ type Progress struct {
 	Behind bool          // a comment waits for a run to end, or an event for test cases
 	Done   time.Time     // the last change that needs no more reading, if that is known
 	Next   time.Duration // how soon it has something to do without mail, or 0
+	Hurry  time.Duration // how soon it must be free to look again for a likely comment, or 0
 	Costly bool          // what it has read would take several requests to read again
 }
 
@@ -276,6 +279,9 @@ func (w *Worker) Progress() Progress {
 	next := w.host.NextLook(w.deadline())
 	if reread, due := w.secondRead(); due {
 		next = watch.Earlier(next, reread)
+		if w.reads.likely && w.env.Home.Entry(w.id).AtWork() {
+			p.Hurry = max(reread.Sub(w.env.Client.Now()), time.Millisecond)
+		}
 	}
 	if w.untested.waits {
 		next = watch.Earlier(next, w.env.Client.Now().Add(w.env.Config.ClickUp.Poll))
