@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+	"time"
 
 	"docket/clickup"
 	"docket/internal/text"
@@ -35,6 +36,7 @@ type Entry struct {
 	PreviousKey bool // the record is signed by a previous key
 
 	above clickup.Cursor // the comment before it in the read that has shown it
+	read  time.Time      // when the read began that has shown it
 }
 
 // Spoken reports whether the comment is somebody's own words: it has no sentinel, and is

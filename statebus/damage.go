@@ -21,7 +21,7 @@ type trace struct {
 	unread   bool // we wrote it, and no read has shown it yet
 	unlinked bool // its record was in a link that has come back changed
 
-	seen   time.Time // when it was last read or written
+	seen   time.Time // when the last read that has shown it began
 	card   *whole    // until it is folded
 	folded time.Time // when its card was folded, or first seen to be
 
@@ -48,7 +48,7 @@ func (l *Ledger) noteRecord(e Entry) {
 		t = &trace{date: e.Date}
 		put(&l.records, e.ID, t)
 	}
-	t.run, t.seen = cmp.Or(e.Record.runID(), t.run), l.bus.opt.Client.Now()
+	t.run, t.seen = cmp.Or(e.Record.runID(), t.run), later(t.seen, e.read)
 	t.altered, t.unread = t.altered || e.Altered, false
 	t.above, t.topic = cmp.Or(e.above, t.above), e.Record.Topic != ""
 	if len(e.Record.Answers) > 0 {

@@ -72,7 +72,8 @@ func (r *Reader) next(ctx context.Context) error {
 		if b.links.spoilt(e) {
 			b.links.stop()
 		}
-		r.seen[c.ID], e.above, r.cursor = true, r.cursor, c.Cursor()
+		e.above, e.read = r.cursor, r.page.Began
+		r.seen[c.ID], r.cursor = true, c.Cursor()
 		r.page.Entries = append(r.page.Entries, e)
 	}
 	if more && len(r.seen) == before {
