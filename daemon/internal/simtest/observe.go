@@ -114,7 +114,8 @@ func (w *World) FinishWithout(tickets []string, lasting clickupsim.Faults) {
 	var owed []check.Violation
 	// A backlog of runs may take longer, but not for ever: a schedule never stops making them.
 	start, runs := time.Now(), len(w.Runs(""))
-	for calm, lastRun := 0, start; calm < 2 && time.Since(lastRun) < patience && time.Since(start) < 6*patience; {
+	wait := max(patience, w.slowestThread())
+	for calm, lastRun := 0, start; calm < 2 && time.Since(lastRun) < wait && time.Since(start) < 6*patience; {
 		if n := len(w.Runs("")); n > runs {
 			runs, lastRun = n, time.Now()
 		}
@@ -131,4 +132,14 @@ func (w *World) FinishWithout(tickets []string, lasting clickupsim.Faults) {
 		w.T.Errorf("no daemon serves, %s after the last fault", patience)
 	}
 	w.report(owed)
+}
+
+// slowestThread returns how long a reply far down the longest ticket may go unheard. The
+// stated limit is 12 s for each comment, and then the ticket waits for its sweep.
+func (w *World) slowestThread() time.Duration {
+	comments := 0
+	for _, r := range w.Runs("") {
+		comments = max(comments, len(w.Sim.Comments(r.Ticket())))
+	}
+	return time.Duration(comments)*12*time.Second + 5*time.Minute
 }

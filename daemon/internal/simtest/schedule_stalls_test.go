@@ -180,7 +180,7 @@ func (s *schedule) restartCalmly() *simtest.Daemon {
 }
 
 // expectPrompt sees that a run gets a free lock within a minute, unless a write that it
-// needs is unlucky.
+// needs is unlucky, or the command waits behind a backlog of runs, which go before new work.
 func (s *schedule) expectPrompt(d *simtest.Daemon) {
 	ticket, sent := s.Ticket("Urgent"), s.Sim.RequestCount()
 	s.Ana.Comment(ticket, "!hotfix")
@@ -188,7 +188,29 @@ func (s *schedule) expectPrompt(d *simtest.Daemon) {
 	unlucky := slices.ContainsFunc(s.Sim.Requests()[sent:], func(r clickupsim.Request) bool {
 		return r.Write() && r.Fault != "" && (r.Task == ticket || r.Task == s.Home())
 	})
-	if r := s.Latest(ticket, "hotfix"); !unlucky && (r == nil || !r.Run.Locked && !r.Run.Ended()) {
+	r := s.Latest(ticket, "hotfix")
+	if r == nil && s.runsTookHalf(s.Sim.Requests()[sent:], ticket) {
+		return
+	}
+	if !unlucky && (r == nil || !r.Run.Locked && !r.Run.Ended()) {
 		s.T.Errorf("%s has not granted a free lock to %s within a minute", d.Name, ticket)
 	}
+}
+
+// runsTookHalf reports whether a ticket has not been read, while tickets with runs took at least
+// 20 of some requests, and half of those that do not look for changes.
+func (s *schedule) runsTookHalf(requests []clickupsim.Request, unread string) bool {
+	all, forRuns := 0, 0
+	for _, r := range requests {
+		switch {
+		case r.Task == unread:
+			return false
+		case r.Op == clickupsim.OpTeamTasks:
+			continue
+		case r.Task != "" && len(s.Runs(r.Task)) > 0 && r.Acknowledged():
+			forRuns++
+		}
+		all++
+	}
+	return forRuns >= max(20, all/2)
 }
