@@ -122,7 +122,7 @@ func (h *History) transitions(c *course) []transition {
 		}
 		t := transition{from: from, to: r}
 		for _, id := range r.Answers {
-			if m := h.byID[id]; m != nil && !answered[id] {
+			if m := h.byID[id]; m != nil && (!answered[id] || h.cancelsAgain(m, from)) {
 				t.commands = append(t.commands, m)
 			}
 			answered[id] = true
@@ -130,6 +130,13 @@ func (h *History) transitions(c *course) []transition {
 		all, from = append(all, t), r
 	}
 	return all
+}
+
+// cancelsAgain reports whether a !cancel has yet to take effect on a run that was given up,
+// because somebody has destroyed the record of its first answer.
+func (h *History) cancelsAgain(m *message, from *Record) bool {
+	return m.says("cancel") && from.Run.Disowned && !slices.Contains(from.Answers, m.id) &&
+		h.spoilt(h.Answer(m.id))
 }
 
 // on reports whether the transition answers one of some control words.
