@@ -32,11 +32,12 @@ func TestRandomRunsReplayAndRecord(t *testing.T) {
 				t.Fatalf("seed %d: %v\n%s%v", seed, err, source, w.log)
 			}
 			doubt, err := replayAndRecord(t, p, source, playbooks.PastRun{Run: w.run, Ticket: w.scene.Ticket})
-			if err != nil {
+			switch {
+			case err != nil:
 				t.Errorf("seed %d: %v\n%s%v", seed, err, source, w.log)
-			} else if doubt != "" && history && slices.Contains(replaySeeds(0), seed) {
+			case doubt != "" && history && slices.Contains(replaySeeds(0), seed):
 				t.Errorf("seed %d: %s\n%s%v", seed, doubt, source, w.log)
-			} else if doubt != "" {
+			case doubt != "":
 				doubted++
 				t.Logf("history %v, seed %d: %s\n%s%v", history, seed, doubt, source, w.log)
 			}

@@ -87,10 +87,12 @@ func withHurry(ctx context.Context) (context.Context, func(clickup.Class)) {
 	ctx, answer := clickup.WithHurry(ctx, clickup.Answer)
 	ctx, recheck := clickup.WithHurry(ctx, clickup.Recheck)
 	return ctx, func(class clickup.Class) {
-		if class == clickup.Answer {
+		switch class {
+		case clickup.Answer:
 			answer()
-		} else if class == clickup.Recheck {
+		case clickup.Recheck:
 			recheck()
+		default:
 		}
 	}
 }
