@@ -57,8 +57,8 @@ func (h *History) List(r *host.Run, deadline time.Time, show func()) {
 	case !t.recorded(), r.Abandoned && old.Lock != "":
 		h.env.Home.Update(h.ticket, func(e *home.Entry) { e.Unlist(r.ID) })
 		return
-	case r.Abandoned:
-		return
+	case r.Abandoned && (!listed || old.State.Ended()):
+		return // One that is still listed as open would hold up its schedule for ever.
 	}
 
 	listing := t.listing(r.Run)
@@ -77,7 +77,7 @@ func (h *History) List(r *host.Run, deadline time.Time, show func()) {
 		listing.Written = old.Written
 	}
 
-	if h.shown(t, entry) {
+	if h.shown(t, entry) && !r.Abandoned {
 		show()
 	}
 	if h.current(t, entry) || listing.Keep.After(h.env.Home.Horizon(entry)) {
