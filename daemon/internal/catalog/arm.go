@@ -11,6 +11,7 @@ import (
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
 	"docket/internal/retry"
+	"docket/playbooks/run"
 	"docket/statebus"
 )
 
@@ -20,6 +21,9 @@ type since struct{ triggers, lists time.Time }
 // arm takes the marks for every trigger and list that the checkpoint does not
 // know, and then enters them there. After a crash it is simply done again.
 func (c *Catalog) arm(ctx context.Context, set *Set, from since) error {
+	if c.primesColumns(set) {
+		c.restatus(ctx) // Marks and layouts must have the same names, and those may be old by now.
+	}
 	if err := c.noteLayouts(ctx, set, from.triggers); err != nil {
 		return fmt.Errorf("reading the tickets of a renamed list or status: %w", err)
 	}
@@ -54,6 +58,14 @@ func (c *Catalog) arm(ctx context.Context, set *Set, from since) error {
 		})
 	}
 	return nil
+}
+
+// primesColumns reports whether a moved trigger has yet to take its marks.
+func (c *Catalog) primesColumns(set *Set) bool {
+	was := c.home.Settings()
+	return slices.ContainsFunc(set.Triggers, func(t Trigger) bool {
+		return t.Trigger.Type == run.OnMoved && (was.Reprime || was.Triggers[t.Key].IsZero())
+	})
 }
 
 func known(times map[string]time.Time, key string, otherwise time.Time) time.Time {
