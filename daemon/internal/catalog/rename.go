@@ -55,7 +55,11 @@ func (c *Catalog) reread(ctx context.Context, row watch.Row) error {
 	was := c.home.Settings().Layouts[id]
 	list, err := c.folder.Scope.Reload(ctx, id)
 	if err == nil {
-		err = c.noteLayout(ctx, c.Current(), list, watch.Later(row.Read, row.Updated), row.Updated)
+		at := watch.Later(row.Read, row.Updated)
+		if was.RenamedSince(at) { // The row is too old to date the next rename.
+			at = c.client.Now()
+		}
+		err = c.noteLayout(ctx, c.Current(), list, at, row.Updated)
 	}
 	if err != nil && !errors.Is(err, clickup.ErrNotFound) {
 		return err

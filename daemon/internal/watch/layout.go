@@ -122,6 +122,16 @@ func (l Layout) names(date time.Time, s clickup.Status) []clickup.Status {
 	return all
 }
 
+// RenamedSince reports whether a rename has been dealt with at or after a date.
+func (l Layout) RenamedSince(date time.Time) bool {
+	return slices.ContainsFunc(l.Renames, func(r rename) bool { return !r.Marked.Before(date) })
+}
+
+// gaveUp reports whether a column has ever given up a status's name.
+func (l Layout) gaveUp(s clickup.Status) bool {
+	return slices.ContainsFunc(l.Renames, func(r rename) bool { return index(r.From, s) >= 0 })
+}
+
 // Has reports whether a column has a status's name.
 func (l Layout) Has(s clickup.Status) bool { return index(l.Columns, s) >= 0 }
 

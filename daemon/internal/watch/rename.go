@@ -14,14 +14,8 @@ import (
 // but may have been dragged there. Its next row decides, even if a crash comes between.
 const doubtful = "?"
 
-// Doubt returns a ticket's mark with that doubt, unless it says where the ticket was.
-func Doubt(mark string) string {
-	mark, _ = CutDoubt(mark)
-	if parsePlace(mark).status.Name != "" {
-		return mark
-	}
-	return doubtful + mark
-}
+// Doubt returns a ticket's mark with that doubt.
+func Doubt(mark string) string { return doubtful + strings.TrimPrefix(mark, doubtful) }
 
 // CutDoubt undoes [Doubt].
 func CutDoubt(mark string) (_ string, doubted bool) { return strings.CutPrefix(mark, doubtful) }
@@ -39,15 +33,15 @@ func (l Lens) Revise(
 	}
 	was, t := parsePlace(mark), row.Task
 	layout := layouts[cmp.Or(was.list, row.List.ID)]
+	status := layout.after(looked, was.status)
 	switch {
-	case was.status.Name == "":
-		if !l.cameByRename(row, layout, doubted) {
-			return mark
-		}
+	case (status.Name == "" || !l.marksStatus(status)) && l.cameByRename(row, layout, doubted):
+	case status.Name == "":
+		return mark
 	case looked.Before(layout.Since) && was.status.Type == row.Status.Type && !l.exists(was.status):
 		// The column went before there was a layout, so this is most likely the same.
 	default:
-		t.Status = layout.after(looked, was.status)
+		t.Status = status
 	}
 	now := l.placeOf(t)
 	now.list = was.list
@@ -85,7 +79,8 @@ func (l Lens) gained(names []clickup.Status) bool {
 
 // Gains returns a test for the tickets that the trigger has come to watch only through
 // the renames of a date, or nil if there are none. It is not sure of those that have
-// changed since settled, which may have been dragged.
+// changed since settled, which may have been dragged, nor in a column whose name has been given
+// up before: a mark has the date of its ticket's last look, and would seem to mean the old one.
 func (l Lens) Gains(
 	list clickup.List, was, now Layout, at, settled time.Time,
 ) func(clickup.Task) (gained, sure bool) {
@@ -102,6 +97,7 @@ func (l Lens) Gains(
 		return nil
 	}
 	return func(t clickup.Task) (bool, bool) {
-		return t.List.ID == list.ID && gained(t.Status), t.Updated.Before(settled)
+		sure := t.Updated.Before(settled) && !now.gaveUp(t.Status)
+		return t.List.ID == list.ID && gained(t.Status), sure
 	}
 }
