@@ -189,7 +189,7 @@ func (s *schedule) expectPrompt(d *simtest.Daemon) {
 		return r.Write() && r.Fault != "" && (r.Task == ticket || r.Task == s.Home())
 	})
 	r := s.Latest(ticket, "hotfix")
-	if r == nil && s.runsTookHalf(s.Sim.Requests()[sent:], ticket) {
+	if r == nil && s.servedBefore(ticket, s.Sim.Requests()[sent:]) >= backlog {
 		return
 	}
 	if !unlucky && (r == nil || !r.Run.Locked && !r.Run.Ended()) {
@@ -197,20 +197,19 @@ func (s *schedule) expectPrompt(d *simtest.Daemon) {
 	}
 }
 
-// runsTookHalf reports whether a ticket has not been read, while tickets with runs took at least
-// 20 of some requests, and half of those that do not look for changes.
-func (s *schedule) runsTookHalf(requests []clickupsim.Request, unread string) bool {
-	all, forRuns := 0, 0
+// backlog is how many requests for other runs count as one: a fifth of a minute's quota.
+const backlog = 20
+
+// servedBefore counts the requests about tickets with runs that went well before the first
+// about a ticket.
+func (s *schedule) servedBefore(ticket string, requests []clickupsim.Request) (n int) {
 	for _, r := range requests {
-		switch {
-		case r.Task == unread:
-			return false
-		case r.Op == clickupsim.OpTeamTasks:
-			continue
-		case r.Task != "" && len(s.Runs(r.Task)) > 0 && r.Acknowledged():
-			forRuns++
+		if r.Task == ticket {
+			break
 		}
-		all++
+		if r.Task != "" && r.Acknowledged() && len(s.Runs(r.Task)) > 0 {
+			n++
+		}
 	}
-	return forRuns >= max(20, all/2)
+	return n
 }
