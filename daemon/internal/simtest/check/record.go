@@ -44,6 +44,7 @@ type Home struct {
 	Lease *struct{ Host string }
 	Root  *struct {
 		Watermark time.Time
+		Layouts   map[string]layout
 		Paused    bool
 		Grants    bool // it lists every holder of a lock
 	}

@@ -16,6 +16,11 @@ type rename struct {
 	list, to string
 }
 
+// layout is what the checkpoint knows of a list.
+type layout struct{ Columns []column }
+
+type column struct{ Name string }
+
 // mayPassForRename reports whether a drag went into a column whose new name docket had not yet
 // read and saved. That is a stated limit.
 func (a *audit) mayPassForRename(drag change) bool {
@@ -25,12 +30,13 @@ func (a *audit) mayPassForRename(drag change) bool {
 }
 
 // noticed reports whether, by some moment, a daemon had read a list after a rename, and had then
-// saved the checkpoint.
+// saved a checkpoint with the new name.
 func (a *audit) noticed(r rename, by moment) bool {
 	return slices.ContainsFunc(a.requests, func(q clickupsim.Request) bool {
 		read := strings.HasSuffix(q.URL, "/list/"+r.list) && q.Acknowledged() && q.Handled.Seq > r.Seq
 		return read && slices.ContainsFunc(a.Records, func(page *Record) bool {
 			return page.Home != nil && page.Home.Root != nil && page.Change.Conn == q.Conn &&
+				slices.Contains(page.Home.Root.Layouts[r.list].Columns, column{r.to}) &&
 				page.Change.At.After(q.Handled.At.Add(a.Settle)) && page.Change.Seq < by.Seq
 		})
 	})
