@@ -187,3 +187,13 @@ func TestARunBetweenTwoStepsHasOneSlot(t *testing.T) {
 	expect(t, o.start(2, 0), "")
 	expect(t, between.Start("another"), "waiting for a free slot")
 }
+
+func TestARunThatIsSetAsideKeepsNoPlaceForARecordThatNeverLands(t *testing.T) {
+	o := newOffice(8)
+	o.OpenPlaces()
+	broken, sound := nth(1), nth(2)
+	broken.Turn, sound.Turn = Turn{Playbook: "p", Limit: 1}, Turn{Playbook: "p", Limit: 1}
+	o.SetAside(broken.Ticket, true)
+	expect(t, o.Gate(broken, 0, "").Start("key"), "") // Its worker is then stuck, and sends no Update.
+	expect(t, o.Gate(sound, 0, "").Start("key"), "")
+}

@@ -47,7 +47,7 @@ func (g *gate) Start(string) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	stopped := g.stopped()
-	if why := g.places.take(g.Claimant, !g.aside[g.Ticket], stopped == ""); why != "" {
+	if why := g.places.take(g.Claimant, g.aside[g.Ticket], stopped == ""); why != "" {
 		g.dequeue(g.Run)
 		switch {
 		case g.held == why: // Neither a restart nor a pause is a reason to write.

@@ -55,8 +55,11 @@ func (p *places) free(t Turn) int {
 	return free
 }
 
-// take gives a run a place, or says why it must wait. If it may line up, it does so.
-func (p *places) take(c Claimant, lineUp, grant bool) (held string) {
+// take gives a run a place, or lines it up and says why it must wait.
+//
+// A run on a ticket that is set aside may go on if it is its turn, but keeps neither a place
+// nor a position: its record may never land. [Slots.Occupy] has a place for it if that does.
+func (p *places) take(c Claimant, aside, grant bool) (held string) {
 	if _, has := p.holders[c.Run]; has || c.Limit == 0 {
 		return ""
 	}
@@ -68,9 +71,12 @@ func (p *places) take(c Claimant, lineUp, grant bool) (held string) {
 	})
 	switch {
 	case grant && p.open && at < p.free(c.Turn):
-		p.holders[c.Run], p.lines[c.Playbook] = c, line
+		if !aside {
+			p.holders[c.Run] = c
+		}
+		p.lines[c.Playbook] = line
 		return ""
-	case lineUp:
+	case !aside:
 		line = slices.Insert(line, at, c)
 	}
 	p.lines[c.Playbook], p.stirred = line, p.stirred || was >= 0 && was != at
