@@ -27,6 +27,12 @@ func (s *story) replay(a []string) {
 	}
 }
 
+func (s *story) doubted(a []string) {
+	if doubts := slices.DeleteFunc(s.Replay(), isEmpty); len(doubts) != s.number(a[0]) {
+		s.fatalf("the runs in doubt are %q", doubts)
+	}
+}
+
 func isEmpty(s string) bool { return s == "" }
 
 // replaySome replays the runs of one schedule in twenty. Some faults leave a record in doubt.

@@ -29,7 +29,8 @@ type history struct {
 
 var historyVerbs = map[string]verb{
 	"record": {0, (*story).record}, "restore": {1, (*story).restore}, "bus": {0, (*story).bus},
-	"replay": {1, (*story).replay},
+	"replay":  {1, (*story).replay},
+	"doubted": {1, (*story).doubted},
 }
 
 // TestHistories has this version take over what each earlier one has written.

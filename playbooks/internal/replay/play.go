@@ -48,6 +48,9 @@ func (u *unrecorded) Error() string { return u.path + " has no recorded " + u.wh
 // failure of a step that never came to act, and a !retry where there was no halt.
 func (s *script) limitTo(own outcome) {
 	s.retries = own.retries
+	if own.stuck != nil { // It may have had a use for them further on.
+		return
+	}
 	maps.DeleteFunc(s.attempts, func(path string, list []attempt) bool {
 		return own.calls[path] == 0 && !slices.ContainsFunc(list, func(a attempt) bool { return a.Output != nil })
 	})
