@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-
-	"docket/clickup/clickupsim"
 )
 
 // answers checks who is answered, and how often.
@@ -47,7 +45,7 @@ func (a *audit) firstAnswer(m *message, r *Record) {
 	case r.Run != nil && r.Change.At.Sub(m.posted.Comment.Date) > a.CommandMaxAge+a.Overlap:
 		a.flag(ActsOnce, at, "%s was too late, and acted", m)
 	case r.Run == nil && strings.Contains(r.Text, "too late") && age < a.CommandMaxAge &&
-		len(m.revisions) == 0 && a.watchedSince(a.tickets[r.Ticket()], m.posted.Moment) && !a.homeDamaged():
+		m.untouched() && a.watchedSince(a.tickets[r.Ticket()], m.posted.Moment) && !a.homeDamaged():
 		a.flag(ActsOnce, at, "%s was called too late after %s", m, age)
 	}
 }
@@ -149,7 +147,7 @@ func (a *audit) unanswered() {
 	a.unswept()
 	for _, m := range a.messages {
 		t := a.tickets[m.posted.Task.ID]
-		owed := m.isCommand() && !m.copied() && len(m.revisions) == 0 && m.posted.Kind != clickupsim.CommentEdited &&
+		owed := m.isCommand() && !m.copied() && m.untouched() &&
 			a.serving.Happened() && m.posted.At.After(a.serving.At) &&
 			!a.beyondReach(t) && !a.homeDamaged() && a.Answer(m.id) == nil
 		if !owed || a.inDeletedThread(m) || m.playbook != "" && a.meddled(t, moment{Seq: never}) {

@@ -143,3 +143,9 @@ func (h *History) cancelsAgain(m *message, from *Record) bool {
 func (t transition) on(words ...string) bool {
 	return slices.ContainsFunc(t.commands, func(m *message) bool { return m.says(words...) })
 }
+
+// untouched reports whether a message stands as it was posted. One that was no person's
+// comment before an edit begins with that edit.
+func (m *message) untouched() bool {
+	return len(m.revisions) == 0 && m.posted.Kind != clickupsim.CommentEdited
+}
