@@ -11,7 +11,6 @@ import (
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/ticketop"
 	"docket/internal/retry"
-	"docket/playbooks"
 	"docket/playbooks/run"
 )
 
@@ -102,13 +101,11 @@ func (r *Reader) Since(playbook string) time.Time {
 // a request for each that it looks at.
 func (r *Reader) Shadowed(ctx context.Context, playbook string) (bool, error) {
 	for _, ref := range r.versions(playbook) {
-		bundle, err := r.home.Bundle(retry.Foreground(ctx), ref)
-		if errors.Is(err, home.ErrUnpublished) {
-			continue
-		} else if err != nil {
-			return false, r.d.explain(err)
-		}
-		if p, err := playbooks.Unbundle(bundle, r.d.Config.Playbooks); err == nil && p.Shadow() {
+		switch p, err := r.Version(ctx, ref); {
+		case errors.Is(err, ErrLostVersion):
+		case err != nil:
+			return false, err
+		case p.Shadow():
 			return true, nil
 		}
 	}

@@ -32,7 +32,7 @@ func Speech(words, agent string, account clickup.User) (clickup.Body, error) {
 		return nil, ErrMarked
 	}
 	if agent != "" {
-		who := strings.Join(strings.Fields(cmp.Or(account.Name, account.Email, account.ID)), " ")
+		who := text.OneLine(cmp.Or(account.Name, account.Email, account.ID))
 		mark := clickup.Span{Text: agent + agentFor + who + " " + agentMark, Italic: true}
 		body = append(clickup.Body{{Spans: []clickup.Span{mark}}}, body...)
 	}
@@ -48,7 +48,7 @@ func AgentOf(body clickup.Body) (agent string, words clickup.Body, marked bool) 
 	if len(body) == 0 {
 		return "", body, false
 	}
-	who, marked := strings.CutSuffix(strings.Join(strings.Fields(body[0].String()), " "), agentMark)
+	who, marked := strings.CutSuffix(text.OneLine(body[0].String()), agentMark)
 	if !marked {
 		return "", body, false
 	}

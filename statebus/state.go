@@ -66,7 +66,7 @@ func (s State) Comment(agent string) (clickup.Body, error) {
 	if holdsMarker(heading) {
 		return nil, ErrMarked
 	}
-	preview := text.UTF16.Head(strings.Join(strings.Fields(s.Value), " "), statePreview)
+	preview := text.UTF16.Head(text.OneLine(s.Value), statePreview)
 	if preview != "" && !holdsMarker(heading+preview) {
 		body = append(body, clickup.Line{Spans: []clickup.Span{{Text: preview, Code: true}}})
 	}
@@ -97,7 +97,7 @@ func headingKey(body clickup.Body) string {
 	if len(body) == 0 || body[0].Kind == clickup.Quote {
 		return ""
 	}
-	rest, ok := strings.CutPrefix(strings.Join(strings.Fields(body[0].String()), " "), stateHeading)
+	rest, ok := strings.CutPrefix(text.OneLine(body[0].String()), stateHeading)
 	if !ok {
 		return ""
 	}

@@ -59,7 +59,7 @@ var lookalikes = strings.NewReplacer("<", "‹", ">", "›", "&", "＆", `"`, "�
 func (p *post) span(s Span, first bool) string {
 	s.Text = strings.ToValidUTF8(s.Text, "\ufffd")
 	if s.Mention != "" && s.Mention != Others {
-		name := strings.Join(strings.Fields(strings.TrimPrefix(s.Text, "@")), " ")
+		name := text.OneLine(strings.TrimPrefix(s.Text, "@"))
 		m := wireMention{ID: len(p.Mentions), Text: lookalikes.Replace(cmp.Or(name, "you"))}
 		m.Mentioned.User = wireUser{ID: s.Mention, DisplayName: m.Text, Type: "aadUser"}
 		p.Mentions = append(p.Mentions, m)

@@ -98,7 +98,7 @@ func stateListCommand() *cobra.Command {
 		all, table := []stateJSON{}, tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 		for _, v := range values {
 			all = append(all, valueJSON(v))
-			if start := text.Head(strings.Join(strings.Fields(v.Text), " "), 60); !*asJSON {
+			if start := text.Head(text.OneLine(v.Text), 60); !*asJSON {
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", terminal.Safe(v.Key), terminal.Safe(start),
 					v.At.Format("2006-01-02 15:04 MST"), terminal.Safe(v.By))
 			}

@@ -24,5 +24,5 @@ func Looks(name string) string {
 		}
 		return r
 	}, name)
-	return Fold(strings.Join(strings.Fields(plain), " "))
+	return Fold(OneLine(plain))
 }

@@ -12,6 +12,9 @@ type Money int64
 // Dollars converts an amount from a file.
 func Dollars(usd float64) Money { return Money(math.Round(usd * 1e6)) }
 
+// USD is the reverse of [Dollars].
+func (m Money) USD() float64 { return float64(m) / float64(Dollars(1)) }
+
 // String returns cents, or more places for less than one: $1.50, $0.0004.
 func (m Money) String() string {
 	if m == 0 || m >= 10_000 {

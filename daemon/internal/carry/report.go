@@ -139,7 +139,7 @@ func (st *Step) ending() clickup.Body {
 	r, open := st.result, !st.Run.Confidential
 	first := fmt.Sprintf("⚠ %s %s on %s", st.name(), outcome(r, st.stopped), st.all.process.Host)
 	if open && r.Error != "" && !st.stopped {
-		first += ": " + text.Head(strings.Join(strings.Fields(st.Redact(r.Error)), " "), shown)
+		first += ": " + text.Head(text.OneLine(st.Redact(r.Error)), shown)
 	}
 	advice := "It may have done a part of its work."
 	if r.Outcome == run.Done {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"docket/daemon/config"
@@ -43,7 +42,7 @@ func Failures(ctx context.Context, p *playbooks.Playbook, c *config.Config) (lin
 func caseName(name string) string { return "“" + excerpt(name) + "”" }
 
 // excerpt returns the start of a text, on one line.
-func excerpt(s string) string { return text.Head(strings.Join(strings.Fields(s), " "), 160) }
+func excerpt(s string) string { return text.Head(text.OneLine(s), 160) }
 
 // failure words the first difference of a case. The data of a confidential playbook stay out.
 func failure(r playbooks.TestResult, confidential bool, secrets *playbooks.Redactor) string {

@@ -216,7 +216,7 @@ func (p parser) offers(who *run.Person) []string {
 			line += " — " + what
 		}
 		if who == nil || who.In(t.Trigger.Allow) {
-			lines = append(lines, strings.Join(strings.Fields(line), " "))
+			lines = append(lines, text.OneLine(line))
 		}
 	}
 	return lines

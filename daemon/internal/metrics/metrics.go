@@ -98,7 +98,7 @@ func (m *Monitor) Answered(age time.Duration) { m.latency.Observe(max(age, 0).Se
 // Used notes what one effect has used of models.
 func (m *Monitor) Used(playbook string, u run.Usage) {
 	m.tokens.WithLabelValues(playbook).Add(float64(max(u.Tokens, 0)))
-	m.cost.WithLabelValues(playbook).Add(float64(max(u.Cost, 0)) / float64(run.Dollars(1)))
+	m.cost.WithLabelValues(playbook).Add(max(u.Cost, 0).USD())
 }
 
 // item matches the index of a forEach in a step's path.

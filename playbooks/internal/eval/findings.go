@@ -62,5 +62,5 @@ func (s *Schema) wordsAt(pointer string) string {
 	if examples, _ := schema["examples"].([]any); words == "" && len(examples) > 0 {
 		words = "such as " + Text(examples[0])
 	}
-	return strings.TrimSuffix(strings.Join(strings.Fields(words), " "), ".")
+	return strings.TrimSuffix(text.OneLine(words), ".")
 }

@@ -195,7 +195,7 @@ const longestTitle = 80
 
 // title returns a step's title, on one line.
 func (b *builder) title(d *stepDecl) string {
-	title := strings.Join(strings.Fields(d.Title.Value), " ")
+	title := text.OneLine(d.Title.Value)
 	if length := text.Chars.Len(title); length > longestTitle {
 		b.faults.Errorf(d.Title.Pos, "a title can have %d characters, and this has %d; put the rest under description",
 			longestTitle, length)

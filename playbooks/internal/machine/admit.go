@@ -111,7 +111,7 @@ func (a *advance) remember(n *node, memo any) error {
 
 // line returns s as one short line.
 func (a *advance) line(s string) string {
-	return text.Head(strings.Join(strings.Fields(a.redact(s)), " "), noteLength)
+	return text.Head(text.OneLine(a.redact(s)), noteLength)
 }
 
 // trouble turns a failure into what people may read of it.

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"errors"
-	"strings"
 
 	"docket/internal/text"
 	"docket/playbooks/run"
@@ -28,7 +27,7 @@ func Revise(a *advance, s run.Steer) error {
 	if err != nil {
 		return refusef("Run %d cannot be revised: %v.", a.run.Number, err)
 	}
-	words := text.Head(strings.Join(strings.Fields(a.redact(s.Command.Text())), " "), revisionLength)
+	words := text.Head(text.OneLine(a.redact(s.Command.Text())), revisionLength)
 	if a.run.Confidential { // They may have been said in a chat, and the card is for all to read.
 		words = ""
 	}

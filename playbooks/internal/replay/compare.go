@@ -53,7 +53,7 @@ func (d Difference) String() string {
 	if d.Reason != "" {
 		line += " (" + d.Reason + ")"
 	}
-	return strings.Join(strings.Fields(line), " ")
+	return text.OneLine(line)
 }
 
 // withoutValues returns the difference as it may be shown of a confidential run.

@@ -68,9 +68,6 @@ type sample struct {
 	simulated bool // no real model has answered it
 }
 
-// errCost ends the runs once --max-cost allows no more.
-var errCost = errors.New("--max-cost is reached")
-
 // Run compares. After an error, and when ctx ends, the report has what was found until then.
 func Run(ctx context.Context, o Options) (*Report, error) {
 	cfg := o.Daemon.Config
@@ -96,7 +93,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	switch {
 	case ctx.Err() != nil:
 		stopped = "it was interrupted"
-	case errors.Is(err, errCost):
+	case errors.Is(err, spend.ErrReached):
 		stopped, err = err.Error(), nil
 	case err != nil && len(c.samples) == 0:
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/cmd/docket/internal/spend"
 	"docket/internal/retry"
 	"docket/playbooks/host"
 	"docket/playbooks/host/memory"
@@ -95,7 +96,7 @@ func (c *comparison) play(ctx context.Context, s *sample) (run.Run, error) {
 			if ctx.Err() != nil {
 				return run.Run{}, ctx.Err()
 			} else if c.Guard.Reached() {
-				return run.Run{}, errCost
+				return run.Run{}, spend.ErrReached
 			}
 			err, due = h.Signal(ctx, result), due[1:]
 		case h.Deadline().After(h.Now()): // It pauses between two attempts.

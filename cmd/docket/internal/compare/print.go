@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"docket/cmd/docket/internal/terminal"
@@ -111,5 +110,5 @@ func share(n, of int) string {
 
 // cell returns what anybody may have typed as one short line.
 func cell(s string, most int) string {
-	return terminal.Safe(text.Head(strings.Join(strings.Fields(s), " "), most))
+	return terminal.Safe(text.Head(text.OneLine(s), most))
 }

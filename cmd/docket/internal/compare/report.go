@@ -77,7 +77,7 @@ func (c *comparison) report(stopped string) *Report {
 	r := &Report{
 		Playbook: ref.Name, Version: ref.Version, Source: "dry", LeftOut: c.leftOut,
 		Fields: []Field{}, Differences: []Difference{}, Partial: stopped != "", Stopped: stopped,
-		Tokens: used.Tokens, CostUSD: float64(used.Cost) / 1e6, basis: c.basis(), planned: c.planned,
+		Tokens: used.Tokens, CostUSD: used.Cost.USD(), basis: c.basis(), planned: c.planned,
 	}
 	if c.shadow {
 		r.Source = "shadow"

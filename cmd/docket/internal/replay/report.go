@@ -79,7 +79,7 @@ func rowOf(past daemon.PastRun) Row {
 func (r *Report) Clean() bool { return len(r.Runs)+len(r.Problems) == 0 }
 
 func (r *Report) noteUsage(used run.Usage) {
-	r.used, r.Tokens, r.CostUSD = used, used.Tokens, float64(used.Cost)/float64(run.Dollars(1))
+	r.used, r.Tokens, r.CostUSD = used, used.Tokens, used.Cost.USD()
 }
 
 func (r *Report) finish(err error) {

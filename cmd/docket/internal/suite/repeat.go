@@ -71,7 +71,7 @@ func (r Repeat) play(ctx context.Context, p *playbooks.Playbook, o playbooks.Tes
 		}
 	}
 	rate.PassRate = float64(rate.Passes) / float64(rate.Runs)
-	rate.Tokens, rate.CostUSD = used.Tokens, float64(used.Cost)/float64(run.Dollars(1))
+	rate.Tokens, rate.CostUSD = used.Tokens, used.Cost.USD()
 	c := caseOf(shown)
 	c.Rate, c.Seconds, c.Passed = &rate, seconds, rate.PassRate >= r.MinPass
 	return c

@@ -58,7 +58,7 @@ func (c *claude) prepare(j *Job) {
 		j.args("--max-turns", strconv.Itoa(a.MaxTurns))
 	}
 	if j.effect.Allowance.Cost > 0 {
-		j.args("--max-budget-usd", strconv.FormatFloat(float64(j.effect.Allowance.Cost)/float64(run.Dollars(1)), 'f', -1, 64))
+		j.args("--max-budget-usd", strconv.FormatFloat(j.effect.Allowance.Cost.USD(), 'f', -1, 64))
 	}
 	var schema struct {
 		Type                run.JSON

@@ -111,7 +111,7 @@ func (m message) refusal() *refusal {
 
 // excerpt returns the start of something that a server said, on one line.
 func excerpt(said []byte) string {
-	return text.Head(strings.Join(strings.Fields(text.Bytes.Start(string(said), 2000)), " "), 200)
+	return text.Head(text.OneLine(text.Bytes.Start(string(said), 2000)), 200)
 }
 
 // wire stands between the SDK and a server. Its zero value is ready for use.

@@ -107,4 +107,4 @@ func complaint(v run.JSON) (said string, kinds []string) {
 	return strings.Join(parts, ": "), kinds
 }
 
-func oneLine(s string) string { return strings.TrimSuffix(strings.Join(strings.Fields(s), " "), ".") }
+func oneLine(s string) string { return strings.TrimSuffix(text.OneLine(s), ".") }
