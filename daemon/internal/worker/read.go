@@ -11,6 +11,7 @@ import (
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
 	"docket/playbooks/host"
+	"docket/playbooks/run"
 )
 
 // ticket is the latest that a worker has seen of its ticket, which at first is nothing.
@@ -91,7 +92,7 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 			return err
 		}
 	}
-	if todo.Sweep && slices.ContainsFunc(w.host.Runs(), fetches) {
+	if todo.Sweep && (slices.ContainsFunc(w.host.Runs(), fetches) || w.mayMissRename(now)) {
 		if err := w.ticket.fetch(clickup.WithClass(ctx, class)); err != nil {
 			return err
 		}
@@ -99,6 +100,25 @@ func (w *Worker) read(ctx context.Context, class clickup.Class) error {
 	}
 	todo.Read, todo.Sweep = false, false
 	return nil
+}
+
+// namesLast is how long a wait goes by the names that its ticket had when it was last seen.
+const namesLast = 10 * time.Minute
+
+// mayMissRename reports whether a run waits for the ticket, and that has not been seen for
+// long. No row shows that its status has got the name that the run waits for.
+func (w *Worker) mayMissRename(now time.Time) bool {
+	if now.Sub(watch.Later(w.ticket.asked, w.ticket.Updated)) < namesLast {
+		return false
+	}
+	for _, r := range w.host.Runs() {
+		for _, wait := range r.Waits() {
+			if wait.For == run.ForTicket {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // readComments reads back to what is dealt with, and if deep to the start of every
