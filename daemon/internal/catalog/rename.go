@@ -24,18 +24,32 @@ type oddName struct {
 // Recognize reads the list of a row again if the row shows that something there has been
 // renamed. It comes before [Catalog.Compare], which would take a rename for a move.
 //
-// A row is not usable if no column has its status's name any more: that may have come and gone
-// between two reads of the list, and the next walk brings a newer row. One that is too old for
-// the walk goes by the column that is known to have had the name.
+// A row is not usable if its column may no longer have its status's name: that may have come and
+// gone between two reads of the list, or have passed to another column, and the next walk brings
+// a newer row. One that is too old for the walk goes by the column that is known to have had
+// the name.
 func (c *Catalog) Recognize(ctx context.Context, row watch.Row) (usable bool, err error) {
 	if !c.fits(row) {
 		err = c.withLayouts(ctx, func() error { return c.reread(ctx, row) })
 	}
 	layout, kept := c.home.Settings().Layouts[row.List.ID]
-	if c.client.Now().Sub(row.Updated) > c.home.Overlap()/2 {
-		row.Status = layout.Current(row.Status)
+	switch {
+	case err != nil || !kept:
+		return true, err
+	case c.client.Now().Sub(row.Updated) > c.home.Overlap()/2:
+		return layout.Has(layout.Current(row.Status)), nil
+	case layout.Has(row.Status) && layout.NamedSince(row.Updated, row.Status):
+		return c.confirm(ctx, row, layout)
 	}
-	return !kept || layout.Has(row.Status), err
+	return layout.Has(row.Status), nil
+}
+
+// confirm asks for the ticket of a row, and reports whether it can be in the column that now has
+// the row's name. It cannot if it is in another and has the same date, since a drag changes that.
+func (c *Catalog) confirm(ctx context.Context, row watch.Row, layout watch.Layout) (bool, error) {
+	t, err := c.client.Task(ctx, row.ID)
+	same := clickup.Fold(layout.Current(t.Status).Name) == clickup.Fold(row.Status.Name)
+	return same || !t.Updated.Equal(row.Updated), err
 }
 
 func (c *Catalog) fits(row watch.Row) bool {

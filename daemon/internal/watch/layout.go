@@ -42,11 +42,7 @@ type rename struct {
 
 // Fits reports whether a ticket's list and status are called what the layout has.
 func (l Layout) Fits(t clickup.Task) bool {
-	i := slices.IndexFunc(l.Columns, func(c column) bool { return c.ID != "" && c.ID == t.Status.ID })
-	if i < 0 {
-		i = index(l.Columns, t.Status)
-	}
-	return i >= 0 && l.Columns[i].is(t.Status) && (t.List.Name == "" || t.List.Name == l.Name)
+	return l.Has(t.Status) && (t.List.Name == "" || t.List.Name == l.Name)
 }
 
 func index(columns []column, s clickup.Status) int {
@@ -132,8 +128,17 @@ func (l Layout) gaveUp(s clickup.Status) bool {
 	return slices.ContainsFunc(l.Renames, func(r rename) bool { return index(r.From, s) >= 0 })
 }
 
-// Has reports whether a column has a status's name.
-func (l Layout) Has(s clickup.Status) bool { return index(l.Columns, s) >= 0 }
+// Has reports whether a column has a status's name: the one with its id, or else any.
+func (l Layout) Has(s clickup.Status) bool {
+	i := slices.IndexFunc(l.Columns, func(c column) bool { return c.ID != "" && c.ID == s.ID })
+	if i < 0 {
+		i = index(l.Columns, s)
+	}
+	return i >= 0 && l.Columns[i].is(s)
+}
+
+// NamedSince reports whether a column has been given a status's name at or after a date.
+func (l Layout) NamedSince(date time.Time, s clickup.Status) bool { return len(l.names(date, s)) > 1 }
 
 // Current returns a status by its present name, since a lagging read may have an old one.
 func (l Layout) Current(s clickup.Status) clickup.Status {
