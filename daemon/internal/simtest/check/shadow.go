@@ -10,11 +10,12 @@ import (
 // flight, a run that has only reading ones changes nothing.
 func (a *audit) shadows() {
 	for _, c := range a.runs {
-		p := a.playbook(c.first().Run.Playbook)
-		if p == nil || p.Mode != "shadow" {
-			continue
-		}
 		for i, r := range c.records {
+			// A command that is edited and counts as a new one starts another playbook under the same id.
+			p := a.playbook(r.Run.Playbook)
+			if p == nil || p.Mode != "shadow" {
+				continue
+			}
 			if !r.Run.DryRun && !r.Run.Disowned || r.Run.Locked {
 				a.flag(InShadow, r.Change.Moment, "%s is no dry run", r.Run)
 			}
