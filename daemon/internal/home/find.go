@@ -39,7 +39,7 @@ func find(ctx context.Context, o Options) (home clickup.Task, found bool, err er
 		return home, false, err
 	}
 	if len(homes) == 0 {
-		return untagged(ctx, o)
+		return written(ctx, o, time.Time{}, func(clickup.Task, sheet) bool { return true })
 	}
 	return homes[0], true, nil
 }
@@ -87,20 +87,40 @@ func create(ctx context.Context, o Options) (clickup.Task, error) {
 	return home, nil
 }
 
-// isFirst reports whether a home that is still empty is the one to use. Another
-// docket may have made one at the same time, or the index may have hidden one.
-func isFirst(ctx context.Context, o Options, home clickup.Task, created bool) (bool, error) {
-	oldest, found, err := find(ctx, o)
-	if err != nil || !found || older(home, oldest) <= 0 {
-		return true, err
+// rival returns the home to use in place of one that is still empty, with or without its
+// tag: one that is in use, or an older one. Two dockets may have made one each at the same
+// time, the index may have hidden one, or somebody may have tagged another ticket.
+func rival(ctx context.Context, o Options, empty clickup.Task) (clickup.Task, bool, error) {
+	if o.Ticket != "" {
+		return empty, false, nil
 	}
+	since := empty.Created.Add(-o.Overlap) // A home that was given up before then stays so.
+	home, found, err := written(ctx, o, since, func(t clickup.Task, s sheet) bool {
+		return s.Date.After(since) && (s.Lease == nil || older(t, empty) < 0)
+	})
+	if found || err != nil {
+		return home, found, err
+	}
+	homes, err := tagged(ctx, o)
+	if err != nil || len(homes) == 0 {
+		return empty, false, err
+	}
+	return homes[0], older(homes[0], empty) < 0, nil
+}
+
+// giveUp keeps a spare home from being found again. If that fails, the next start only takes longer.
+func giveUp(ctx context.Context, o Options, spare, home clickup.Task, created bool) {
+	var err error
 	if created {
-		o.Log.Info("there is an older home ticket, so the new one is deleted; set clickup.home to the older one's id", zap.String("ticket", oldest.ID))
-		if err := o.Client.DeleteTask(ctx, home.ID); err != nil {
-			o.Log.Warn("a spare home ticket is left over", zap.String("ticket", home.ID), zap.Error(err))
-		}
+		o.Log.Info("there is an older home ticket, so the new one is deleted; set clickup.home to the older one's id", zap.String("ticket", home.ID))
+		err = o.Client.DeleteTask(ctx, spare.ID)
+	} else {
+		o.Log.Info("another ticket is the home, so this one loses its tag", zap.String("ticket", spare.ID), zap.String("home", home.ID))
+		err = o.Client.Untag(ctx, spare.ID, Tag)
 	}
-	return false, nil
+	if err != nil {
+		o.Log.Warn("a spare home ticket is left over", zap.String("ticket", spare.ID), zap.Error(err))
+	}
 }
 
 // Establish returns an empty home for a new install. It takes one that an

@@ -168,11 +168,11 @@ func verify(task clickup.Task, entries []statebus.Entry) error {
 // least the settle time. A crash on the way leaves a claim that runs out.
 func Claim(ctx context.Context, o Options) (*Home, error) {
 	ctx = clickup.WithClass(ctx, clickup.Lease)
+	task, created, err := findOrCreate(ctx, o)
+	if err != nil {
+		return nil, err
+	}
 	for {
-		task, created, err := findOrCreate(ctx, o)
-		if err != nil {
-			return nil, err
-		}
 		held, page, err := acquire(ctx, o, task)
 		if err != nil {
 			return nil, err
@@ -189,11 +189,15 @@ func Claim(ctx context.Context, o Options) (*Home, error) {
 			return l.epoch == held.epoch-1 && l.Until.IsZero() && h.root.Watermark.After(l.Claimed)
 		})
 		if h.root.Installed.IsZero() {
-			if first, err := isFirst(ctx, o, task, created); err != nil || !first {
+			other, found, err := rival(ctx, o, task)
+			if err != nil {
 				held.release(ctx)
-				if err != nil {
-					return nil, err
-				}
+				return nil, err
+			}
+			if found {
+				giveUp(ctx, o, task, other, created)
+				held.release(ctx)
+				task, created = other, false
 				continue
 			}
 			h.install(held.Claimed)

@@ -21,22 +21,25 @@ func looksLikeHome(t clickup.Task) bool {
 	return t.Name == Title || strings.Contains(t.Description, opening)
 }
 
-// untagged looks for a home whose tag somebody has taken off while docket was down: the
-// newest ticket that looks like one and holds pages under our key. It takes a request for
-// every 100 tickets in the lists, and is needed only if none of them has the tag.
-func untagged(ctx context.Context, o Options) (home clickup.Task, found bool, _ error) {
-	for t, err := range o.Client.Walk(ctx, clickup.Query{Lists: o.Lists, Again: o.again(ctx)}) {
+// written looks for a home whose tag somebody may have taken off: the newest ticket that
+// looks like one and holds a page under our key that counts. It takes a request for every
+// 100 tickets in the lists that have changed since a date.
+func written(
+	ctx context.Context, o Options, since time.Time, counts func(clickup.Task, sheet) bool,
+) (home clickup.Task, found bool, _ error) {
+	for t, err := range o.Client.Walk(ctx, clickup.Query{Lists: o.Lists, Since: since, Again: o.again(ctx)}) {
 		if err != nil {
 			return home, false, err
 		}
-		if !looksLikeHome(t) || slices.Contains(t.Tags, formerTag) || found && older(t, home) <= 0 {
+		likely := looksLikeHome(t) || slices.Contains(t.Tags, Tag)
+		if !likely || slices.Contains(t.Tags, formerTag) || found && older(t, home) <= 0 {
 			continue
 		}
 		page, err := o.read(ctx, t.ID, time.Time{})
 		if err != nil {
 			return home, false, err
 		}
-		if slices.ContainsFunc(page.Entries, func(e statebus.Entry) bool { return e.Record != nil && e.Record.Home != nil }) {
+		if slices.ContainsFunc(sheets(page.Entries), func(s sheet) bool { return counts(t, s) }) {
 			home, found = t, true
 		}
 	}

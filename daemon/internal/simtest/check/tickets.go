@@ -69,6 +69,8 @@ func (a *audit) upkeep(c clickupsim.Change) bool {
 	switch {
 	case slices.Contains(a.tickets[c.Task.ID].states[0].Task.Tags, "docket-home"):
 		return true
+	case c.Kind == clickupsim.Untagged:
+		return c.Detail == "docket-home" && c.Task.ID != a.home
 	case c.Kind == clickupsim.Attached:
 		return strings.HasPrefix(c.Detail, "docket-") || a.askedFor(c)
 	}
