@@ -73,10 +73,13 @@ func (c *Client) Comments(ctx context.Context, task string, before Cursor) (page
 func (c *Client) Replies(ctx context.Context, comment string) ([]Comment, error) {
 	replies, _, err := c.comments(ctx, get("v2", "comment", comment, "reply"))
 	replies = slices.DeleteFunc(replies, func(c Comment) bool { return c.ID == comment })
-	slices.SortFunc(replies, func(a, b Comment) int {
-		return cmp.Or(a.Date.Compare(b.Date), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
-	})
+	slices.SortFunc(replies, Comment.Compare)
 	return replies, err
+}
+
+// Compare orders comments by their dates, and those of one date by their ids, which count up.
+func (c Comment) Compare(d Comment) int {
+	return cmp.Or(c.Date.Compare(d.Date), cmp.Compare(len(c.ID), len(d.ID)), cmp.Compare(c.ID, d.ID))
 }
 
 // Post adds a comment to a task, which notifies its assignees and watchers.

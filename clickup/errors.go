@@ -131,7 +131,7 @@ func (c *Client) scrub(s string) string {
 		s = strings.ReplaceAll(s, c.token, "[token]")
 	}
 	s = confidential.ReplaceAllString(plain.Bytes.Start(s, 16*limit), "[address]")
-	return plain.Bytes.Head(strings.Join(strings.Fields(s), " "), limit)
+	return plain.Bytes.Head(plain.OneLine(s), limit)
 }
 
 // scrubbedError is a transport's error, whose text may quote a URL or a reply.

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	plain "docket/internal/text"
 )
 
 // Words returns the text for a reader who cannot see its format. A link's address
@@ -114,7 +116,7 @@ func (t wireTable) words() string {
 		if rows[row] == nil {
 			rows[row] = map[int]string{}
 		}
-		rows[row][column] = strings.Join(strings.Fields(Body{line}.Words()), " ")
+		rows[row][column] = plain.OneLine(Body{line}.Words())
 	}
 	var s strings.Builder
 	for _, row := range slices.Sorted(maps.Keys(rows)) {

@@ -12,6 +12,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/home"
 	"docket/internal/retry"
+	"docket/internal/times"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -80,9 +81,7 @@ func (d *daemon) ticketsWithRuns(
 			tickets[ticket] = true
 		}
 	}
-	if installed := h.Bus.Term().Installed; since.Before(installed) {
-		since = installed
-	}
+	since = times.Later(since, h.Bus.Term().Installed)
 	queries := []clickup.Query{{Since: since}}
 	for _, list := range d.scope.Watched() {
 		queries = append(queries, clickup.Query{Since: since, Lists: []string{list.ID}, Shared: true, Archived: true})

@@ -46,8 +46,8 @@ func (p *Playbook) rerun(c Cause, s run.Scene) (run.Run, error) {
 		if p.Shadow() {
 			other = "take mode: shadow out of the playbook"
 		}
-		return run.Run{}, run.Refusal(fmt.Sprintf("A dry run must not end run %d, and cannot start while that is open. "+
-			"Reply %scancel first, or %s.", old.Number, c.Command.Prefix, other))
+		return run.Run{}, run.Refusef("A dry run must not end run %d, and cannot start while that is open. "+
+			"Reply %scancel first, or %s.", old.Number, c.Command.Prefix, other)
 	}
 	if _, err := draft.Queue(input, dryRun || old.DryRun, t.Allow); err != nil {
 		return run.Run{}, p.refuse(draft, err, "")

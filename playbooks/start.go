@@ -1,7 +1,6 @@
 package playbooks
 
 import (
-	"fmt"
 	"strings"
 
 	"docket/playbooks/host"
@@ -64,7 +63,7 @@ func (p *Playbook) condition(t Trigger, draft machine.Draft) error {
 
 func (p *Playbook) refuse(draft machine.Draft, err error, advice string) error {
 	why := strings.TrimSuffix(draft.Explain(err), ".")
-	return run.Refusal(fmt.Sprintf("%s did not start: %s.%s", p.Ref().Name, why, advice))
+	return run.Refusef("%s did not start: %s.%s", p.Ref().Name, why, advice)
 }
 
 func (p *Playbook) usage(c Cause) string {

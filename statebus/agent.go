@@ -21,15 +21,15 @@ const (
 // MaxAgentName is how many characters of an agent's name count.
 const MaxAgentName = 40
 
-// ErrMarked means that a text would be read as something other than its author's words.
-var ErrMarked = errors.New("it holds one of docket's own markers, such as the last line of a card; leave that out")
+// errMarked means that a text would be read as something other than its author's words.
+var errMarked = errors.New("it holds one of docket's own markers, such as the last line of a card; leave that out")
 
 // Speech returns the comment in which an account says something. If it is an agent that
 // speaks, the comment is marked so.
 func Speech(words, agent string, account clickup.User) (clickup.Body, error) {
 	body := clickup.Text(words)
-	if _, _, marked := AgentOf(body); marked || IsState(body) {
-		return nil, ErrMarked
+	if _, _, marked := agentOf(body); marked || IsState(body) {
+		return nil, errMarked
 	}
 	if agent != "" {
 		who := text.OneLine(cmp.Or(account.Name, account.Email, account.ID))
@@ -37,14 +37,14 @@ func Speech(words, agent string, account clickup.User) (clickup.Body, error) {
 		body = append(clickup.Body{{Spans: []clickup.Span{mark}}}, body...)
 	}
 	if _, found := findSentinel(body); found {
-		return nil, ErrMarked
+		return nil, errMarked
 	}
 	return body, nil
 }
 
-// AgentOf returns the agent whose mark a comment bears, and the comment without that.
+// agentOf returns the agent whose mark a comment bears, and the comment without that.
 // Whose account it speaks for is the comment's author, whatever the mark says.
-func AgentOf(body clickup.Body) (agent string, words clickup.Body, marked bool) {
+func agentOf(body clickup.Body) (agent string, words clickup.Body, marked bool) {
 	if len(body) == 0 {
 		return "", body, false
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"docket/internal/retry"
+	"docket/internal/times"
 )
 
 // This file is how a ledger reads from the newest comment down. skip.go has the reads
@@ -44,9 +45,9 @@ type coverage struct {
 // the last read, with the replies to them. It leaves out what a bookmark sums up.
 func (l *Ledger) Read(ctx context.Context, since time.Time) error {
 	if !l.Begun() && l.bookmark != nil {
-		since = later(since, l.bookmark.Through)
+		since = times.Later(since, l.bookmark.Through)
 	}
-	return l.read(ctx, later(since, l.bus.term.Installed))
+	return l.read(ctx, times.Later(since, l.bus.term.Installed))
 }
 
 // ReadThreads reads every comment, also from before the install, for new replies to it.
@@ -68,7 +69,7 @@ func (l *Ledger) StartFrom(all Page) { l.unfinished = &Reader{page: all, begun: 
 // short one follows, unless it was handed over a moment ago.
 func (l *Ledger) read(ctx context.Context, since time.Time) error {
 	if l.Begun() && l.settled.Before(since) {
-		since = later(l.settled, l.bus.term.Installed)
+		since = times.Later(l.settled, l.bus.term.Installed)
 	}
 	if r := l.unfinished; r != nil {
 		fresh := r.bus == nil && l.bus.opt.Client.Now().Sub(r.page.Began) < justNow
@@ -167,11 +168,4 @@ func (l *Ledger) Begun() bool { return !l.began.IsZero() }
 // change of the given date: it began settle later, or held that very comment.
 func (l *Ledger) Current(updated time.Time) bool {
 	return l.settled.After(updated) || !l.newest.Before(updated)
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/internal/times"
 	"docket/statebus/internal/seal"
 )
 
@@ -48,11 +49,11 @@ func (l *Ledger) noteRecord(e Entry) {
 		t = &trace{date: e.Date}
 		put(&l.records, e.ID, t)
 	}
-	t.run, t.seen = cmp.Or(e.Record.runID(), t.run), later(t.seen, e.read)
+	t.run, t.seen = cmp.Or(e.Record.runID(), t.run), times.Later(t.seen, e.read)
 	t.altered, t.unread = t.altered || e.Altered, false
 	t.above, t.topic = cmp.Or(e.above, t.above), e.Record.Topic != ""
 	if len(e.Record.Answers) > 0 {
-		t.answered = later(t.answered, e.Record.At)
+		t.answered = times.Later(t.answered, e.Record.At)
 	}
 }
 

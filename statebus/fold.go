@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"docket/clickup"
+	"docket/internal/times"
 	"docket/playbooks/run"
 	"docket/statebus/card"
 )
@@ -140,9 +141,7 @@ func (l *Ledger) foldable() (cards []*whole) {
 // NextFold returns when [Ledger.FoldCards] next has something to do, or zero.
 func (l *Ledger) NextFold() (first time.Time) {
 	for _, c := range l.foldable() {
-		if first.IsZero() || c.due.Before(first) {
-			first = c.due
-		}
+		first = times.Earlier(first, c.due)
 	}
 	return first
 }

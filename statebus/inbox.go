@@ -1,7 +1,6 @@
 package statebus
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -62,7 +61,7 @@ func order(e Entry) Message {
 
 func (l *Ledger) receive(m Message) {
 	if m.Playbook == "" {
-		m.Agent, m.Body, _ = AgentOf(m.Body)
+		m.Agent, m.Body, _ = agentOf(m.Body)
 	}
 	c := l.causes[m.ID]
 	m.Edited = c.heard
@@ -102,9 +101,7 @@ func (l *Ledger) readThreads(ctx context.Context, page Page) error {
 
 // Inbox returns the messages that have not been heard, oldest first.
 func (l *Ledger) Inbox() []Message {
-	return slices.SortedFunc(maps.Values(l.inbox), func(a, b Message) int {
-		return cmp.Or(a.Date.Compare(b.Date), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
-	})
+	return slices.SortedFunc(maps.Values(l.inbox), func(a, b Message) int { return a.Compare(b.Comment) })
 }
 
 // Hear takes a message from the inbox. It comes back only if it is edited.

@@ -91,7 +91,7 @@ func cut(r run.Run) (values, steps []part, _ error) {
 	}
 	for i := range lean.Steps {
 		s := &lean.Steps[i]
-		if s.Wait != nil && s.Wait.Asks() {
+		if s.Wait.Asks() {
 			continue
 		}
 		data, err := marshal(s)

@@ -2,10 +2,8 @@ package statebus
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"docket/clickup"
 	"docket/statebus/card"
 )
 
@@ -52,9 +50,8 @@ func (l *Ledger) retire(ctx context.Context, c *whole) error {
 	d.slot = Slot{}
 
 	rec, style := s.Record, l.bus.cardStyle()
-	rec.Spent, style.Unheard, style.Mention = true, true, nil
-	note := clickup.Text(fmt.Sprintf("Run %d has taken its place.", c.successor))
-	body, err := l.bus.encode(l.ticket, slices.Concat(card.Render(r, style), note, c.kept), rec)
+	rec.Spent, style.Mention = true, nil
+	body, err := l.bus.encode(l.ticket, slices.Concat(card.Superseded(r, style, c.successor), c.kept), rec)
 	switch {
 	case err != nil:
 		return err

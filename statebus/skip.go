@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"docket/internal/times"
 )
 
 // This file has the reads that leave out a part of a long ticket. Each falls back on reading
@@ -31,7 +33,7 @@ func (l *Ledger) ReadLatest(ctx context.Context) error {
 func (l *Ledger) readPinned(ctx context.Context) error {
 	b := l.bookmark
 	if !l.joined {
-		if err := l.read(ctx, later(b.Through, l.bus.term.Installed)); err != nil || l.whole {
+		if err := l.read(ctx, times.Later(b.Through, l.bus.term.Installed)); err != nil || l.whole {
 			return err
 		}
 	}

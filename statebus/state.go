@@ -38,8 +38,8 @@ const MaxStateKey = 100
 
 // Why a state comment does not count.
 var (
-	ErrStateMalformed = errors.New("its marker is missing or malformed")
-	ErrStateEdited    = errors.New("it was edited")
+	errStateMalformed = errors.New("its marker is missing or malformed")
+	errStateEdited    = errors.New("it was edited")
 )
 
 // State is a value that an agent outside docket keeps on a ticket. It is not signed, since
@@ -64,7 +64,7 @@ func (s State) Comment(agent string) (clickup.Body, error) {
 	}
 	body := clickup.Body{{Spans: []clickup.Span{{Text: heading, Bold: true}}}}
 	if holdsMarker(heading) {
-		return nil, ErrMarked
+		return nil, errMarked
 	}
 	preview := text.UTF16.Head(text.OneLine(s.Value), statePreview)
 	if preview != "" && !holdsMarker(heading+preview) {
@@ -123,7 +123,7 @@ func (e *StateError) Unwrap() error { return e.Err }
 
 // ReadState returns the state in a comment of which [IsState] holds. Its error is a [*StateError].
 func ReadState(body clickup.Body) (State, error) {
-	damage := &StateError{Err: ErrStateMalformed}
+	damage := &StateError{Err: errStateMalformed}
 	if key := headingKey(body); key != "" {
 		damage.Keys = []string{key}
 	}
@@ -152,7 +152,7 @@ func ReadState(body clickup.Body) (State, error) {
 		return State{}, damage
 	}
 	if f[6] != stateSum(body[:at], strings.Join(f[:6], ":")) {
-		damage.Err = ErrStateEdited
+		damage.Err = errStateEdited
 		return State{}, damage
 	}
 	return State{

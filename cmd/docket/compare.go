@@ -77,8 +77,6 @@ func compareFile(cmd *cobra.Command, o compare.Options, file string) (*compare.R
 	phases := terminal.NewPhases(cmd.ErrOrStderr())
 	defer phases.Clear()
 	o.Playbook, o.Say, o.Progress = loaded.Playbooks[0].Playbook, phases.Say, phases.Show
-	if _, err := playbooks.Sandbox(); err != nil {
-		o.Say("This machine has no sandbox, so read-only is not enforced: " + err.Error())
-	}
+	warnOfNoSandbox(o.Say, "This machine")
 	return compare.Run(cmd.Context(), o)
 }

@@ -12,6 +12,7 @@ import (
 
 	"docket/cmd/docket/internal/doctor"
 	"docket/cmd/docket/internal/terminal"
+	"docket/internal/text"
 )
 
 func doctorCommand() *cobra.Command {
@@ -77,5 +78,5 @@ func printVerdict(w io.Writer, report doctor.Report, config string) {
 	for _, key := range slices.Sorted(maps.Keys(report.Settings)) {
 		fmt.Fprintf(w, "  %s: %s\n", key, terminal.Safe(report.Settings[key]))
 	}
-	fmt.Fprintf(w, "\n%s, %s.\n", count(report.Count(doctor.Failure), "failure"), count(report.Count(doctor.Warning), "warning"))
+	fmt.Fprintf(w, "\n%s, %s.\n", text.Count(report.Count(doctor.Failure), "failure"), text.Count(report.Count(doctor.Warning), "warning"))
 }

@@ -14,6 +14,7 @@ import (
 	"docket/cmd/docket/internal/setup"
 	"docket/daemon"
 	"docket/daemon/config"
+	"docket/internal/text"
 )
 
 func initCommand() *cobra.Command {
@@ -134,6 +135,6 @@ func resetHome(cmd *cobra.Command, asJSON bool) error {
 }
 
 func printReset(w io.Writer, home string, abandoned []daemon.RunReport) error {
-	fmt.Fprintf(w, "The new home ticket is %s. The reset abandoned %s.\n", home, count(len(abandoned), "open run"))
+	fmt.Fprintf(w, "The new home ticket is %s. The reset abandoned %s.\n", home, text.Count(len(abandoned), "open run"))
 	return printRuns(w, abandoned)
 }

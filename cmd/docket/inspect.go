@@ -24,10 +24,7 @@ func inspectCommand() *cobra.Command {
 the open runs. This only reads, so it is safe beside a running daemon.
 
 It exits 1 if a record does not verify.`,
-		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(_ *cobra.Command, args []string) error {
-			_, err := ticketArg(args)
-			return err
-		}),
+		Args: ticketFirst(cobra.MaximumNArgs(1)),
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = interruptible(func(cmd *cobra.Command, args []string) error {

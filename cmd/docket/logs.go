@@ -33,10 +33,7 @@ and it also opens the logs of confidential runs.`,
 // stepQuery sets a command up to take a ticket and a step, and returns how to read them.
 func stepQuery(cmd *cobra.Command, count cobra.PositionalArgs) func(args []string) daemon.StepQuery {
 	number := cmd.Flags().Uint16("run", 0, "the run's `number`, if it is not the latest")
-	cmd.Args = cobra.MatchAll(count, func(_ *cobra.Command, args []string) error {
-		_, err := ticketArg(args)
-		return err
-	})
+	cmd.Args = ticketFirst(count)
 	return func(args []string) daemon.StepQuery {
 		ticket, _ := ticketArg(args) // Args has checked it.
 		q := daemon.StepQuery{Ticket: ticket, Run: int(*number)}

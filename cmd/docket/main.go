@@ -144,11 +144,3 @@ func printJSON[T any](w io.Writer, v T) error {
 	out.SetEscapeHTML(false)
 	return out.Encode(v)
 }
-
-// count returns "1 run" or "2 runs".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}

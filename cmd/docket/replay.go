@@ -10,7 +10,6 @@ import (
 	"docket/cmd/docket/internal/replay"
 	"docket/cmd/docket/internal/spend"
 	"docket/cmd/docket/internal/terminal"
-	"docket/playbooks"
 )
 
 func replayCommand() *cobra.Command {
@@ -76,9 +75,7 @@ func replayFile(cmd *cobra.Command, o *replay.Options, file, since string) (*rep
 		}
 		defer local.Close()
 		o.Performer = local
-		if _, err := playbooks.Sandbox(); err != nil {
-			o.Say("This machine has no sandbox, so read-only is not enforced: " + err.Error())
-		}
+		warnOfNoSandbox(o.Say, "This machine")
 		if o.Playbook.Remote() {
 			o.Say("A replay ignores runner, so live steps run on this machine, with your rights.")
 		}

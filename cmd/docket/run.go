@@ -101,10 +101,7 @@ func runFile(cmd *cobra.Command, loaded validate.Report, given memory.Given, asJ
 		return err
 	}
 	defer local.Close()
-	if _, err := playbooks.Sandbox(); err != nil {
-		cmd.PrintErrln("docket: this machine has no sandbox, so read-only is not enforced:", err)
-	}
-
+	warnOfNoSandbox(func(line string) { cmd.PrintErrln("docket:", line) }, "this machine")
 	if loaded.Playbooks[0].Playbook.Remote() {
 		cmd.PrintErrln("docket: docket run ignores runner, so all steps run on this machine, with your rights")
 	}

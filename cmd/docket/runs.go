@@ -13,6 +13,7 @@ import (
 
 	"docket/cmd/docket/internal/terminal"
 	"docket/daemon"
+	"docket/internal/text"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -157,7 +158,7 @@ func printRunRows(w io.Writer, rows []runRow, zone *time.Location) error {
 	for _, r := range rows {
 		cells := r.cells(zone)
 		for i, cell := range cells {
-			cells[i] = cmp.Or(terminal.Safe(strings.Join(strings.Fields(cell), " ")), "-")
+			cells[i] = cmp.Or(terminal.Safe(text.OneLine(cell)), "-")
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"docket/cmd/docket/internal/terminal"
 	"docket/cmd/docket/internal/validate"
+	"docket/internal/text"
 	"docket/playbooks/run"
 )
 
@@ -51,16 +52,16 @@ func printFaults(w io.Writer, report validate.Report, valid bool) error {
 		}
 		fmt.Fprintln(w, line)
 	}
-	checked := count(len(report.Playbooks), "playbook")
+	checked := text.Count(len(report.Playbooks), "playbook")
 	if report.Config != "" {
 		checked += " and " + report.Config
 	}
 	result := "no faults"
 	if report.Faults.Failed() {
-		result = count(len(report.Faults)-warnings, "fault")
+		result = text.Count(len(report.Faults)-warnings, "fault")
 	}
 	if warnings > 0 {
-		result += ", " + count(warnings, "warning")
+		result += ", " + text.Count(warnings, "warning")
 	}
 	if !valid && !report.Faults.Failed() {
 		result += ". With --strict, each must be mended, or be under acceptWarnings with a reason"

@@ -14,8 +14,8 @@ import (
 	"docket/statebus"
 )
 
-// ErrUnconfirmed means that a comment may have been posted, or may still be.
-var ErrUnconfirmed = errors.New("ClickUp has not confirmed the comment, and it is not on the ticket so far. " +
+// errUnconfirmed means that a comment may have been posted, or may still be.
+var errUnconfirmed = errors.New("ClickUp has not confirmed the comment, and it is not on the ticket so far. " +
 	"It may still arrive, so it was not sent again: look at the ticket before you repeat it")
 
 // pace spaces the reads of a ticket: half a second apart at first, 10 s after a minute, and
@@ -72,7 +72,7 @@ func (t *ticket) post(ctx context.Context, body clickup.Body, author string, ear
 			if found.ID != "" {
 				return found, nil
 			} else if lookErr != nil {
-				return found, fmt.Errorf("%w (%s)", ErrUnconfirmed, err.Error())
+				return found, fmt.Errorf("%w (%s)", errUnconfirmed, err.Error())
 			}
 		}
 		if again == nil { // The first look may take up all the time, and there is to be a second try.
@@ -100,7 +100,7 @@ func (t *ticket) lookFor(
 		return found.ID != "" || page.Began.After(due), nil
 	})
 	if !sure && err == nil {
-		err = ErrUnconfirmed
+		err = errUnconfirmed
 	}
 	return found, err
 }

@@ -120,9 +120,9 @@ func (h *Host) unknown(ctx context.Context, c Command) error {
 	here := slices.DeleteFunc(Offers(playbooks...), func(o Offer) bool { return !c.within(o.Trigger) })
 	switch near, isNear := strict.Nearest(c.Word, vocabulary(here)); {
 	case len(c.Offers) > 0:
-		return refuse("%s is not offered in the list %s.", c.Typed(), scene.Ticket.List.Name)
+		return run.Refusef("%s is not offered in the list %s.", c.Typed(), scene.Ticket.List.Name)
 	case slices.Contains(Vocabulary(playbooks), c.Word):
-		return refuse("%s is not offered in the list %s. Type %shelp to see what is.",
+		return run.Refusef("%s is not offered in the list %s. Type %shelp to see what is.",
 			c.Typed(), scene.Ticket.List.Name, c.Prefix)
 	case h.playbook(c.Word) != nil:
 		return hint(".", "There is no %s. To start the playbook of that name, type %srun %s%s",
@@ -130,7 +130,7 @@ func (h *Host) unknown(ctx context.Context, c Command) error {
 	case isNear:
 		return hint("?", "There is no %s. Did you mean %s%s%s", c.Typed(), c.Prefix, near, c.Tail())
 	}
-	return refuse("There is no %s. Type %shelp to see what you can do here.%s", c.Typed(), c.Prefix, h.perhapsFaulty())
+	return run.Refusef("There is no %s. Type %shelp to see what you can do here.%s", c.Typed(), c.Prefix, h.perhapsFaulty())
 }
 
 // hint is a refusal that ends in a command, and then in a mark if that does no harm.
@@ -188,7 +188,7 @@ func (h *Host) runByName(ctx context.Context, c Command) (Answer, error) {
 	i := slices.IndexFunc(c.Args, func(a run.Arg) bool { return a.Key == "" })
 	switch {
 	case i < 0 && len(offered) == 0:
-		return nil, refuse("%s starts a playbook by its name. %s", c.Typed(), choice)
+		return nil, run.Refusef("%s starts a playbook by its name. %s", c.Typed(), choice)
 	case i < 0:
 		return nil, hint(".", "%s Name one, as in %s %s%s", choice, c.Typed(), offered[0], c.Tail())
 	}
@@ -202,7 +202,7 @@ func (h *Host) runByName(ctx context.Context, c Command) (Answer, error) {
 		before, rest, _ := strings.Cut(c.Tail(), " "+name)
 		choice = run.EndHint(fmt.Sprintf("Did you mean %s %s%s%s", c.Typed(), near, before, rest), "?")
 	}
-	return nil, refuse("There is no playbook %q here. %s%s", text.Head(name, 60), choice, h.perhapsFaulty())
+	return nil, run.Refusef("There is no playbook %q here. %s%s", text.Head(name, 60), choice, h.perhapsFaulty())
 }
 
 // startBy starts a playbook by the first of its triggers that takes a command.
@@ -216,7 +216,7 @@ func (h *Host) startBy(ctx context.Context, c Command, offers []Offer, earlier *
 		case errors.Is(err, ErrBusy):
 			return h.inTheWay(h.openRun(o.name()))
 		case errors.Is(err, ErrNotMatched):
-			err = refuse("Not started: the condition of %s does not hold for this ticket. "+
+			err = run.Refusef("Not started: the condition of %s does not hold for this ticket. "+
 				"It is the trigger's \"when\" in the playbook %s.", c.Typed(), o.name())
 		case !refused:
 			return err

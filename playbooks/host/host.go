@@ -168,8 +168,6 @@ type Line struct {
 	Block string   // if set, the line is these lines as they are, of which the last matter most
 }
 
-func refuse(format string, args ...any) error { return run.Refusal(fmt.Sprintf(format, args...)) }
-
 // Run is a run as its host holds it.
 type Run struct {
 	run.Run

@@ -62,16 +62,16 @@ func approvers(r *run.Run, s run.Steer) error {
 	}
 	switch q := r.Question(); {
 	case q.NotStarter && started(r, s.By):
-		return refuse("You started run %d, so someone else must approve it.", r.Number)
+		return run.Refusef("You started run %d, so someone else must approve it.", r.Number)
 	case slices.ContainsFunc(q.Given, func(p run.Person) bool { return p.ID == s.By.ID }):
-		return refuse("Your approval is already counted. Run %d needs %d more from other people.",
+		return run.Refusef("Your approval is already counted. Run %d needs %d more from other people.",
 			r.Number, q.Count-len(q.Given))
 	}
 	return nil
 }
 
 func tooEarly(r *run.Run, s run.Steer, before, advice string) error {
-	return refuse("This %s was written before run %d %s, so it does not count. %s",
+	return run.Refusef("This %s was written before run %d %s, so it does not count. %s",
 		s.Command.Prefix+s.Command.Word, r.Number, before, advice)
 }
 
@@ -87,7 +87,7 @@ func afterQuestion(r *run.Run, s run.Steer) error {
 	case q.Asked.IsZero() || !s.At.After(q.Asked):
 		return tooEarly(r, s, "put its current question", "Read the question, and reply again.")
 	case !q.Until.IsZero() && s.At.After(q.Until):
-		return refuse("This %s%s came after the question of run %d had expired. "+
+		return run.Refusef("This %s%s came after the question of run %d had expired. "+
 			"Once the run has escalated, reply %[1]sretry to have it asked again.",
 			s.Command.Prefix, s.Command.Word, r.Number)
 	}

@@ -32,7 +32,7 @@ func (h *Host) log(ctx context.Context, c Command) (Answer, error) {
 		return nil, err
 	}
 	if r.Confidential {
-		return nil, refuse("Run %d is confidential, so its logs are not shown here. "+
+		return nil, run.Refusef("Run %d is confidential, so its logs are not shown here. "+
 			"Whoever has docket's key can read them with: docket logs %s", r.Number, h.env.Ticket)
 	}
 	s, err := files.LogOf(r.Run, name)
@@ -48,9 +48,9 @@ func (h *Host) log(ctx context.Context, c Command) (Answer, error) {
 	case ctx.Err() != nil && err != nil:
 		return nil, err
 	case errors.Is(err, files.ErrNoLog):
-		return nil, refuse("%s of run %d has printed nothing since docket last started.", r.Name(s.Path), r.Number)
+		return nil, run.Refusef("%s of run %d has printed nothing since docket last started.", r.Name(s.Path), r.Number)
 	case err != nil:
-		return nil, refuse("The log of %s in run %d cannot be fetched: %v.", r.Name(s.Path), r.Number, err)
+		return nil, run.Refusef("The log of %s in run %d cannot be fetched: %v.", r.Name(s.Path), r.Number, err)
 	}
 	defer log.Close()
 	return showLog(ctx, keeper.Store, r.Run, s, log.Reader(), whole)
@@ -68,10 +68,10 @@ func (h *Host) logMeant(ctx context.Context, c Command) (_ *Run, step string, _ 
 		args = []run.Arg{{Value: args[0].Rest}}
 	}
 	if len(args) > 2 || slices.ContainsFunc(args, func(a run.Arg) bool { return a.Key != "" }) {
-		return nil, "", refuse("%[1]s takes a step, a run's number and then a step, or nothing. For the latest log, write %[1]s.", c.Typed())
+		return nil, "", run.Refusef("%[1]s takes a step, a run's number and then a step, or nothing. For the latest log, write %[1]s.", c.Typed())
 	}
 	if len(h.runs) == 0 {
-		return nil, "", refuse("There is no log: no playbook has run on this ticket. Type %shelp to see what you can start.", c.Prefix)
+		return nil, "", run.Refusef("There is no log: no playbook has run on this ticket. Type %shelp to see what you can start.", c.Prefix)
 	}
 	if len(args) > 0 {
 		step = args[len(args)-1].Value
@@ -116,7 +116,7 @@ func showLog(ctx context.Context, to files.Store, r run.Run, s run.Step, log *io
 	if err != nil {
 		return nil, err
 	} else if strings.TrimSpace(end) == "" {
-		return nil, refuse("%s of run %d has printed nothing so far.", r.Name(s.Path), r.Number)
+		return nil, run.Refusef("%s of run %d has printed nothing so far.", r.Name(s.Path), r.Number)
 	}
 	status, what := string(s.Status), "The whole log"
 	if s.Effect != "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"docket/internal/times"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
 )
@@ -109,8 +110,8 @@ func (r *Run) Looks() bool { return len(r.lookWaits()) > 0 }
 func (h *Host) NextLook(or time.Time) time.Time {
 	for _, r := range h.runs {
 		for _, l := range r.looks {
-			if !l.due.IsZero() && (or.IsZero() || l.due.Before(or)) {
-				or = l.due
+			if !l.due.IsZero() {
+				or = times.Earlier(or, l.due)
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func (h *Host) help(_ context.Context, c Command) (Answer, error) {
 		}
 	}
 	if len(start)+len(now) == 0 && !c.By.In(nil) {
-		return nil, refuse("You cannot start or steer a playbook here. " +
+		return nil, run.Refusef("You cannot start or steer a playbook here. " +
 			"Members of the workspace can, and whoever a playbook allows by name.")
 	}
 	answer := titled("You can start:", start)
@@ -80,7 +80,7 @@ func titled(title string, items Answer) Answer {
 func (h *Host) status(ctx context.Context, c Command) (answer Answer, _ error) {
 	involved := slices.ContainsFunc(Words(), func(w Word) bool { return h.may(c.By, w) })
 	if !c.By.In(nil) && !involved && len(h.startable(c)) == 0 {
-		return nil, refuse("Only members of the workspace, and whoever a playbook allows by name, may use %s.", c.Typed())
+		return nil, run.Refusef("Only members of the workspace, and whoever a playbook allows by name, may use %s.", c.Typed())
 	}
 	for i, r := range h.runs {
 		if !r.Open() && i < len(h.runs)-endedShown {
@@ -115,7 +115,7 @@ func (r *Run) status(prefix string) Answer {
 	for _, s := range r.Steps {
 		switch {
 		case !r.Open():
-		case s.Wait != nil && s.Wait.Asks():
+		case s.Wait.Asks():
 			item(r.Name(s.Path) + " waits for " + either(prefix, replies))
 		case s.Wait != nil || s.Effect != "":
 			item(r.Name(s.Path) + " is " + string(s.Status))

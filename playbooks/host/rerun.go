@@ -33,17 +33,17 @@ func (h *Host) rerun(ctx context.Context, c Command) (Answer, error) {
 	p := h.playbook(name)
 	switch last := h.last(name); {
 	case old != last:
-		return nil, refuse("Only the last run of a playbook can be rerun, and for %s that is run %d.", name, last.Number)
+		return nil, run.Refusef("Only the last run of a playbook can be rerun, and for %s that is run %d.", name, last.Number)
 	case old.Abandoned || old.Disowned || old.Book == nil:
-		return nil, refuse("Nothing can be taken over from run %d of %s, because docket cannot rely on its record. "+
+		return nil, run.Refusef("Nothing can be taken over from run %d of %s, because docket cannot rely on its record. "+
 			"Cancel it if it is open, and start the playbook anew.", old.Number, name)
 	case !stopped(&old.Run) && old.State != run.Succeeded:
-		return nil, refuse("Run %d of %s is still %s. Let it finish, or type %scancel %[1]d first.",
+		return nil, run.Refusef("Run %d of %s is still %s. Let it finish, or type %scancel %[1]d first.",
 			old.Number, name, old.State, c.Prefix)
 	case p == nil:
-		return nil, refuse("There is no playbook %s any more.%s", name, h.perhapsFaulty())
+		return nil, run.Refusef("There is no playbook %s any more.%s", name, h.perhapsFaulty())
 	case len(c.toRerun(p)) == 0:
-		return nil, refuse("%s is not offered in this ticket's list, so no new run of it can start here.", name)
+		return nil, run.Refusef("%s is not offered in this ticket's list, so no new run of it can start here.", name)
 	}
 	if err := afterStart(&old.Run, said); err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func noInput(r *run.Run, s run.Steer) error {
 	case !slices.ContainsFunc(s.Command.Args, func(a run.Arg) bool { return a.Key != "" }):
 		return nil
 	case r.NoRerun:
-		return refuse("%sretry takes no input: it goes on with run %d as that began. Start a new run to change it.",
+		return run.Refusef("%sretry takes no input: it goes on with run %d as that began. Start a new run to change it.",
 			s.Command.Prefix, r.Number)
 	}
 	return hint(".", "%sretry takes no input: it goes on with run %d as that began. A rerun takes changes, and keeps "+

@@ -18,7 +18,7 @@ func revisable(r *run.Run) bool {
 // revisers lets in those who may approve, also if they have done so already.
 func revisers(r *run.Run, s run.Steer) error {
 	if r.Question().NotStarter && started(r, s.By) {
-		return refuse("You started run %d, so someone else must approve or revise it.", r.Number)
+		return run.Refusef("You started run %d, so someone else must approve or revise it.", r.Number)
 	}
 	return asked(r, s)
 }
@@ -26,10 +26,10 @@ func revisers(r *run.Run, s run.Steer) error {
 func saysWhat(_ *run.Run, s run.Steer) error {
 	c := s.Command
 	if cut := strings.HasSuffix(c.Line, "…") || strings.HasSuffix(c.Note, "…"); cut && c.Fault != "" && c.Args == nil {
-		return refuse("This %s%s does not count, because %s.", c.Prefix, Revise, c.Fault)
+		return run.Refusef("This %s%s does not count, because %s.", c.Prefix, Revise, c.Fault)
 	}
 	if c.Text() == "" || c.Text() == "<what to change>" { // The card's hint is pasted, and not filled in.
-		return refuse("Say what should change, as in %s%s shorter, please. The next round is given your words.",
+		return run.Refusef("Say what should change, as in %s%s shorter, please. The next round is given your words.",
 			c.Prefix, Revise)
 	}
 	return nil

@@ -63,7 +63,7 @@ func (h *Host) onEvent(ctx context.Context, e Event) error {
 	for _, o := range matching(e.Offers, e) {
 		err := h.start(ctx, o.Playbook, Cause{ID: e.RunID, Trigger: o.Trigger, Event: e.Event})
 		if refusal, ok := errors.AsType[run.Refusal](err); ok {
-			return refuse("Could not start %s. %s", o.name(), refusal)
+			return run.Refusef("Could not start %s. %s", o.name(), refusal)
 		}
 		switch rival := h.openRun(o.name()); {
 		case errors.Is(err, ErrNotMatched), errors.Is(err, ErrCapped) && o.Playbook.Shadow():
@@ -128,6 +128,6 @@ func (h *Host) openRun(playbook string) *Run {
 
 // inTheWay says why the playbook of an open run does not start a second time.
 func (h *Host) inTheWay(r *Run) error {
-	return refuse("Not started: run %d of %s is still %s, and a ticket has one open run of each playbook. "+
+	return run.Refusef("Not started: run %d of %s is still %s, and a ticket has one open run of each playbook. "+
 		"Let it finish, or type %scancel %[1]d first.", r.Number, r.Playbook.Name, r.State, h.env.Prefix)
 }

@@ -28,10 +28,10 @@ func (h *Host) steer(ctx context.Context, word Word, c Command) error {
 func (h *Host) steerRun(ctx context.Context, word Word, c Command, r *Run) error {
 	switch {
 	case r.Abandoned && r.State != run.Succeeded:
-		return refuse("Run %d of %s cannot go on, because some of its records are deleted or edited. "+
+		return run.Refusef("Run %d of %s cannot go on, because some of its records are deleted or edited. "+
 			"Start the playbook anew.", r.Number, r.Playbook.Name)
 	case !h.Steerable(r):
-		return refuse("There is nothing to %s: run %d of %s has ended (%s).",
+		return run.Refusef("There is nothing to %s: run %d of %s has ended (%s).",
 			c.Word, r.Number, r.Playbook.Name, r.State)
 	case r.Book == nil:
 		return h.steerWithoutPlaybook(ctx, r, c)
@@ -80,7 +80,7 @@ func (h *Host) accepting(ctx context.Context, word Word) (able []*Run, _ error) 
 // the word on who may.
 func (h *Host) steerWithoutPlaybook(ctx context.Context, r *Run, c Command) error {
 	if c.Word != "cancel" || !c.By.In(nil) || !c.At.After(r.Started) {
-		return refuse("Run %d of %s cannot go on. A member of the workspace can end it with %scancel.",
+		return run.Refusef("Run %d of %s cannot go on. A member of the workspace can end it with %scancel.",
 			r.Number, r.Playbook.Name, c.Prefix)
 	}
 	scene, err := h.env.World.Scene(ctx, nil, 0)
@@ -115,10 +115,10 @@ func (h *Host) pick(word Word, c *Command, able []*Run) (*Run, error) {
 	case len(open) == 0 && len(h.runs) > 0:
 		return h.runs[len(h.runs)-1], nil
 	case len(open) == 0:
-		return nil, refuse("There is nothing to %s: no playbook has run on this ticket. "+
+		return nil, run.Refusef("There is nothing to %s: no playbook has run on this ticket. "+
 			"Type %shelp to see what you can start.", c.Word, c.Prefix)
 	}
-	return nil, refuse("There is nothing to %s. Type %sstatus to see where the runs here stand.", c.Word, c.Prefix)
+	return nil, run.Refusef("There is nothing to %s. Type %sstatus to see where the runs here stand.", c.Word, c.Prefix)
 }
 
 func which(typed, tail string, able []*Run) error {
@@ -126,7 +126,7 @@ func which(typed, tail string, able []*Run) error {
 	for i, r := range able {
 		choices[i] = fmt.Sprintf("%s %d%s for %s", typed, r.Number, tail, r.Playbook.Name)
 	}
-	return refuse("Which run do you mean? Type %s.", strings.Join(choices, ", or "))
+	return run.Refusef("Which run do you mean? Type %s.", strings.Join(choices, ", or "))
 }
 
 func runNumber(arg string) (int, bool) {
@@ -148,10 +148,10 @@ func (h *Host) named(arg string) *Run {
 // noSuchRun refuses an argument that looks like the name of a run, and is none.
 func (h *Host) noSuchRun(arg string) error {
 	if number, isNumber := runNumber(arg); isNumber {
-		return refuse("This ticket has no run %d. Type %sstatus to see its runs.", number, h.env.Prefix)
+		return run.Refusef("This ticket has no run %d. Type %sstatus to see its runs.", number, h.env.Prefix)
 	}
 	if h.playbook(arg) != nil {
-		return refuse("This ticket has no run of %s. Type %sstatus to see its runs.", arg, h.env.Prefix)
+		return run.Refusef("This ticket has no run of %s. Type %sstatus to see its runs.", arg, h.env.Prefix)
 	}
 	return nil
 }
@@ -167,7 +167,7 @@ func (c Command) dateFor(word Word, r *Run) (time.Time, error) {
 	case seen && !at.After(q.Asked):
 		return q.Asked.Add(time.Millisecond), nil // the two services' clocks differ
 	case !seen && word.assents && word.May(r.Run, c.By):
-		return at, refuse("This chat had not shown the current question of run %d when you wrote %s, "+
+		return at, run.Refusef("This chat had not shown the current question of run %d when you wrote %s, "+
 			"so it does not count. Read the question and reply again, here or on the ticket.", r.Number, c.Typed())
 	}
 	return at, nil

@@ -36,7 +36,7 @@ func (h *Host) retriesTooOften(r *Run, c Command) error {
 	}
 	for _, s := range r.Steps {
 		if tries := max(s.Attempt, s.Rounds.Granted()+1); s.Path == r.Halt.Step && tries >= h.env.MaxRunsPerHour() {
-			return refuse("Run %d has tried %s %d times. Only a person can have it tried again.",
+			return run.Refusef("Run %d has tried %s %d times. Only a person can have it tried again.",
 				r.Number, r.Name(s.Path), tries)
 		}
 	}

@@ -94,8 +94,8 @@ func (t Trigger) Compares() bool { return typeOf(t.Type).Compares }
 // Covers reports whether the trigger applies to the tickets of a watched list.
 func (t Trigger) Covers(list run.List) bool { return len(t.Lists) == 0 || Among(list, t.Lists...) }
 
-// ListensIn reports whether it is a chat trigger that listens in the named chat.
-func (t Trigger) ListensIn(chat string) bool {
+// listensIn reports whether it is a chat trigger that listens in the named chat.
+func (t Trigger) listensIn(chat string) bool {
 	return t.Type == run.OnChat && (len(t.In) == 0 || slices.Contains(t.In, chat))
 }
 
@@ -108,7 +108,7 @@ func matchFiring(Trigger, Event) bool { return true }
 
 func matchChat(t Trigger, e Event) bool {
 	own := t.Ticket != "" || slices.ContainsFunc(e.Lists, func(l run.List) bool { return Among(l, t.List) })
-	return t.Word == e.Word && t.ListensIn(e.Chat.Name) && (own || matchList(t, e))
+	return t.Word == e.Word && t.listensIn(e.Chat.Name) && (own || matchList(t, e))
 }
 
 func matchMove(t Trigger, e Event) bool {

@@ -151,7 +151,7 @@ func (w Word) May(r run.Run, who run.Person) bool {
 // barred refuses an agent a word that is for people, whatever its account may do.
 func (w Word) barred(who run.Person) error {
 	if w.Personal && who.Via != "" {
-		return refuse("%s is an agent, and an agent can never %s. A person must write that themselves.", who.Via, w.Name)
+		return run.Refusef("%s is an agent, and an agent can never %s. A person must write that themselves.", who.Via, w.Name)
 	}
 	return nil
 }

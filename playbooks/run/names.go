@@ -12,9 +12,9 @@ import (
 
 var itemInPath = regexp.MustCompile(`\[(\d+)\]`)
 
-// step returns the step with a path, or the zero one. A card asks for each of its rows, so
+// Step returns the step with a path, or the zero one. A card asks for each of its rows, so
 // the search copies no step.
-func (r *Run) step(path string) Step {
+func (r *Run) Step(path string) Step {
 	for i := range r.Steps {
 		if r.Steps[i].Path == path {
 			return r.Steps[i]
@@ -33,18 +33,18 @@ func (r *Run) Label(path, parent string) (label string, items []string) {
 		}
 		i, _ := strconv.Atoi(path[at[2]:at[3]]) // The pattern lets only digits in.
 		item := "item " + strconv.Itoa(i+1)
-		if known := r.step(path[:at[0]]).Items; i < len(known) {
+		if known := r.Step(path[:at[0]]).Items; i < len(known) {
 			item = cmp.Or(known[i], item)
 		}
 		items, from = append(items, item), at[1]
 	}
-	return cmp.Or(r.step(path).Title, strings.TrimPrefix(path[from:], ".")), items
+	return cmp.Or(r.Step(path).Title, strings.TrimPrefix(path[from:], ".")), items
 }
 
 // Name returns what a sentence calls a step, such as deploy, deploy (api) or “Roll out” (api).
 // A path that the run does not have stands for itself.
 func (r *Run) Name(path string) string {
-	s := r.step(path)
+	s := r.Step(path)
 	if s.Path == "" {
 		return path
 	}

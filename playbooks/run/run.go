@@ -12,8 +12,11 @@ package run
 import (
 	"encoding/json"
 	"iter"
+	"slices"
 	"strings"
 	"time"
+
+	"docket/internal/times"
 )
 
 // JSON is a value whose shape the playbook's author decides.
@@ -57,6 +60,12 @@ type Ref struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 	Digest  string `json:"digest"` // hex SHA-256 of the playbook and its files
+}
+
+// Clashes reports whether its name and version are among those published, with other content.
+func (r Ref) Clashes(published []Ref) bool {
+	sameVersion := func(p Ref) bool { return p.Name == r.Name && p.Version == r.Version }
+	return slices.ContainsFunc(published, sameVersion) && !slices.Contains(published, r)
 }
 
 // Run is the whole state of one run. With its playbook, it is enough to go on.
@@ -231,8 +240,8 @@ func (r *Run) Deadline() time.Time {
 			continue
 		}
 		for _, t := range []time.Time{w.Until, w.Remind, w.EscalatesAt()} {
-			if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-				first = t
+			if !t.IsZero() {
+				first = times.Earlier(first, t)
 			}
 		}
 	}

@@ -1,6 +1,9 @@
 package run
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // A Signal tells a run that something happened.
 type Signal interface{ signal() }
@@ -80,3 +83,6 @@ func (Result) signal()   {}
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
+
+// Refusef returns a [Refusal] with a formatted text.
+func Refusef(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }

@@ -171,5 +171,5 @@ type Wait struct {
 	Interval  time.Duration `json:"interval,omitempty"` // and that between looks
 }
 
-// Asks reports whether the wait is for a person.
-func (w *Wait) Asks() bool { return w.For == ForApproval || w.For == ForAnswer }
+// Asks reports whether the wait is for a person. A nil one is not.
+func (w *Wait) Asks() bool { return w != nil && (w.For == ForApproval || w.For == ForAnswer) }

@@ -49,6 +49,13 @@ func Render(r run.Run, s Style) clickup.Body {
 	return newCard(r, s).fit()
 }
 
+// Superseded draws the card of a failed run that a later one keeps from being retried. It
+// gives no advice, and names that run.
+func Superseded(r run.Run, s Style, successor int) clickup.Body {
+	s.Unheard = true
+	return append(Render(r, s), clickup.Text(fmt.Sprintf("Run %d has taken its place.", successor))...)
+}
+
 func newCard(r run.Run, s Style) *card {
 	s.Zone = cmp.Or(s.Zone, time.UTC)
 	if r.Shadow {

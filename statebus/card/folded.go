@@ -50,10 +50,7 @@ func Asked(w run.Wait, outcome string) clickup.Line {
 // in the next. By and word are those of the command that lies between them, if any.
 func Outcome(was, next run.Run, by run.Person, word string) string {
 	asked := was.Steps[slices.IndexFunc(was.Steps, asks)]
-	var now run.Step
-	if i := slices.IndexFunc(next.Steps, func(s run.Step) bool { return s.Path == asked.Path }); i >= 0 {
-		now = next.Steps[i]
-	}
+	now := next.Step(asked.Path)
 	var outcome string
 	switch {
 	case now.Status == run.StepSucceeded && now.Note != "":

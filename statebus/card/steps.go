@@ -128,7 +128,7 @@ func (c *card) kept() []bool {
 	return keep
 }
 
-func asks(s run.Step) bool { return s.Wait != nil && s.Wait.Asks() }
+func asks(s run.Step) bool { return s.Wait.Asks() }
 
 // tally describes folded steps: "✓ 38 steps succeeded (build to verify)".
 func (c *card) tally(steps []run.Step) string {

@@ -36,7 +36,7 @@ func (p *page) text(s string) *page {
 	return p
 }
 
-func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+func oneLine(s string) string { return text.OneLine(s) }
 
 // size counts UTF-16 units, the larger of the ways to count characters.
 func size(s string) int { return text.UTF16.Len(s) }

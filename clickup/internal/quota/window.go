@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"docket/internal/retry"
+	"docket/internal/times"
 )
 
 const (
@@ -172,9 +173,7 @@ func (w *window) start(reserve int, now time.Time) request {
 	w.started++
 	w.forget(now)
 	w.recent = append(w.recent, now)
-	if w.even.Before(now) {
-		w.even = now
-	}
+	w.even = times.Later(w.even, now)
 	w.even = w.even.Add(period * 100 / time.Duration(evenRate*w.size()))
 	if r.probe {
 		w.probed, w.nextProbe = true, now.Add(probeEvery)
@@ -217,9 +216,7 @@ func (w *window) pause(report Report, now time.Time) {
 	if wait <= rounding {
 		wait = retry.Policy{First: time.Second, Longest: period}.Delay(w.refusals)
 	}
-	if until := now.Add(wait); until.After(w.paused) {
-		w.paused = until
-	}
+	w.paused = times.Later(w.paused, now.Add(wait))
 	w.limit = cmp.Or(report.Limit, w.limit)
 	w.left, w.heard, w.reset, w.probed = 0, w.started, w.paused, false
 }

@@ -3,7 +3,6 @@ package carry
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"go.uber.org/zap"
 
@@ -229,9 +228,4 @@ func (st *Step) overtakenIn(r *run.Run) bool {
 }
 
 // in returns the step as a run has it, or the zero step.
-func (st *Step) in(r *run.Run) run.Step {
-	if i := slices.IndexFunc(r.Steps, func(s run.Step) bool { return s.Path == st.path }); i >= 0 {
-		return r.Steps[i]
-	}
-	return run.Step{}
-}
+func (st *Step) in(r *run.Run) run.Step { return r.Step(st.path) }

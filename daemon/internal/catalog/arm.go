@@ -11,6 +11,7 @@ import (
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
 	"docket/internal/retry"
+	"docket/internal/times"
 	"docket/playbooks/run"
 	"docket/statebus"
 )
@@ -46,7 +47,7 @@ func (c *Catalog) arm(ctx context.Context, set *Set, from since) error {
 				lenses = append(lenses, t.Lens)
 			}
 		}
-		begun := func(l watch.Lens) time.Time { return watch.Later(triggers[l.Key], lists[list.ID]) }
+		begun := func(l watch.Lens) time.Time { return times.Later(triggers[l.Key], lists[list.ID]) }
 		if err := c.prime(ctx, list, lenses, begun); err != nil {
 			return fmt.Errorf("reading the tickets of list %s: %w", list.ID, err)
 		}
@@ -68,8 +69,8 @@ func (c *Catalog) primesColumns(set *Set) bool {
 	})
 }
 
-func known(times map[string]time.Time, key string, otherwise time.Time) time.Time {
-	if t, ok := times[key]; ok {
+func known(dates map[string]time.Time, key string, otherwise time.Time) time.Time {
+	if t, ok := dates[key]; ok {
 		return t
 	}
 	return otherwise.UTC().Truncate(time.Millisecond)
@@ -122,7 +123,7 @@ func (c *Catalog) mark(l watch.Lens, t clickup.Task) {
 
 // Since returns the time before which nothing on a ticket fires the trigger.
 func Since(s home.Settings, t Trigger, task clickup.Task) time.Time {
-	return watch.Later(s.Triggers[t.Key], Watched(s, t.Lists(task)))
+	return times.Later(s.Triggers[t.Key], Watched(s, t.Lists(task)))
 }
 
 // Watched returns since when any of the lists has been watched. It is zero if
@@ -134,9 +135,7 @@ func Watched(s home.Settings, lists []string) time.Time {
 		if !armed {
 			t = time.Unix(1<<40, 0)
 		}
-		if first.IsZero() || t.Before(first) {
-			first = t
-		}
+		first = times.Earlier(first, t)
 	}
 	return first
 }

@@ -5,6 +5,7 @@ import (
 
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/internal/times"
 	"docket/playbooks/host"
 	"docket/statebus"
 )
@@ -26,7 +27,7 @@ type Change struct {
 // Compare holds a row against the checkpoint and, where they are newer, against the
 // records of a ledger: after a crash, a run may be recorded and its cause not.
 func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledger) Difference {
-	read := watch.Later(row.Read, row.Updated).UTC().Truncate(time.Millisecond)
+	read := times.Later(row.Read, row.Updated).UTC().Truncate(time.Millisecond)
 	d := Difference{Look: statebus.Look{Updated: row.Updated.UTC(), Read: read}}
 	if row.ID == c.home.Task.ID || row.Updated.Before(entry.Primed) {
 		return d
@@ -38,7 +39,7 @@ func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledg
 			continue
 		}
 		armed := Since(settings, t, row.Task)
-		was, since := entry.Look, watch.Later(armed, horizon)
+		was, since := entry.Look, times.Later(armed, horizon)
 		stored := was.Marks[t.Key]
 		if ledger != nil {
 			if seen := ledger.Seen(t.Name()); seen.Compare(was) > 0 && !seen.Read.Before(since) {
@@ -46,7 +47,7 @@ func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledg
 			}
 		}
 		before, doubted := watch.CutDoubt(was.Marks[t.Key])
-		looked := watch.Later(was.Read, armed)
+		looked := times.Later(was.Read, armed)
 		if before == "" {
 			before = t.Presume(row.Task, since, was.Read.IsZero() && !row.Created.Before(since))
 			looked = read // what is presumed has today's names
@@ -67,7 +68,7 @@ func (c *Catalog) Compare(row watch.Row, entry home.Entry, ledger *statebus.Ledg
 			if event.At.Before(since) {
 				event.At = d.Look.Read // the change has left date_updated alone
 			}
-			d.Changed = append(d.Changed, Change{t, event, fires, watch.Later(was.Read, since)})
+			d.Changed = append(d.Changed, Change{t, event, fires, times.Later(was.Read, since)})
 		}
 	}
 	return d

@@ -26,8 +26,7 @@ func (f *File) checkUses(in Folder, published []run.Ref) {
 		return
 	}
 	for _, used := range f.Playbook.UsedReleases() {
-		same := func(r run.Ref) bool { return r.Name == used.Name && r.Version == used.Version }
-		if slices.ContainsFunc(published, same) && !slices.Contains(published, used) {
+		if used.Clashes(published) {
 			f.refuse(in, fmt.Sprintf("it uses %s %s, which is published with other content than its file now has: "+
 				"put that file back as it was, or raise its version and use the new one", used.Name, used.Version))
 			return

@@ -79,9 +79,9 @@ func (t *Tracker) Admit(ctx context.Context, ticket string, r *run.Run) error {
 	if err := t.Home.Save(ctx, time.Time{}); err != nil {
 		return err
 	}
-	return run.Refusal(fmt.Sprintf("Runs keep causing each other (%s), so docket has cut the chain here, "+
+	return run.Refusef("Runs keep causing each other (%s), so docket has cut the chain here, "+
 		"and says so only this once. It began on %s and %s in docket.yaml. "+
-		"What a person does starts afresh.", path(onward), t.Home.Link(onward.Ticket), why))
+		"What a person does starts afresh.", path(onward), t.Home.Link(onward.Ticket), why)
 }
 
 // excess says which limit a chain is over with a new run among its members, if any.

@@ -78,9 +78,9 @@ func (r *replies) sync(ctx context.Context, since time.Time, own refs, offers []
 func admitTask(b *bus.Bus, m bus.Message) error {
 	switch excess := b.Excess(m.From, m.At); {
 	case m.Hop > b.Config.MaxHops:
-		return refuse("Not started: %s.", b.TooFar())
+		return run.Refusef("Not started: %s.", b.TooFar())
 	case excess == 1:
-		return refuse("Not started: %s. Its further tasks get no reply for now.", b.TooMany(m.From))
+		return run.Refusef("Not started: %s. Its further tasks get no reply for now.", b.TooMany(m.From))
 	case excess > 1:
 		return errNotOurs
 	}

@@ -12,7 +12,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/chat/account"
 	"docket/daemon/internal/home"
-	"docket/daemon/internal/watch"
+	"docket/internal/times"
 	"docket/playbooks/run"
 	"docket/statebus/card"
 	"docket/teams"
@@ -90,8 +90,7 @@ func (w cardWriter) draw(r run.Run, c home.Card) clickup.Body {
 	if c.Successor == 0 {
 		return card.Render(r, w.style)
 	}
-	w.style.Unheard = true
-	return append(card.Render(r, w.style), clickup.Text(fmt.Sprintf("Run %d has taken its place.", c.Successor))...)
+	return card.Superseded(r, w.style, c.Successor)
 }
 
 // post returns a card with no mentions, since nobody knows whom an edit notifies.
@@ -100,7 +99,7 @@ func (w cardWriter) post(v *view) account.Post {
 	// An answer may take the place of a post that is as old as its command.
 	p := chat.replyTo(run.Origin{Message: c.Origin, Thread: c.Thread}, chat.clock.localOfTicket(v.run.Event.At))
 	if c.Origin == "" {
-		p.Since = chat.clock.localOfTicket(watch.Later(v.run.Event.At, w.horizon))
+		p.Since = chat.clock.localOfTicket(times.Later(v.run.Event.At, w.horizon))
 		p.Footer = account.Named(chat.refs.of("card", chat.in.ID(), v.run.ID))
 	}
 	p.Link = chat.links.to(v.ticket)
@@ -165,7 +164,7 @@ func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err er
 		return nil
 	}
 	p := w.callPost(v, call)
-	w.style.Rows = func(s run.Step) bool { return s.Wait != nil && s.Wait.Asks() }
+	w.style.Rows = func(s run.Step) bool { return s.Wait.Asks() }
 	if p.Body, err = w.calling(ctx, v); err != nil {
 		return err
 	}
@@ -193,7 +192,7 @@ func (w cardWriter) call(ctx context.Context, v *view, call account.Ref) (err er
 func (w cardWriter) callPost(v *view, call account.Ref) account.Post {
 	p, c := w.post(v), v.card
 	p.Footer, p.ReplyTo = account.Named(call), cmp.Or(c.Thread, c.Origin, c.Message)
-	p.Since = w.chat.clock.localOfTicket(watch.Later(v.run.Event.At, w.horizon))
+	p.Since = w.chat.clock.localOfTicket(times.Later(v.run.Event.At, w.horizon))
 	return p
 }
 

@@ -3,7 +3,6 @@ package chat
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -77,11 +76,9 @@ func (c *command) forHost() host.Command {
 
 // unfinished returns the answer to a command that docket gives up, and that may have acted.
 func (c *command) unfinished(why string) error {
-	return refuse("docket could not finish with this command: %s. "+
+	return run.Refusef("docket could not finish with this command: %s. "+
 		"See on the ticket whether it has acted, and if not, write it again.", why)
 }
-
-func refuse(format string, args ...any) error { return run.Refusal(fmt.Sprintf(format, args...)) }
 
 // directory says who somebody is in ClickUp.
 type directory interface {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"docket/daemon/internal/home"
-	"docket/daemon/internal/watch"
+	"docket/internal/times"
 	"docket/teams"
 )
 
@@ -38,7 +38,7 @@ func (cur *cursor) pass(to time.Time) time.Time {
 	cur.mu.Lock()
 	defer cur.mu.Unlock()
 	was := cur.at
-	to = watch.Later(was.Heard, to.Truncate(time.Millisecond))
+	to = times.Later(was.Heard, to.Truncate(time.Millisecond))
 	cur.at.Heard = to
 	served := func(r home.Route) bool { return !r.Open && r.At.Before(to) }
 	cur.at.Routes = slices.DeleteFunc(slices.Clone(was.Routes), served)

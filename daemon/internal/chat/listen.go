@@ -9,8 +9,8 @@ import (
 
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/metrics"
-	"docket/daemon/internal/watch"
 	"docket/internal/retry"
+	"docket/internal/times"
 	"docket/teams"
 )
 
@@ -68,7 +68,7 @@ func (l *listener) poll(ctx context.Context) error {
 	if l.left.Heard.IsZero() {
 		l.left.Heard = l.chat.clock.chatOfTicket(l.left.Since)
 	}
-	since := l.cursor.pass(watch.Later(l.left.Heard, now.Add(-longestAbsence)))
+	since := l.cursor.pass(times.Later(l.left.Heard, now.Add(-longestAbsence)))
 	messages, err := l.fetch(ctx, since)
 	if err != nil {
 		return err

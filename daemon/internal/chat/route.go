@@ -92,7 +92,7 @@ func (r router) route(ctx context.Context, c *command) (string, error) {
 	case len(c.triggers) == 0 && r.chat.bus != nil && !c.named:
 		return "", errNotOurs
 	}
-	return "", refuse("%s needs a ticket. Write it again with the ticket's link.", c.typed())
+	return "", run.Refusef("%s needs a ticket. Write it again with the ticket's link.", c.typed())
 }
 
 // identify finds out who has written a command, as far as Teams knows.
@@ -115,12 +115,12 @@ func (r router) admit(c *command) error {
 	}
 	switch names = slices.Compact(names); {
 	case c.message.Edited:
-		return refuse("This message was edited, so docket has not acted on it. Write it again as a new one.")
+		return run.Refusef("This message was edited, so docket has not acted on it. Write it again as a new one.")
 	case r.chat.clock.clickup().Sub(c.at) > r.cfg.CommandMaxAge:
-		return refuse("%s from %s is too late, so docket has not run it. Write it again if it still applies.",
+		return run.Refusef("%s from %s is too late, so docket has not run it. Write it again if it still applies.",
 			c.typed(), c.at.In(r.cfg.Timezone).Format("Mon 2 Jan 15:04 MST"))
 	case len(names) > 1:
-		return refuse("%s could mean the playbook %s. Write %s, the one that you want, and a ticket's link.",
+		return run.Refusef("%s could mean the playbook %s. Write %s, the one that you want, and a ticket's link.",
 			c.typed(), strict.Or(names), c.words.Prefix+host.ByName)
 	case c.agent.From != "":
 		return admitTask(r.chat.bus, c.agent)
@@ -143,12 +143,12 @@ func (r router) unknown(c *command, link string) error {
 	}
 	switch near, ok := strict.Nearest(c.words.Word, words); {
 	case c.named:
-		return refuse("%s does not take that. %s", r.chat.bus.Config.Name, r.offer(nil))
+		return run.Refusef("%s does not take that. %s", r.chat.bus.Config.Name, r.offer(nil))
 	case !ok || near == c.words.Word || c.message.Edited || r.chat.bus != nil:
 		return errNotOurs
 	default:
 		meant := strings.TrimSpace(c.words.Prefix + near + c.words.Tail() + " " + link)
-		return refuse("There is no %s. Did you mean %s", c.typed(), run.EndHint(meant, "?"))
+		return run.Refusef("There is no %s. Did you mean %s", c.typed(), run.EndHint(meant, "?"))
 	}
 }
 
@@ -221,10 +221,10 @@ func (r router) only(ctx context.Context, c *command) (string, error) {
 	case chosen.ticket == "" && shared:
 		return "", errNotOurs
 	case chosen.ticket == "" && !rival:
-		return "", refuse("No run in this chat takes %s now. "+
+		return "", run.Refusef("No run in this chat takes %s now. "+
 			"For another, write it again with the link of its ticket.", c.typed())
 	case rival || shared || elsewhere:
-		return "", refuse("Which run do you mean? "+
+		return "", run.Refusef("Which run do you mean? "+
 			"Write %s again as a reply to its card, or with the link of its ticket.\n%s",
 			c.typed(), strings.Join(choices, "\n"))
 	}
@@ -250,7 +250,7 @@ func (r router) overview(ctx context.Context, c *command) error {
 		return err
 	}
 	if !c.by.In(nil) && len(r.parser.offers(&c.by)) == 0 {
-		return refuse("Only members of the ClickUp workspace, "+
+		return run.Refusef("Only members of the ClickUp workspace, "+
 			"and whoever a playbook allows by name, may use %s.", c.typed())
 	}
 	answer, open := "No run that this chat shows is open.", ""

@@ -56,7 +56,7 @@ func (s *sender) start(ctx context.Context, c *command, name string) error {
 	}
 	turn, ahead := s.queues.join(ctx, c, queue)
 	if turn == nil {
-		return cmp.Or(ctx.Err(), refuse("docket has not taken this %s, because %d commands before it "+
+		return cmp.Or(ctx.Err(), run.Refusef("docket has not taken this %s, because %d commands before it "+
 			"are still waiting for ClickUp. Write it again once they are answered.", c.typed(), ahead))
 	}
 	s.cursor.route(c, true)

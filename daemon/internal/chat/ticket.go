@@ -66,7 +66,7 @@ func (f *finder) find(ctx context.Context, c *command, id string) (string, error
 	case f.chat.bus != nil && !c.named && len(c.triggers) == 0:
 		return "", errNotOurs
 	}
-	return "", refuse("docket watches no ticket %s. "+
+	return "", run.Refusef("docket watches no ticket %s. "+
 		"Check the link, and that the ticket is in one of docket's lists.", id)
 }
 
@@ -85,7 +85,7 @@ func (f *finder) create(ctx context.Context, c *command) (string, error) {
 		return capped
 	})
 	if why, refused := errors.AsType[run.Refusal](err); refused && capped == nil {
-		err = refuse("docket could not create a ticket for %s: %s.", t.Name(), why)
+		err = run.Refusef("docket could not create a ticket for %s: %s.", t.Name(), why)
 	}
 	return id, err
 }
@@ -110,7 +110,7 @@ func (f *finder) draft(c *command) (_ catalog.Trigger, _ run.NewTicket, first er
 		cause := playbooks.Cause{ID: c.id, Number: 1, Trigger: t.Trigger, Event: event, Command: c.words}
 		trial, err := t.Playbook.Start(cause, scene)
 		if errors.Is(err, playbooks.ErrNotMatched) {
-			err = refuse("Not started: the condition of %s does not hold. "+
+			err = run.Refusef("Not started: the condition of %s does not hold. "+
 				"It is the trigger's \"when\" in the playbook %s.", c.typed(), t.Name())
 		}
 		if err == nil {
@@ -140,7 +140,7 @@ func (f *finder) count(by run.Person) error {
 	recent := slices.DeleteFunc(f.created[by.ID], func(t time.Time) bool { return time.Since(t) >= time.Hour })
 	f.created[by.ID] = recent
 	if len(recent) >= f.cfg().MaxRunsPerHour && by.Role != run.Agent { // the bus has its own limit
-		return refuse("Not started: you have had %d tickets created from this chat in an hour. "+
+		return run.Refusef("Not started: you have had %d tickets created from this chat in an hour. "+
 			"Try again later, or raise maxRunsPerHour.", len(recent))
 	}
 	f.created[by.ID] = append(recent, time.Now())

@@ -23,9 +23,9 @@ import (
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/ticketop"
-	"docket/daemon/internal/watch"
 	"docket/daemon/internal/worker"
 	"docket/internal/retry"
+	"docket/internal/times"
 	"docket/playbooks/run"
 )
 
@@ -141,14 +141,14 @@ func (s Scheduler) due(t catalog.Trigger) bool {
 	if f.Open {
 		return true
 	}
-	after := watch.Later(watch.Later(f.At, s.Home.Settings().Triggers[t.Key]), now.Add(-max(t.Trigger.CatchUp, grace)))
+	after := times.Later(times.Later(f.At, s.Home.Settings().Triggers[t.Key]), now.Add(-max(t.Trigger.CatchUp, grace)))
 	var at time.Time
 	for next := t.Schedule.Next(after); !next.IsZero() && !next.After(now); next = t.Schedule.Next(next) {
 		at = next.UTC()
 	}
 	switch previous, open := s.previous(t); {
 	case !open && (f.Queued || !at.IsZero()):
-		s.set(t, home.Firing{At: watch.Later(at, f.At), Open: true})
+		s.set(t, home.Firing{At: times.Later(at, f.At), Open: true})
 		return true
 	case at.IsZero():
 	case t.Trigger.Overlap == "queue":

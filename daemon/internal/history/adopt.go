@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"docket/daemon/internal/home"
-	"docket/daemon/internal/watch"
+	"docket/internal/times"
 	"docket/playbooks"
 	"docket/playbooks/host"
 	"docket/playbooks/run"
@@ -30,7 +30,7 @@ func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error
 	}
 	for _, d := range h.Ledger.Damaged() {
 		if h.runs == nil || !d.Date.After(h.skippedTo) {
-			h.suspect = watch.Later(h.suspect, d.Date)
+			h.suspect = times.Later(h.suspect, d.Date)
 		}
 	}
 	h.skippedTo, _ = h.Ledger.Skipped()

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"docket/daemon/internal/home"
-	"docket/daemon/internal/watch"
+	"docket/internal/times"
 	"docket/playbooks/host"
 	"docket/playbooks/run"
 )
@@ -36,7 +36,7 @@ func (h *History) saveGrant(ctx context.Context, t *tracked, next run.Run) error
 func (h *History) Unsettled() (latest time.Time) {
 	for _, t := range h.runs {
 		if t.grant != "" {
-			latest = watch.Later(latest, t.granted)
+			latest = times.Later(latest, t.granted)
 		}
 	}
 	return latest
@@ -72,7 +72,7 @@ func (h *History) List(r *host.Run, deadline time.Time, show func()) {
 	if r.State == run.Failed || t.inThread {
 		listing.Keep = t.written.Add(h.env.Keep)
 	}
-	listing.Keep = watch.Later(listing.Keep, old.Keep)
+	listing.Keep = times.Later(listing.Keep, old.Keep)
 	if listed && old.Rank == t.rank {
 		listing.Written = old.Written
 	}

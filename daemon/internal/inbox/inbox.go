@@ -28,6 +28,7 @@ import (
 	"docket/daemon/internal/scope"
 	"docket/daemon/internal/watch"
 	"docket/daemon/internal/worker"
+	"docket/internal/times"
 )
 
 // Options is what an inbox works with during one term.
@@ -120,7 +121,7 @@ func (in *Inbox) holdEcho(row watch.Row) {
 		return
 	}
 	if !in.opt.Client.Busy() {
-		typed = watch.Later(typed, row.Read.Add(-poll))
+		typed = times.Later(typed, row.Read.Add(-poll))
 	}
 	w := in.queue.hold(row.ID, m, in.walked)
 	time.AfterFunc(typed.Add(min(hiddenFor, 4*poll)).Sub(row.Read), func() {
@@ -227,7 +228,7 @@ func (in *Inbox) Recorded() time.Time {
 	defer in.mu.Unlock()
 	mark := in.strays.hold(in.walked)
 	for _, w := range in.queue.waiters {
-		mark = watch.Earlier(mark, w.owed)
+		mark = times.Earlier(mark, w.owed)
 	}
 	for ticket, b := range in.boxes {
 		switch {
@@ -235,7 +236,7 @@ func (in *Inbox) Recorded() time.Time {
 		case time.Since(b.owedSince) > in.opt.Timing.Overlap/2:
 			in.lag(ticket, b.owed)
 		default:
-			mark = watch.Earlier(mark, b.owed)
+			mark = times.Earlier(mark, b.owed)
 		}
 	}
 	return mark

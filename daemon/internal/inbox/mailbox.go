@@ -9,8 +9,8 @@ import (
 
 	"docket/clickup"
 	"docket/daemon/internal/home"
-	"docket/daemon/internal/watch"
 	"docket/daemon/internal/worker"
+	"docket/internal/times"
 )
 
 // How long a worker with no run keeps what it has read, and what is costly to read.
@@ -74,7 +74,7 @@ func (in *Inbox) deliver(ticket string, d delivery, walked time.Time) {
 	if b.owed.IsZero() {
 		b.owedSince = time.Now()
 	}
-	b.unreadOwed, b.owed = watch.Earlier(b.unreadOwed, walked), watch.Earlier(b.owed, walked)
+	b.unreadOwed, b.owed = times.Earlier(b.unreadOwed, walked), times.Earlier(b.owed, walked)
 	if b.interrupt == nil {
 		b.interrupt, b.hurry = func() {}, func(clickup.Class) {}
 		in.wg.Go(func() { in.work(b) })
@@ -140,7 +140,7 @@ func (in *Inbox) finish(b *mailbox, p worker.Progress, done bool, turns []*turn)
 		h.Update(b.ticket, func(e *home.Entry) {
 			e.Owed = time.Time{}
 			if e.Open() && recent {
-				e.Done = watch.Later(e.Done, p.Done) // so a restart need not read a waiting ticket
+				e.Done = times.Later(e.Done, p.Done) // so a restart need not read a waiting ticket
 			}
 		})
 	}

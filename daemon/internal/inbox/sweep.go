@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"docket/daemon/internal/home"
-	"docket/daemon/internal/watch"
 	"docket/daemon/internal/worker"
+	"docket/internal/times"
 	"docket/playbooks/run"
 )
 
@@ -37,7 +37,7 @@ const (
 func listening(e home.Entry) (latest time.Time, ok bool) {
 	for _, l := range e.Runs {
 		if !l.State.Ended() || l.State == run.Failed && !e.Superseded(l) {
-			latest, ok = watch.Later(latest, l.Written), true
+			latest, ok = times.Later(latest, l.Written), true
 		}
 	}
 	return latest, ok
@@ -108,8 +108,8 @@ func (s sweeper) overdue(l listener, now time.Time) (idle time.Duration, due boo
 		return idle, idle >= slowestSweep || !l.polled && idle >= s.shorten(l, max(pollsPerSweep*s.poll, age/agePerSweep))
 	}
 	// Any read shows the replies to the newest comments, so only older ones need a sweep.
-	swept := watch.Later(s.swept[l.ticket], l.quiet)
-	idle = now.Sub(watch.Later(swept, l.read))
+	swept := times.Later(s.swept[l.ticket], l.quiet)
+	idle = now.Sub(times.Later(swept, l.read))
 	pause := max(pollsPerQuietSweep*s.poll, now.Sub(l.quiet)/quietPerSweep)
 	return idle, now.Sub(swept) >= slowestSweep || !l.polled && idle >= s.shorten(l, pause)
 }

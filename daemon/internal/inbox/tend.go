@@ -69,9 +69,7 @@ func (in *Inbox) openLocks(ctx context.Context, queued []string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, pollsToLineUp*poll)
 	defer cancel()
-	for _, ticket := range queued {
-		_ = in.await(ctx, ticket, worker.Mail{}) // a ticket that cannot be read loses its place
-	}
+	in.awaitAll(ctx, queued) // A ticket that cannot be read loses its place.
 	in.opt.Slots.Open()
 }
 
@@ -82,13 +80,18 @@ func (in *Inbox) openPlaces(ctx context.Context, tickets []string) {
 	poll, start := in.opt.Timing.Poll, in.opt.Home.Watermark()
 	ctx, cancel := context.WithTimeout(ctx, pollsToFindHolders*poll)
 	defer cancel()
-	for _, ticket := range tickets {
-		_ = in.await(ctx, ticket, worker.Mail{})
-	}
+	in.awaitAll(ctx, tickets)
 	for in.opt.Home.Crashed && !in.Recorded().After(start) && ctx.Err() == nil {
 		_ = retry.Sleep(ctx, poll/4)
 	}
 	in.opt.Slots.OpenPlaces()
+}
+
+// awaitAll has some tickets read, one after the other, and passes over those that fail.
+func (in *Inbox) awaitAll(ctx context.Context, tickets []string) {
+	for _, ticket := range tickets {
+		_ = in.await(ctx, ticket, worker.Mail{})
+	}
 }
 
 // adoptStray has a ticket read that holds a run from after the given watermark.

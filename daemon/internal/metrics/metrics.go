@@ -21,6 +21,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"docket/clickup"
+	"docket/internal/times"
 	"docket/playbooks/run"
 )
 
@@ -112,9 +113,7 @@ func (m *Monitor) Recorded(before, after run.Run) {
 	}
 	counted := make(map[string]time.Time, len(before.Steps))
 	for _, s := range before.WithPrevious() {
-		if s.Ended.After(counted[s.Path]) {
-			counted[s.Path] = s.Ended
-		}
+		counted[s.Path] = times.Later(counted[s.Path], s.Ended)
 	}
 	for _, s := range after.WithPrevious() {
 		if ran := s.Status == run.StepSucceeded || s.Status == run.StepFailed; ran && s.Taken.Run == 0 &&

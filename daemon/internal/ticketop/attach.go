@@ -70,12 +70,7 @@ func (u upload) do(ctx context.Context) error {
 		u.link.URL = a.URL
 		return err
 	}
-	return u.ensure(ctx, write, func() (bool, error) {
-		if err := u.read(ctx, u.task.ID); err != nil {
-			return false, err
-		}
-		return u.done(ctx)
-	})
+	return u.ensure(ctx, write, u.lookFor(ctx, u))
 }
 
 // done looks among the attachments last read. Name, size and date narrow them

@@ -37,6 +37,16 @@ func (o *operation) ensure(ctx context.Context, write func() error, look func() 
 	}
 }
 
+// lookFor returns the look that reads the ticket again, and asks a whether it has happened.
+func (o *operation) lookFor(ctx context.Context, a action) func() (bool, error) {
+	return func() (bool, error) {
+		if err := o.read(ctx, o.task.ID); err != nil {
+			return false, err
+		}
+		return a.done(ctx)
+	}
+}
+
 // doubt is a failure that may come only of outdated knowledge: the ticket has
 // moved, its list has other statuses, or a read does not show it yet.
 type doubt struct{ error }

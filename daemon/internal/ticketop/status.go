@@ -66,13 +66,7 @@ func (t transition) do(ctx context.Context) error {
 	if err := t.Chains.Editing(ctx, t.effect, t.task); err != nil {
 		return err
 	}
-	look := func() (bool, error) {
-		if err := t.read(ctx, t.task.ID); err != nil {
-			return false, err
-		}
-		return t.done(ctx)
-	}
-	if err := t.ensure(ctx, func() error { return t.write(ctx) }, look); err != nil {
+	if err := t.ensure(ctx, func() error { return t.write(ctx) }, t.lookFor(ctx, t)); err != nil {
 		return err
 	}
 	t.changed()

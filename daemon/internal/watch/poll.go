@@ -18,6 +18,7 @@ import (
 
 	"docket/clickup"
 	"docket/internal/retry"
+	"docket/internal/times"
 	"docket/statebus"
 )
 
@@ -108,9 +109,9 @@ func (p *Poller) Tick(ctx context.Context) {
 			next := began.Add(-lag)
 			if more = !page.Last && len(page.Tasks) > 0; more {
 				// If the whole page has one date, the rest of it is left to the walk.
-				next = Later(page.Next, Later(first, cursor.Add(time.Millisecond)))
+				next = times.Later(page.Next, times.Later(first, cursor.Add(time.Millisecond)))
 			}
-			cursor = Later(cursor, next)
+			cursor = times.Later(cursor, next)
 		}
 		return nil
 	})
@@ -158,9 +159,7 @@ func (p *Poller) Walk(ctx context.Context, watermark time.Time) {
 		}
 		p.offer(page)
 		class = clickup.Intake
-		if began.After(watermark) {
-			watermark = began
-		}
+		watermark = times.Later(watermark, began)
 		p.Sink.Walked(watermark)
 		return nil
 	})
@@ -244,18 +243,8 @@ func (p *Poller) offer(page []clickup.Task) {
 	}
 }
 
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
+// Later is [times.Later].
+func Later(a, b time.Time) time.Time { return times.Later(a, b) }
 
-// Earlier returns the earlier of two times, or b if a is zero.
-func Earlier(a, b time.Time) time.Time {
-	if a.IsZero() || b.Before(a) {
-		return b
-	}
-	return a
-}
+// Earlier is [times.Earlier].
+func Earlier(a, b time.Time) time.Time { return times.Earlier(a, b) }

@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -147,10 +146,10 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 	case late && passed && suspect:
 		return Answer{}, nil // that record was most likely its answer
 	case late:
-		err = refuse("%s from %s is too late, so docket has not run it. Type it again if it still applies.",
+		err = run.Refusef("%s from %s is too late, so docket has not run it. Type it again if it still applies.",
 			c.Typed(), date)
 	case suspect:
-		err = refuse("A record after %s from %s does not verify, so docket cannot tell whether it has run, "+
+		err = run.Refusef("A record after %s from %s does not verify, so docket cannot tell whether it has run, "+
 			"and has not run it now. Check, and type it again if it still applies.", c.Typed(), date)
 	default:
 		body, err = w.dispatch(ctx, c)
@@ -173,8 +172,6 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 	}
 	return Answer{body, refused}, w.notices.post(ctx, draft)
 }
-
-func refuse(format string, args ...any) error { return run.Refusal(fmt.Sprintf(format, args...)) }
 
 func (w *Worker) dispatch(ctx context.Context, c host.Command) (clickup.Body, error) {
 	w.log.Info("command", zap.String("word", c.Word), zap.String("by", c.By.ID))

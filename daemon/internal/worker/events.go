@@ -12,8 +12,8 @@ import (
 	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/history"
 	"docket/daemon/internal/home"
-	"docket/daemon/internal/watch"
 	"docket/internal/text"
+	"docket/internal/times"
 	"docket/playbooks/host"
 	"docket/playbooks/run"
 	"docket/statebus"
@@ -107,7 +107,7 @@ func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error)
 		}
 	}
 	if busy == nil && w.history.Ledger.Inbox()[0].ID == m.ID {
-		w.env.Home.Update(w.id, func(e *home.Entry) { e.Heard = watch.Later(e.Heard, m.Date) })
+		w.env.Home.Update(w.id, func(e *home.Entry) { e.Heard = times.Later(e.Heard, m.Date) })
 	}
 	return busy
 }
@@ -219,7 +219,7 @@ func (w *Worker) fire(
 		e.Offers, w.history.Cause = []host.Offer{t.Offer()}, &history.Cause{Occasion: statebus.Occasion{Seen: seen}}
 		_, err = w.host.Handle(ctx, e)
 	} else {
-		err = refuse("Not started: this ticket was %s, which starts %s, but a record here does not verify, "+
+		err = run.Refusef("Not started: this ticket was %s, which starts %s, but a record here does not verify, "+
 			"so it may have run already. If it should run, type %srun %[2]s.", e.Type, t.Name(), w.env.prefix())
 	}
 	if refusal, ok := errors.AsType[run.Refusal](err); ok {

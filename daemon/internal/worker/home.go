@@ -35,7 +35,7 @@ var homeWords = []struct {
 // onHome deals with a command on the home ticket.
 func (env *Env) onHome(ctx context.Context, c host.Command) (clickup.Body, error) {
 	if !c.By.In(nil) {
-		return nil, refuse("Only members of the workspace may command docket here.")
+		return nil, run.Refusef("Only members of the workspace may command docket here.")
 	}
 	_, restricted := env.Latest().Groups[operators]
 	help := host.Answer{{Text: "This is docket's home ticket, where no playbook runs. Here you can type:"}}
@@ -44,7 +44,7 @@ func (env *Env) onHome(ctx context.Context, c host.Command) (clickup.Body, error
 		case word.name != c.Word:
 			help = append(help, host.Line{Item: true, Code: c.Prefix + word.name + word.args, Text: word.help})
 		case restricted && !word.anybody && !c.By.In([]string{operators}):
-			return nil, refuse("Only the group %s may %s docket.", operators, c.Word)
+			return nil, run.Refusef("Only the group %s may %s docket.", operators, c.Word)
 		default:
 			return word.do(env, ctx, c)
 		}
@@ -79,7 +79,7 @@ func (env *Env) flip(ctx context.Context, c host.Command) (clickup.Body, error) 
 // is saved before it is answered.
 func (env *Env) cancel(ctx context.Context, c host.Command) (clickup.Body, error) {
 	if len(c.Args) != 1 {
-		return nil, refuse("Name the ticket, as in %s 86abc123. To cancel a run that docket can work on, "+
+		return nil, run.Refusef("Name the ticket, as in %s 86abc123. To cancel a run that docket can work on, "+
 			"type %[1]s on its own ticket.", c.Typed())
 	}
 	id, err := clickup.TaskID(c.Args[0].Value)
@@ -93,13 +93,13 @@ func (env *Env) cancel(ctx context.Context, c host.Command) (clickup.Body, error
 			env.Home.Save(ctx, time.Time{})
 	}
 	if open == "" {
-		return nil, refuse("There is nothing to cancel: docket knows of no open run on %s.", env.Home.Link(id))
+		return nil, run.Refusef("There is nothing to cancel: docket knows of no open run on %s.", env.Home.Link(id))
 	}
 	switch aside, err := env.Inbox.Cancel(ctx, id, c.By); {
 	case err != nil:
 		return nil, err
 	case !aside:
-		return nil, refuse("docket has not set %s aside, so type %s there. If it cannot work on that ticket, "+
+		return nil, run.Refusef("docket has not set %s aside, so type %s there. If it cannot work on that ticket, "+
 			"it finds out within minutes, and you can then type this again.", env.Home.Link(id), c.Typed())
 	}
 	return clickup.Text(fmt.Sprintf("On %s, docket has cancelled %s. Any lock is free again.", env.Home.Link(id), open)),

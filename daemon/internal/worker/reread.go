@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"docket/daemon/internal/watch"
+	"docket/internal/times"
 	"docket/playbooks/host"
 )
 
@@ -33,12 +34,12 @@ func (w *Worker) noteChange(row watch.Row) {
 	if ledger.Current(row.Updated) {
 		return
 	}
-	w.unsettled = watch.Later(w.unsettled, row.Updated)
+	w.unsettled = times.Later(w.unsettled, row.Updated)
 	w.todo.Read = w.todo.Read || !row.Echo || !ledger.Begun() || !r.last.After(row.Updated)
 	if row.Echo {
-		r.echo, r.edits = watch.Later(r.echo, row.Updated), r.edits || !ledger.Posted(row.Updated)
+		r.echo, r.edits = times.Later(r.echo, row.Updated), r.edits || !ledger.Posted(row.Updated)
 	} else {
-		r.foreign, r.likely = watch.Later(r.foreign, row.Updated), r.likely || row.Likely
+		r.foreign, r.likely = times.Later(r.foreign, row.Updated), r.likely || row.Likely
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 	"docket/daemon/internal/admit"
 	"docket/daemon/internal/history"
 	"docket/daemon/internal/home"
-	"docket/daemon/internal/watch"
 	"docket/internal/retry"
+	"docket/internal/times"
 	"docket/playbooks"
 	"docket/playbooks/run"
 	"docket/statebus"
@@ -115,7 +115,7 @@ func describe(e home.Entry) string {
 // fail deals with an error of try. It returns [ErrGone] if the mail is dropped.
 func (w *Worker) fail(err error) error {
 	w.failed(err)
-	w.unsettled = watch.Later(w.unsettled, w.history.Unsettled())
+	w.unsettled = times.Later(w.unsettled, w.history.Unsettled())
 	env, lasted := w.env, time.Since(w.trouble.since)
 	switch gone := errors.Is(err, clickup.ErrNotFound); {
 	case errors.Is(err, history.ErrFuture):

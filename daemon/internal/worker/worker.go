@@ -32,6 +32,7 @@ import (
 	"docket/daemon/internal/ticketop"
 	"docket/daemon/internal/watch"
 	"docket/internal/retry"
+	"docket/internal/times"
 	"docket/playbooks/host"
 	"docket/playbooks/host/files"
 	"docket/playbooks/run"
@@ -196,7 +197,7 @@ func (w *Worker) try(ctx context.Context, class clickup.Class) (err error) {
 // takeRows brings the worker's view of the ticket up to date.
 func (w *Worker) takeRows(ctx context.Context) error {
 	for _, row := range w.todo.Rows {
-		w.lastRow = watch.Later(w.lastRow, row.Updated)
+		w.lastRow = times.Later(w.lastRow, row.Updated)
 		w.todo.Wake = w.ticket.see(row.Task) || w.todo.Wake
 		if w.isHome() {
 			w.env.Home.See(row.Task)
@@ -278,19 +279,19 @@ func (w *Worker) Progress() Progress {
 	}
 	next := w.host.NextLook(w.deadline())
 	if reread, due := w.secondRead(); due {
-		next = watch.Earlier(next, reread)
+		next = times.Earlier(next, reread)
 		if w.reads.likely && w.env.Home.Entry(w.id).AtWork() {
 			p.Hurry = max(reread.Sub(w.env.Client.Now()), time.Millisecond)
 		}
 	}
 	if w.untested.waits {
-		next = watch.Earlier(next, w.env.Client.Now().Add(w.env.Config.ClickUp.Poll))
+		next = times.Earlier(next, w.env.Client.Now().Add(w.env.Config.ClickUp.Poll))
 	}
 	if fold := w.history.Ledger.NextFold(); !fold.IsZero() {
 		if now := w.env.Client.Now(); !fold.After(now) { // No quota was spare.
 			fold = now.Add(pollsPerFold * w.env.Config.ClickUp.Poll)
 		}
-		next = watch.Earlier(next, fold)
+		next = times.Earlier(next, fold)
 	}
 	switch {
 	case w.trouble.failures > 0:
@@ -305,7 +306,7 @@ func (w *Worker) Progress() Progress {
 func (w *Worker) deadline() (first time.Time) {
 	for _, l := range w.env.Home.Entry(w.id).Runs {
 		if !l.Deadline.IsZero() {
-			first = watch.Earlier(first, l.Deadline)
+			first = times.Earlier(first, l.Deadline)
 		}
 	}
 	return first

@@ -78,8 +78,8 @@ func LogOf(r run.Run, name string) (run.Step, error) {
 	const rule = "A log is kept if its step prints something and fails or is stopped. " +
 		"In the playbook, logs: all keeps every log, and logs: none keeps none."
 	if name == "" {
-		return run.Step{}, run.Refusal(fmt.Sprintf("No step of run %d has a log. %s", r.Number, rule))
+		return run.Step{}, run.Refusef("No step of run %d has a log. %s", r.Number, rule)
 	}
 	s := named[0]
-	return s, run.Refusal(fmt.Sprintf("%s of run %d has no log; its status is %s. %s", r.Name(s.Path), r.Number, s.Status, rule))
+	return s, run.Refusef("%s of run %d has no log; its status is %s. %s", r.Name(s.Path), r.Number, s.Status, rule)
 }

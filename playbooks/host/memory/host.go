@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/times"
 	"docket/playbooks/host"
 	"docket/playbooks/host/files"
 	"docket/playbooks/run"
@@ -163,9 +164,7 @@ func (h *Host) Deadline() time.Time { return h.rules.NextLook(new(h.Run()).Deadl
 // way. It returns early when one of them has started an effect.
 func (h *Host) Pass(ctx context.Context, until time.Time) error {
 	for due := h.Deadline(); !due.IsZero() && !due.After(until); due = h.Deadline() {
-		if due.After(h.now) {
-			h.now = due
-		}
+		h.now = times.Later(h.now, due)
 		if err := h.handle(ctx, host.Tick{Wake: true}); err != nil || len(h.due) > 0 {
 			return err
 		}
@@ -173,9 +172,7 @@ func (h *Host) Pass(ctx context.Context, until time.Time) error {
 			break
 		}
 	}
-	if until.After(h.now) {
-		h.now = until
-	}
+	h.now = times.Later(h.now, until)
 	return nil
 }
 

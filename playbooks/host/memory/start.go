@@ -55,10 +55,10 @@ func (h *Host) Start(ctx context.Context) error {
 	case !errors.Is(err, host.ErrNotMatched):
 		return err
 	case len(e.Offers) == 0:
-		return run.Refusal(fmt.Sprintf("No trigger of %s fires on this %s event.", name, e.Type))
+		return run.Refusef("No trigger of %s fires on this %s event.", name, e.Type)
 	default: // the daemon would say nothing
-		return run.Refusal(fmt.Sprintf("%s did not start: the when or allow of its trigger on line %d does not hold.",
-			name, e.Offers[0].Trigger.Pos.Line))
+		return run.Refusef("%s did not start: the when or allow of its trigger on line %d does not hold.",
+			name, e.Offers[0].Trigger.Pos.Line)
 	}
 }
 

@@ -29,9 +29,9 @@ func (t *trial) callsOf(name string) []call {
 
 // answer returns the result of an effect, or why the case cannot go on.
 func (t *trial) answer(ctx context.Context, e run.Effect) (run.Result, error) {
-	steps := t.host.Run().Steps
-	state := steps[slices.IndexFunc(steps, func(s run.Step) bool { return s.Path == e.Step })]
-	c := call{effects.CallOf(&e), state.Attempt, roundsAround(steps, e.Step), state.Cursor.SentBack()}
+	r := t.host.Run()
+	state := r.Step(e.Step)
+	c := call{effects.CallOf(&e), state.Attempt, roundsAround(r.Steps, e.Step), state.Cursor.SentBack()}
 	if t.guide != nil {
 		if err := t.guide(e, state); err != nil {
 			return run.Result{}, err

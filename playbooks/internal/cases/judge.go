@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"docket/internal/text"
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
@@ -39,7 +40,7 @@ func (t *trial) judge(e *expectation) {
 		t.judgeValue("output", e.Output, got, err == nil)
 	}
 	for _, want := range e.Says {
-		if said := t.everythingSaid(); !strings.Contains(oneLine(said), oneLine(want.Value)) {
+		if said := t.everythingSaid(); !strings.Contains(text.OneLine(said), text.OneLine(want.Value)) {
 			t.differ(want.Pos, "says", want.Value, nearestLine(want.Value, said))
 		}
 	}
@@ -204,16 +205,14 @@ func (t *trial) everythingSaid() string {
 	return strings.Join(t.said, "\n")
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
 // nearestLine returns the line that has the most words of want, if it has half.
-func nearestLine(want, text string) string {
+func nearestLine(want, said string) string {
 	words := strings.Fields(strings.ToLower(want))
 	nearest, most := "nothing like it", (len(words)+1)/2
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(said) {
 		missing := func(word string) bool { return !strings.Contains(strings.ToLower(line), word) }
 		if n := len(slices.DeleteFunc(slices.Clone(words), missing)); n >= most {
-			nearest, most = oneLine(line), n
+			nearest, most = text.OneLine(line), n
 		}
 	}
 	return nearest

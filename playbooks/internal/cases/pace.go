@@ -19,8 +19,7 @@ type underWay struct {
 // they end. One that hangs never does, so it is only counted.
 func (t *trial) enqueue(queue []underWay) []underWay {
 	for _, e := range t.host.Take() {
-		next, steps := underWay{Effect: e}, t.host.Run().Steps
-		state := steps[slices.IndexFunc(steps, func(s run.Step) bool { return s.Path == e.Step })]
+		next, state := underWay{Effect: e}, new(t.host.Run()).Step(e.Step)
 		m, _ := t.mockOf(e.Step, t.counts(e.Step)+1)
 		switch {
 		case t.hangsInCheck(state):

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/times"
 	"docket/playbooks/host"
 	"docket/playbooks/host/memory"
 	"docket/playbooks/internal/machine"
@@ -245,8 +246,8 @@ func (t *trial) perform(ctx context.Context, e run.Effect) error {
 // nextAttempt returns when the first step that pauses between attempts is due.
 func nextAttempt(r run.Run) (due time.Time) {
 	for _, s := range r.Steps {
-		if s.Cursor.Stage == run.StageBackoff && s.Wait != nil && (due.IsZero() || s.Wait.Until.Before(due)) {
-			due = s.Wait.Until
+		if s.Cursor.Stage == run.StageBackoff && s.Wait != nil {
+			due = times.Earlier(due, s.Wait.Until)
 		}
 	}
 	return due

@@ -12,6 +12,7 @@ import (
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
 
+	"docket/internal/text"
 	"docket/playbooks/strict"
 )
 
@@ -147,7 +148,7 @@ func syntaxHint(source string) string {
 }
 
 // String returns the expression as written, on one line.
-func (e *Expr) String() string { return strings.Join(strings.Fields(e.source), " ") }
+func (e *Expr) String() string { return text.OneLine(e.source) }
 
 // Pos returns where the expression starts.
 func (e *Expr) Pos() strict.Pos { return e.node.Within(e.offset) }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"docket/internal/text"
 	"docket/playbooks/internal/plain"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -75,7 +76,7 @@ var functions = map[string]func(args ...any) (any, error){
 	"markdown": total(func(a []any) any { return a[0] }), // see Template.Markdown
 	"mention":  mention,
 	"plain": total(func(a []any) any {
-		return escapeMarkdown(strings.Join(strings.Fields(plain.Text(Text(a[0]))), " "), "", "")
+		return escapeMarkdown(text.OneLine(plain.Text(Text(a[0]))), "", "")
 	}),
 
 	"$member": func(a ...any) (any, error) { return member(a[0], a[1], a[2].(link)) },

@@ -52,7 +52,7 @@ type file struct {
 	Workspace      *workspace          `yaml:"workspace" help:"A git checkout for the scripts. What a writing step changes is pushed to the run's branch."`
 	Classification string              `yaml:"classification" enum:"public,internal,confidential,restricted" help:"From confidential up, outputs are encrypted and never shown. A model's provider must be cleared for it."`
 	Progress       string              `yaml:"progress" enum:"edit,append,quiet" help:"append posts a comment for each step; quiet posts one, and another only on trouble."`
-	History        bool                `yaml:"history" help:"Runs also store the ticket values that they read and their earlier attempts, so that docket record and docket replay are exact."`
+	History        bool                `yaml:"history" help:"Runs also store the ticket values that they read and their earlier attempts, so that docket record and docket replay need not guess at those."`
 	Logs           string              `yaml:"logs" enum:"failed,all,none" help:"The steps whose whole log is stored, redacted and encrypted. By default, failed."`
 	EscalateTo     eval.People         `yaml:"escalateTo" help:"Who is called when a run fails or escalates, written as for by. They may also steer it."`
 	Announce       []strict.At[string] `yaml:"announce" help:"The Teams chats that are told when a run asks something, fails or escalates."`

@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"docket/internal/text"
 	"docket/playbooks/run"
 )
 
@@ -32,10 +33,8 @@ func (d *dialogue) note() string {
 	if d.Decided != "" {
 		parts = append(parts, d.Decided)
 	}
-	if denied == 1 {
-		parts = append(parts, "1 call denied")
-	} else if denied > 1 {
-		parts = append(parts, fmt.Sprint(denied, " calls denied"))
+	if denied > 0 {
+		parts = append(parts, text.Count(denied, "call")+" denied")
 	}
 	return strings.Join(parts, " · ")
 }

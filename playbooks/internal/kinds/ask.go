@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"docket/playbooks/internal/eval"
@@ -44,7 +43,7 @@ func (a *Ask) Next(c *step.Call) (step.Move, error) {
 	}
 	if err != nil {
 		usage := cmp.Or(answerForm(t), "<your answer>")
-		return step.Move{}, run.Refusal(fmt.Sprintf("That answer does not fit: %v. Reply %sanswer %s", err, s.Command.Prefix, usage))
+		return step.Move{}, run.Refusef("That answer does not fit: %v. Reply %sanswer %s", err, s.Command.Prefix, usage)
 	}
 	return step.Move{Output: answer, Note: "answered by " + s.By.String()}, nil
 }

@@ -202,6 +202,15 @@ func (a *advance) skip(top *node, note string) {
 	top.Note = a.line(note)
 }
 
+// skipRest skips the steps of a lane that have not finished.
+func (a *advance) skipRest(lane []*node) {
+	for _, n := range lane {
+		if !n.finished() {
+			a.skip(n, "")
+		}
+	}
+}
+
 // commits reports whether what a step changes in the workspace is to be pushed.
 func (a *advance) commits(n *node) bool {
 	return a.inWorkspace(n) && n.def.Script && !n.def.ReadOnly
@@ -218,7 +227,7 @@ func (a *advance) apply(n *node, move step.Move) progress {
 	case err != nil:
 	case move.Do != nil:
 		n.Status, n.Wait = run.StepRunning, nil
-	case move.Wait != nil && move.Wait.Asks() && first(a.nodes(), func(o *node) bool { return o != n && o.asking() }) != nil:
+	case move.Wait.Asks() && first(a.nodes(), func(o *node) bool { return o != n && o.asking() }) != nil:
 		// With one question at a time, an answer cannot be meant for another.
 		n.Status, n.Wait, n.Note = run.StepPending, nil, "is asked once the open question is settled"
 		return stuck

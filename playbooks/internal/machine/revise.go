@@ -25,7 +25,7 @@ func Revise(a *advance, s run.Steer) error {
 	}
 	_, output, err := a.admit("this text", move.Output)
 	if err != nil {
-		return refusef("Run %d cannot be revised: %v.", a.run.Number, err)
+		return run.Refusef("Run %d cannot be revised: %v.", a.run.Number, err)
 	}
 	words := text.Head(text.OneLine(a.redact(s.Command.Text())), revisionLength)
 	if a.run.Confidential { // They may have been said in a chat, and the card is for all to read.
@@ -58,10 +58,6 @@ func (a *advance) windDown(loop *node) bool {
 	if first(walk(loop.lanes...), func(n *node) bool { return n.busy() || n.troubled() }) != nil {
 		return false
 	}
-	for _, n := range loop.lanes[0] {
-		if !n.finished() {
-			a.skip(n, "")
-		}
-	}
+	a.skipRest(loop.lanes[0])
 	return true
 }

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +37,7 @@ func reasonFor(s run.Steer) string { return text.Head(s.Command.Text(), reasonLe
 // End cancels the run.
 func End(a *advance, s run.Steer) error {
 	if a.run.Closing() && !a.run.Disowned && s.At.Before(a.run.Ending.At) {
-		return refusef("Run %d is already ending. To stop its finally steps too, reply %scancel again.",
+		return run.Refusef("Run %d is already ending. To stop its finally steps too, reply %scancel again.",
 			a.run.Number, s.Command.Prefix)
 	}
 	a.cancel(s.By, reasonFor(s))
@@ -107,17 +106,15 @@ func Skip(a *advance, s run.Steer) error {
 		for _, other := range paths[:min(len(paths), 5)] {
 			hints = append(hints, s.Command.Prefix+"skip "+other)
 		}
-		return refusef("Run %d did not halt on %s. Reply %s.", a.run.Number, text.Head(path, noteLength), strict.Or(hints))
+		return run.Refusef("Run %d did not halt on %s. Reply %s.", a.run.Number, text.Head(path, noteLength), strict.Or(hints))
 	}
 	target := skipTarget(troubled[i])
 	if target == nil {
-		return refusef("%s is not marked skippable. Reply %sretry to run it again.", troubled[i].name(), s.Command.Prefix)
+		return run.Refusef("%s is not marked skippable. Reply %sretry to run it again.", troubled[i].name(), s.Command.Prefix)
 	}
 	a.skip(target, "skipped by "+s.By.String())
 	return nil
 }
-
-func refusef(format string, args ...any) error { return run.Refusal(fmt.Sprintf(format, args...)) }
 
 // Approve counts an approval, and settles the open question with the last that it needs.
 func Approve(a *advance, s run.Steer) error {

@@ -38,7 +38,7 @@ type takeover struct {
 // finished, still hold, and come before from. Its error may be a [*Conflict] or a [run.Refusal].
 func (d Draft) TakeOver(plan *Plan, old run.Run, from string) (run.Run, error) {
 	if plan.Class.Above(d.a.plan.Class) {
-		return run.Run{}, refusef("Run %d is %s, and the current version has a lower classification, "+
+		return run.Run{}, run.Refusef("Run %d is %s, and the current version has a lower classification, "+
 			"so it cannot be given that run's values. Start the playbook anew.", old.Number, cmp.Or(plan.Class, run.Internal))
 	}
 	before, err := plan.load(d.a.scene, old)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"docket/internal/times"
 	"docket/playbooks/run"
 )
 
@@ -47,8 +48,8 @@ func (n *node) mayChange(reader *node) bool {
 func (n *node) since() time.Time {
 	since := n.Started
 	for c := range walk(n.lanes...) {
-		if !c.Started.IsZero() && (since.IsZero() || c.Started.Before(since)) {
-			since = c.Started
+		if !c.Started.IsZero() {
+			since = times.Earlier(since, c.Started)
 		}
 	}
 	return since

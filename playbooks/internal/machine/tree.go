@@ -136,7 +136,7 @@ func (n *node) underWay() bool { return n.Cursor.Stage != "" }
 func (n *node) troubled() bool { return n.Trouble != nil }
 func (n *node) inFlight() bool { return n.Effect != "" }
 func (n *node) waiting() bool  { return n.Wait != nil }
-func (n *node) asking() bool   { return n.Wait != nil && n.Wait.Asks() }
+func (n *node) asking() bool   { return n.Wait.Asks() }
 func (n *node) begun() bool    { return n.Status != run.StepPending }
 
 // finished reports whether the run can go past n.

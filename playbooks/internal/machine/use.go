@@ -89,11 +89,7 @@ func (a *advance) endEarly(n *node, stopped []*node) bool {
 		child.Note = a.line(strings.TrimPrefix(child.Note+" · ended early: "+child.Trouble.Reason, " · "))
 		child.Trouble = nil
 	}
-	for _, child := range n.lanes[0] {
-		if !child.finished() {
-			a.skip(child, "")
-		}
-	}
+	a.skipRest(n.lanes[0])
 	output, err := a.usedOutput(n)
 	if err != nil {
 		output = nil

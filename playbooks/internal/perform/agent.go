@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/text"
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/grant"
 	"docket/playbooks/internal/perform/coder"
@@ -90,7 +91,7 @@ func (l *Local) CheckAgent(ctx context.Context, name string) (report AgentReport
 	script := &run.Script{Argv: append(slices.Clip(c.Command), "--version"), Env: c.Env, ReadOnly: true, Folder: run.Folder{Dir: "/"}}
 	result := l.Do(ctx, run.Effect{Run: "check", Script: script})
 	if result.Outcome != run.Done {
-		return report, fmt.Errorf("%s --version failed (%s): %.200s", c.Command[0], result.Error, strings.Join(strings.Fields(l.means.Redact(result.Log)), " "))
+		return report, fmt.Errorf("%s --version failed (%s): %.200s", c.Command[0], result.Error, text.OneLine(l.means.Redact(result.Log)))
 	}
 	if report.Version, report.Tested, err = coder.Version(c, result.Output); err != nil {
 		return report, err

@@ -5,20 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"docket/playbooks/run"
 )
 
 // Without a history, a record has the last attempt at each step, how many came before it, and
 // the round before the last of each repeat. This file makes up the rest from those.
-
-// Records say some things only in the words of a step's note.
-const (
-	skippedBy = "skipped by "
-	sentBack  = "sent back by "
-	goesOn    = "; the run goes on"
-)
 
 // gather returns the attempts at each step.
 func (s *source) gather() map[string][]run.Step {
@@ -66,7 +58,7 @@ func withEarlier(last run.Step) (all []run.Step) {
 
 // withRevision gives an approval that has ended the last round the words with which it did.
 func withRevision(step run.Step, r run.Run) run.Step {
-	if step.Output != nil || !strings.HasPrefix(step.Note, sentBack) {
+	if step.Output != nil || !wasSentBack(step) {
 		return step
 	}
 	for _, past := range r.WithPrevious() {
@@ -86,7 +78,7 @@ func (s *source) earlierRounds(loop run.Step) (all []run.Step) {
 		if def == nil || past.Started.IsZero() {
 			continue
 		}
-		if past.Status == run.StepFailed && !strings.HasPrefix(past.Note, sentBack) {
+		if past.Status == run.StepFailed && !wasSentBack(past) {
 			past.Attempt = def.Retries + 1
 		}
 		round = append(round, past)
@@ -127,7 +119,7 @@ func itemsOf(parent run.Step) (steps []run.Step) {
 // inRound gives a revision the words that the card has kept of an earlier round.
 func inRound(a run.Step, rounds run.Rounds, number int) run.Step {
 	i := slices.IndexFunc(rounds.Earlier, func(r run.PastRound) bool { return r.Number == number })
-	if i < 0 || i == len(rounds.Earlier)-1 || !strings.HasPrefix(a.Note, sentBack) {
+	if i < 0 || i == len(rounds.Earlier)-1 || !wasSentBack(a) {
 		return a
 	}
 	said := approvalOf(a)
@@ -151,11 +143,7 @@ func approvalOf(a run.Step) (said approval) {
 
 // reasonOf returns why an attempt has failed.
 func reasonOf(a run.Step) string {
-	reason, forgiven := strings.CutSuffix(a.Note, goesOn)
-	if !forgiven {
-		reason = ""
-	}
-	return cmp.Or(troubleOf(a).Reason, reason, "it failed, and the run has not kept why")
+	return cmp.Or(troubleOf(a).Reason, forgivenReason(a), "it failed, and the run has not kept why")
 }
 
 func troubleOf(a run.Step) *run.Trouble { return cmp.Or(a.Trouble, new(run.Trouble)) }

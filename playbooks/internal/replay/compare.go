@@ -121,7 +121,7 @@ func (o outcome) why() string {
 // step out, has never had it, or was stopped before it had done anything there.
 func statusOf(s run.Step) string {
 	if s.Status == "" || s.Status == run.StepPending || s.Status == run.StepCancelled ||
-		s.Status == run.StepSkipped && !strings.HasPrefix(s.Note, skippedBy) {
+		s.Status == run.StepSkipped && !wasSkipped(s) {
 		return notRun
 	}
 	return string(s.Status)
@@ -141,9 +141,9 @@ func pathDifferences(was, would outcome) (all []Difference) {
 		case statusOf(a) != statusOf(b):
 			all = append(all, Difference{Kind: Path, Step: s.Path, Was: statusOf(a), Would: statusOf(b)})
 		case a.Rounds.Number != b.Rounds.Number && statusOf(a) != notRun:
-			all = append(all, Difference{Kind: Path, Step: s.Path, Was: count(a.Rounds.Number, "round"), Would: count(b.Rounds.Number, "round")})
+			all = append(all, Difference{Kind: Path, Step: s.Path, Was: text.Count(a.Rounds.Number, "round"), Would: text.Count(b.Rounds.Number, "round")})
 		case counted && countedToo && n != m && would.stuck == nil:
-			all = append(all, Difference{Kind: Path, Step: s.Path, Was: count(n, "attempt"), Would: count(m, "attempt")})
+			all = append(all, Difference{Kind: Path, Step: s.Path, Was: text.Count(n, "attempt"), Would: text.Count(m, "attempt")})
 		case statusOf(a) != notRun:
 			order = append(order, s.Path)
 		}
@@ -171,13 +171,6 @@ func byPath(r run.Run) map[string]run.Step {
 		steps[s.Path] = s
 	}
 	return steps
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // deed is a change that a step has made, or in a dry run would have.

@@ -24,7 +24,7 @@ func (s *source) mockOf(def *machine.Step, a run.Step, g guess) (m cases.Mock) {
 			m.Checks = []cases.Verdict{{Is: "hang"}}
 		}
 	case !cases.Acts(def):
-		checked := a.Output != nil && !strings.HasPrefix(a.Note, sentBack) || !def.Waits && isLeaf(def)
+		checked := a.Output != nil && !wasSentBack(a) || !def.Waits && isLeaf(def)
 		if a.Status == run.StepFailed && checked {
 			s.object(&m, def, a)
 		}
@@ -49,7 +49,7 @@ func (s *source) mockOf(def *machine.Step, a run.Step, g guess) (m cases.Mock) {
 	case def.Waits: // Its message went out, and the reply was the trouble.
 	default:
 		m.Fail = s.text(reasonOf(a))
-		if refused := evidenceOf(a, "output"); strings.HasPrefix(m.Fail, "its output ") && !g.blunt && refused != "" {
+		if refused := evidenceOf(a, "output"); blamesOutput(m.Fail) && !g.blunt && refused != "" {
 			m.Fail, m.Output = "", s.value(asJSON(refused))
 		}
 	}

@@ -31,7 +31,7 @@ func (s *source) answersOf(def *machine.Step, a run.Step, cast *cast) (turns []c
 		} else if text := evidenceOf(a, "reply"); text != "" {
 			turns = append(turns, cases.Turn{Reply: &cases.Reply{Text: s.text(text), Failed: true}})
 		}
-	case strings.HasPrefix(a.Note, sentBack):
+	case wasSentBack(a):
 		said := approvalOf(a)
 		say("revise", cmp.Or(item(said.Notes, 0), "Once more."), item(said.By, 0))
 	case a.Output == nil:
@@ -42,7 +42,7 @@ func (s *source) answersOf(def *machine.Step, a run.Step, cast *cast) (turns []c
 		}
 	case asks:
 		answer, _ := eval.Decode(s.value(a.Output))
-		by := cast.name(s.personCalled(strings.TrimPrefix(a.Note, "answered by ")))
+		by := cast.name(s.personCalled(answeredBy(a)))
 		turns = append(turns, cases.Turn{Comment: s.command("answer", eval.Text(answer)), By: by})
 	}
 	return turns

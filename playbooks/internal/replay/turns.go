@@ -3,7 +3,6 @@ package replay
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"docket/playbooks/host/memory"
@@ -55,7 +54,7 @@ func (p *player) triedAgain(r run.Run, troubled run.Step) bool {
 // skipped reports whether people have passed over the current attempt at a step.
 func (p *player) skipped(s run.Step) bool {
 	list := p.attempts[s.Path]
-	return len(list) > 0 && strings.HasPrefix(list[min(max(p.count(s), 1), len(list))-1].Note, skippedBy)
+	return len(list) > 0 && wasSkipped(list[min(max(p.count(s), 1), len(list))-1].Step)
 }
 
 // firstDue returns what ends the wait that was the first to end, or else lets time pass

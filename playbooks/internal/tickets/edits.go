@@ -46,19 +46,19 @@ func (s *Step) edits(l step.Lint) (edits []step.Edit) {
 // change returns the row's change with a value, or with none for nil.
 func (r row) change(value run.JSON) run.Change {
 	part, _, _ := strings.Cut(r.Tag.Get("changes"), " ")
-	if r.Name == "Close" {
-		part = string(run.PartStatusType)
-	}
 	return run.Change{Part: run.Part(part), Remove: strings.HasPrefix(r.Name, "Un"), Value: value}
 }
+
+// valued is a [run.TicketEdit] that names what it adds to its part of a ticket.
+type valued interface{ values() []string }
 
 // changes returns what an operation of the row comes to.
 func (r row) changes(op *run.TicketOp) (all []run.Change) {
 	var value any = op.Edit
 	if field := reflect.ValueOf(op).Elem().FieldByName(r.Name); field.IsValid() {
 		value = field.Interface()
-	} else if b, ok := value.(*blockedBy); ok {
-		value = b.others
+	} else if edit, ok := value.(valued); ok {
+		value = edit.values()
 	}
 	switch v := value.(type) {
 	case run.TicketEdit:

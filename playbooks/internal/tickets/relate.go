@@ -57,6 +57,8 @@ func (b *blockedBy) render(r *step.Renderer) run.TicketOp {
 	return editIf(others != nil, &blockedBy{others: others})
 }
 
+func (b *blockedBy) values() []string { return b.others }
+
 func (b *blockedBy) apply(e *edit, _ *run.TicketOp) string {
 	for _, name := range b.others {
 		if id := e.Ticket(name).ID; !slices.Contains(e.ticket.BlockedBy, id) {

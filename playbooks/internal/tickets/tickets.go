@@ -37,7 +37,7 @@ type Step struct {
 	Comment   *comment   `yaml:"comment" help:"Markdown to post. Values stay text, unless written {{ markdown(x) }}."`
 	Move      *move      `yaml:"move" changes:"list status statusType closed" help:"The list to move the ticket to, by id or name."`
 	Status    *status    `yaml:"status" changes:"status statusType closed" help:"The status to set."`
-	Close     *closing   `yaml:"close" changes:"status statusType closed" enum:"true,closed,done" help:"Sets the list's closed status, or with done its done status."`
+	Close     *closing   `yaml:"close" changes:"statusType status closed" enum:"true,closed,done" help:"Sets the list's closed status, or with done its done status."`
 	Command   *command   `yaml:"command" help:"A control word to post as this playbook, in quotes: \"!release api\"."`
 
 	Comments *thread   `yaml:"comments" alone:"with id" help:"Reads people's comments and replies. The output is a list, oldest first. {} takes all."`

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
 )
@@ -73,5 +74,5 @@ var (
 // command makes an example of a usage such as "<service: api|web> [note=…]".
 func command(word, usage string) string {
 	args := choice.ReplaceAllString(optional.ReplaceAllString(usage, ""), "$1")
-	return strings.Join(strings.Fields("!"+word+" "+args), " ")
+	return text.OneLine("!" + word + " " + args)
 }

@@ -130,8 +130,7 @@ func (e *exam) versions(ctx context.Context) {
 		if ref != f.Playbook.Ref() {
 			e.warn(f.Path+" was published without the files beside its skills, so they are not read", "raise its version")
 		}
-		taken := slices.ContainsFunc(e.home.Published, func(r run.Ref) bool { return r.Name == ref.Name && r.Version == ref.Version })
-		if taken && !f.Playbook.Prerelease() && !slices.Contains(e.home.Published, ref) {
+		if !f.Playbook.Prerelease() && ref.Clashes(e.home.Published) {
 			e.fail(fmt.Sprintf("%s is refused, because %s %s is published with other content", f.Path, ref.Name, ref.Version), "raise its version")
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"docket/cmd/docket/internal/terminal"
 	"docket/daemon"
+	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
 )
@@ -130,7 +131,7 @@ func (r *Report) Print(w io.Writer, zone *time.Location) error {
 func (r *Report) summary() (lines []string) {
 	switch {
 	case r.Replayed > 0:
-		lines = append(lines, fmt.Sprintf("Replayed %s against %s %s: %s.", runs(r.Replayed), r.Playbook, r.Version, r.verdict()))
+		lines = append(lines, fmt.Sprintf("Replayed %s against %s %s: %s.", text.Count(r.Replayed, "run"), r.Playbook, r.Version, r.verdict()))
 	case r.Stopped || r.Open+len(r.Problems) > 0:
 		lines = append(lines, "Replayed no run.")
 	default:
@@ -138,10 +139,10 @@ func (r *Report) summary() (lines []string) {
 	}
 	if r.AsNow > 0 {
 		lines = append(lines, fmt.Sprintf("For %s it had to use the ticket as it is now, since what this version reads was not stored. %s",
-			runs(r.AsNow), advice))
+			text.Count(r.AsNow, "run"), advice))
 	}
 	if r.Open > 0 {
-		lines = append(lines, "Left out "+runs(r.Open)+" still under way.")
+		lines = append(lines, "Left out "+text.Count(r.Open, "run")+" still under way.")
 	}
 	if r.used.Tokens > 0 {
 		lines = append(lines, fmt.Sprintf("Models used %d tokens, for %s.", r.used.Tokens, r.used.Cost))
@@ -161,11 +162,4 @@ func (r *Report) verdict() string {
 		parts = append(parts, fmt.Sprint(r.Unjudged, " could not be judged"))
 	}
 	return cmp.Or(strings.Join(parts, ", and "), "none would go differently")
-}
-
-func runs(n int) string {
-	if n == 1 {
-		return "1 run"
-	}
-	return fmt.Sprint(n, " runs")
 }

@@ -18,6 +18,7 @@ import (
 	"docket/cmd/docket/internal/terminal"
 	"docket/cmd/docket/internal/validate"
 	"docket/daemon/config"
+	"docket/internal/text"
 	"docket/playbooks"
 )
 
@@ -162,12 +163,12 @@ func literal(value string) string {
 
 func (p *Plan) yaml() []byte {
 	var out bytes.Buffer
-	line := func(text, name string) {
+	line := func(line, name string) {
 		// A name is anyone's text, so only what is sure to stay a remark is kept.
-		if name = terminal.Safe(strings.Join(strings.Fields(name), " ")); name != "" {
-			text += " # " + name
+		if name = terminal.Safe(text.OneLine(name)); name != "" {
+			line += " # " + name
 		}
-		out.WriteString(text + "\n")
+		out.WriteString(line + "\n")
 	}
 	c := p.Config.ClickUp
 	line("clickup:", "")

@@ -29,6 +29,7 @@ import (
 
 	"docket/daemon/config"
 	"docket/daemon/internal/chat/account"
+	"docket/internal/times"
 	"docket/playbooks/strict"
 	"docket/teams"
 )
@@ -69,9 +70,7 @@ func (b *Bus) Sync(ctx context.Context, since time.Time) ([]teams.Message, error
 	}
 	began := b.account.Client.Now()
 	b.mu.Lock()
-	if from := cmp.Or(b.synced, began.Add(-Window)); since.IsZero() || from.Before(since) {
-		since = from
-	}
+	since = times.Earlier(since, cmp.Or(b.synced, began.Add(-Window)))
 	b.mu.Unlock()
 	posts, err := b.account.Client.Messages(ctx, b.In, since)
 	for _, post := range posts {

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/text"
 	"docket/playbooks/internal/perform/proc"
 	"docket/playbooks/run"
 )
@@ -123,7 +124,7 @@ func (e *GitError) Error() string {
 	for line := range strings.Lines(e.Log) {
 		for _, mark := range []string{"fatal: ", "error: ", " ! "} {
 			if cause, ok := strings.CutPrefix(line, mark); ok {
-				return "git " + e.Command + ": " + strings.Join(strings.Fields(cause), " ")
+				return "git " + e.Command + ": " + text.OneLine(cause)
 			}
 		}
 	}
