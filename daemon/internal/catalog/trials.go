@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"docket/daemon/config"
+	"docket/internal/retry"
 	"docket/playbooks"
 )
 
@@ -25,6 +26,14 @@ type Trials struct {
 // NewTrials returns Trials that stop when ctx ends.
 func NewTrials(ctx context.Context, config func() *config.Config) *Trials {
 	return &Trials{lifetime: ctx, config: config, byDigest: map[string]*trial{}}
+}
+
+type testTimeKey struct{}
+
+// WithTestTime returns a context under which each trial takes so much longer. It is for a
+// simulated clock, on which cases take no time at all.
+func WithTestTime(ctx context.Context, d time.Duration) context.Context {
+	return context.WithValue(ctx, testTimeKey{}, d)
 }
 
 // trial is one play of a version's cases.
@@ -75,6 +84,9 @@ func (ts *Trials) start(p *playbooks.Playbook, c *config.Config) *trial {
 	t := &trial{config: c, began: time.Now(), cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer cancel()
+		if d, ok := ctx.Value(testTimeKey{}).(time.Duration); ok && d > 0 {
+			_ = retry.Sleep(ctx, d) // If ctx has ended, so do the cases.
+		}
 		t.failures = Failures(ctx, p, c)
 		if ctx.Err() == nil { // What is given up has no verdict.
 			close(t.done)

@@ -17,6 +17,7 @@ import (
 	"docket/clickup/clickupsim"
 	"docket/daemon"
 	"docket/daemon/config"
+	"docket/daemon/internal/catalog"
 	"docket/daemon/internal/simtest/check"
 )
 
@@ -65,7 +66,7 @@ func (w *World) Serve() *Daemon {
 func (w *World) Start(o Options) *Daemon {
 	w.learnConfig()
 	pid, host := len(w.daemons)+1, cmp.Or(o.Host, "alpha")
-	ctx, kill := context.WithCancel(context.Background())
+	ctx, kill := context.WithCancel(catalog.WithTestTime(context.Background(), w.TestTime))
 	d := &Daemon{Name: fmt.Sprintf("%s/%d", host, pid), w: w, kill: kill, drain: make(chan struct{}), exited: make(chan struct{})}
 	d.updates = make(chan config.Update, 1)
 	d.Conn = w.Sim.Connect(clickupsim.Link{

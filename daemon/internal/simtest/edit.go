@@ -19,5 +19,11 @@ func (w *World) Source(name string) string {
 // WithFailingCase returns a playbook's source with a test case that cannot pass. The checker
 // knows it by its name, and objects to any run of that version.
 func WithFailingCase(source string) string {
-	return strings.TrimRight(source, "\n") + "\ntests: [{ name: " + check.FailingCase + `, expect: { that: ["false"] } }]` + "\n"
+	return withoutCases(source) + "\ntests: [{ name: " + check.FailingCase + `, expect: { that: ["false"] } }]` + "\n"
+}
+
+// withoutCases cuts off the cases that a playbook's source has on its last line.
+func withoutCases(source string) string {
+	source, _, _ = strings.Cut(source, "\ntests: [")
+	return strings.TrimRight(source, "\n")
 }

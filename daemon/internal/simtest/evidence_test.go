@@ -43,6 +43,7 @@ func goodDay(t *testing.T) (e evidence) {
 		w.Ana.Drag(dragged, "ready")
 		w.Await(dragged, "release", "waiting")
 		see(w, w.Ticket("Beside it"), "!hotfix")
+		w.Sleep(6 * time.Minute) // The checkpoint is saved again.
 		w.Ben.Comment(dragged, "!approve")
 		w.AwaitStep("announce", 1)
 		d.Crash()
@@ -165,6 +166,11 @@ func (e *evidence) use(step, tool string) (*check.Call, *check.Use) {
 	calls := e.history().Calls
 	call := calls[first(e, calls, func(c *check.Call) bool { return c.Step == step && slices.ContainsFunc(c.Uses, is) })]
 	return call, &call.Uses[first(e, call.Uses, is)]
+}
+
+// capDay has every daemon held to a daily cap.
+func (e *evidence) capDay(most check.Use) {
+	e.facts.DailyCaps = []check.DailyCap{{Zone: time.UTC, Most: most}}
 }
 
 // records returns those of a playbook's nth run, from 1.

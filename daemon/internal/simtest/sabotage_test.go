@@ -99,6 +99,12 @@ var brokenLimits = []breach{
 		call, u := e.use("assess", "search")
 		call.Uses = append(call.Uses, slices.Repeat([]check.Use{*u}, 8)...)
 	}},
+	{check.InBudget, "past a cap of 1000 and", func(e *evidence) { e.capDay(check.Use{Tokens: 1000, Cost: 50e6}) }},
+	{check.InBudget, "and 1000", func(e *evidence) { e.capDay(check.Use{Tokens: 20e6, Cost: 1000}) }},
+	{check.InBudget, "has brought the day to", func(e *evidence) { // The term before the crash has spent it all.
+		call := e.call("test")
+		call.Uses = []check.Use{{Tokens: 20e6, At: call.Began}}
+	}},
 	{check.Granted, "is not granted", func(e *evidence) {
 		_, u := e.use("act", "label")
 		u.Tool = "wipe"

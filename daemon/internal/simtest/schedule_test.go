@@ -86,7 +86,7 @@ func play(t *testing.T, seed uint64, afterwards func(*simtest.World)) {
 	s.favourite = favourite.playbook
 	for i, r := range repertoire {
 		if i == 0 || s.chance(3) || r.playbook == s.favourite {
-			s.sources, s.commands = append(s.sources, playbooks(t, r.playbook)...), append(s.commands, r.commands...)
+			s.sources, s.commands = append(s.sources, withCase(playbooks(t, r.playbook)[0], seed)), append(s.commands, r.commands...)
 		}
 	}
 	// These are left out of reloads: one is used by its version, and the others' runs are timed.
@@ -114,6 +114,8 @@ func play(t *testing.T, seed uint64, afterwards func(*simtest.World)) {
 		w.Steps.Otherwise(stepsOf(seed))
 		w.Config.Chain.MaxDepth, w.Config.Chain.MaxTickets = 3, 8
 		s.chooseState(seed)
+		w.TestTime = testTime(seed)
+		liftCap := s.capModels(seed)
 		upgraded := seed%23 == 0
 		if upgraded {
 			s.upgrade()
@@ -145,6 +147,7 @@ func play(t *testing.T, seed uint64, afterwards func(*simtest.World)) {
 			s.next(actions)
 			w.Sleep(s.upTo(pick(s, 0, time.Second, 5*time.Second, 20*time.Second, 45*time.Second)))
 		}
+		liftCap()
 		s.finish()
 		s.checkExits()
 		afterwards(w)

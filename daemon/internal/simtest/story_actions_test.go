@@ -40,9 +40,10 @@ var worldVerbs = map[string]verb{
 		s.must(err)
 		s.Sim.SetOffset(time.Until(at))
 	}},
-	"sleep":    {1, func(s *story, a []string) { s.Sleep(s.duration(a[0])) }},
-	"backdate": {1, func(s *story, a []string) { s.ago = s.duration(a[0]) }},
-	"finish":   {0, func(s *story, _ []string) { s.Finish() }},
+	"sleep":     {1, func(s *story, a []string) { s.Sleep(s.duration(a[0])) }},
+	"backdate":  {1, func(s *story, a []string) { s.ago = s.duration(a[0]) }},
+	"test-time": {1, func(s *story, a []string) { s.TestTime = s.duration(a[0]) }},
+	"finish":    {0, func(s *story, _ []string) { s.Finish() }},
 
 	"start":     {0, (*story).start},
 	"serve":     {0, func(s *story, a []string) { s.start(a); s.daemon(a).AwaitServing() }},

@@ -26,6 +26,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -75,6 +76,9 @@ type World struct {
 
 	// Config is what the next daemon starts with. A test may change it.
 	Config config.Config
+
+	// TestTime is how long the next daemon takes to play a playbook's test cases.
+	TestTime time.Duration
 
 	// Steps stands in for the world that scripts and requests act on.
 	Steps *Steps
@@ -142,6 +146,11 @@ func (w *World) learnConfig() {
 	f.Tokens = slices.Compact(append(f.Tokens, c.ClickUp.Token))
 	f.Secrets, f.Groups, f.Lists = maps.Clone(c.Secrets), maps.Clone(c.Groups), slices.Clone(c.ClickUp.Lists)
 	f.MaxChainDepth = c.Chain.MaxDepth
+	most := check.Use{Tokens: c.MaxTokensPerDay, Cost: int(math.Round(c.MaxCostUsdPerDay * 1e6))}
+	if len(w.daemons) == 0 { // No daemon has had an earlier config.
+		f.DailyCaps = nil
+	}
+	f.DailyCaps = append(f.DailyCaps, check.DailyCap{From: w.Sim.Now(), Zone: c.Timezone, Most: most})
 	f.Settle, f.Overlap, f.CommandMaxAge = c.ClickUp.Settle, c.ClickUp.Overlap, c.CommandMaxAge
 }
 

@@ -86,6 +86,7 @@ type Facts struct {
 
 	Settle, Overlap, CommandMaxAge time.Duration
 	MaxChainDepth                  int
+	DailyCaps                      []DailyCap // every one that a daemon has been given
 }
 
 // beginning comes before every moment, the zero one too.
@@ -125,7 +126,7 @@ func (a *audit) request(c clickupsim.Change) clickupsim.Request {
 func (h *History) Safety(requests []clickupsim.Request) []Violation {
 	a := &audit{History: h, requests: requests, past: cmp.Or(h.inherited, beginning)}
 	return a.all(
-		(*audit).shadows, (*audit).budgets, (*audit).grants, (*audit).delays,
+		(*audit).shadows, (*audit).budgets, (*audit).dailyCaps, (*audit).grants, (*audit).delays,
 		(*audit).signatures, (*audit).effects, (*audit).results, (*audit).looks, (*audit).ticketEffects, (*audit).duplicates, (*audit).ticketResults,
 		(*audit).answers, (*audit).chatOrder, (*audit).chatDelays, (*audit).steering, (*audit).advice, (*audit).causes, (*audit).idleWrites,
 		(*audit).reruns, (*audit).rounds, (*audit).remembers, (*audit).approvals, (*audit).versions, (*audit).secrets, (*audit).locks, (*audit).daemons, (*audit).floods,
