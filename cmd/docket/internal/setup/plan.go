@@ -163,12 +163,12 @@ func literal(value string) string {
 
 func (p *Plan) yaml() []byte {
 	var out bytes.Buffer
-	line := func(line, name string) {
+	line := func(setting, name string) {
 		// A name is anyone's text, so only what is sure to stay a remark is kept.
 		if name = terminal.Safe(text.OneLine(name)); name != "" {
-			line += " # " + name
+			setting += " # " + name
 		}
-		out.WriteString(line + "\n")
+		out.WriteString(setting + "\n")
 	}
 	c := p.Config.ClickUp
 	line("clickup:", "")
