@@ -10,6 +10,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/internal/times"
 )
 
 // askAgain is how long a name that ClickUp's list does not have is taken for a stale one.
@@ -69,7 +70,7 @@ func (c *Catalog) reread(ctx context.Context, row watch.Row) error {
 	was := c.home.Settings().Layouts[id]
 	list, err := c.folder.Scope.Reload(ctx, id)
 	if err == nil {
-		at := watch.Later(row.Read, row.Updated)
+		at := times.Later(row.Read, row.Updated)
 		if was.RenamedSince(at) { // The row is too old to date the next rename.
 			at = c.client.Now()
 		}

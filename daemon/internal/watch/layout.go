@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/internal/times"
 )
 
 // maxRenames is how many renames a layout remembers. The scan brings the marks of open
@@ -51,7 +52,7 @@ func index(columns []column, s clickup.Status) int {
 
 // Next returns the layout of a list as it was found at a date, and whether that is news.
 func (l Layout) Next(list clickup.List, at time.Time) (_ Layout, changed bool) {
-	next := Layout{Name: list.Name, Since: Earlier(l.Since, at), Renames: l.Renames}
+	next := Layout{Name: list.Name, Since: times.Earlier(l.Since, at), Renames: l.Renames}
 	for _, s := range list.Statuses {
 		next.Columns = append(next.Columns, columnOf(s))
 	}
@@ -66,7 +67,7 @@ func (l Layout) Next(list clickup.List, at time.Time) (_ Layout, changed bool) {
 func (l Layout) MarkedBy(at, marked time.Time) Layout {
 	l.Renames = slices.Clone(l.Renames)
 	if n := len(l.Renames) - 1; n >= 0 && l.Renames[n].At.Equal(at) {
-		l.Renames[n].Marked = Later(at, marked)
+		l.Renames[n].Marked = times.Later(at, marked)
 	}
 	return l
 }

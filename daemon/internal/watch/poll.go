@@ -242,9 +242,3 @@ func (p *Poller) offer(page []clickup.Task) {
 		}
 	}
 }
-
-// Later is [times.Later].
-func Later(a, b time.Time) time.Time { return times.Later(a, b) }
-
-// Earlier is [times.Earlier].
-func Earlier(a, b time.Time) time.Time { return times.Earlier(a, b) }

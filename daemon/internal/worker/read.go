@@ -9,7 +9,7 @@ import (
 
 	"docket/clickup"
 	"docket/daemon/internal/home"
-	"docket/daemon/internal/watch"
+	"docket/internal/times"
 	"docket/playbooks/host"
 	"docket/playbooks/run"
 )
@@ -108,7 +108,7 @@ const namesLast = 10 * time.Minute
 // mayMissRename reports whether a run waits for the ticket, and that has not been seen for
 // long. No row shows that its status has got the name that the run waits for.
 func (w *Worker) mayMissRename(now time.Time) bool {
-	if now.Sub(watch.Later(w.ticket.asked, w.ticket.Updated)) < namesLast {
+	if now.Sub(times.Later(w.ticket.asked, w.ticket.Updated)) < namesLast {
 		return false
 	}
 	for _, r := range w.host.Runs() {
@@ -133,7 +133,7 @@ func (w *Worker) readComments(ctx context.Context, since time.Time, deep bool) e
 	}
 	for _, r := range w.host.Runs() {
 		if deep && !r.Event.At.IsZero() && w.host.Steerable(r) {
-			since = watch.Earlier(since, r.Event.At)
+			since = times.Earlier(since, r.Event.At)
 		}
 	}
 	return ledger.Sweep(ctx, since)
