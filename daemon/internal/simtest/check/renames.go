@@ -29,6 +29,14 @@ func (a *audit) mayPassForRename(drag change) bool {
 	})
 }
 
+// mayPassForDrag reports whether a change took a ticket to another list out of a column whose
+// new name docket had not yet read and saved. That is a stated limit too.
+func (a *audit) mayPassForDrag(was *clickupsim.Task, move change) bool {
+	return was.List != move.Task.List && slices.ContainsFunc(a.renames, func(r rename) bool {
+		return r.Seq < move.Seq && r.list == was.List && r.to == was.Status && !a.noticed(r, move.Moment)
+	})
+}
+
 // noticed reports whether, by some moment, a daemon had read a list after a rename, and had then
 // saved a checkpoint with the new name.
 func (a *audit) noticed(r rename, by moment) bool {

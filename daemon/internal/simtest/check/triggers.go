@@ -117,7 +117,8 @@ func (a *audit) mayFire(t trigger, was *clickupsim.Task, s change) bool {
 		return (s.Kind == clickupsim.Commented || overwritten) && s.Request == 0
 	case "moved":
 		to, named := t.To.(string)
-		moved := was == nil || was.Status != s.Task.Status || !a.watched(was) && a.watched(s.Task) || !named && was.List != s.Task.List
+		moved := was == nil || was.Status != s.Task.Status || !a.watched(was) && a.watched(s.Task) ||
+			!named && was.List != s.Task.List || a.mayPassForDrag(was, s)
 		return moved && (!named || strings.EqualFold(to, s.Task.Status))
 	}
 	return s.Comment == nil
