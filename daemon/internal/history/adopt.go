@@ -59,7 +59,7 @@ func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error
 	}
 	for _, listed := range entry.Runs {
 		if h.runs[listed.ID] == nil && !h.skipped(listed) {
-			take(missing(listed, home.Missing))
+			take(h.missing(listed, home.Missing))
 		}
 	}
 	for _, t := range h.runs {
@@ -75,7 +75,7 @@ func (h *History) Read(ctx context.Context, adopt, update func(*host.Run)) error
 func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Entry) (*tracked, error) {
 	trust := h.env.Home.Trust(entry, h.Ledger, s)
 	if s.Folded != nil {
-		t := missing(*trust.Listed, trust.Reason)
+		t := h.missing(*trust.Listed, trust.Reason)
 		if trust.Over && !t.unwritten {
 			t.doubt, t.run.Abandoned = "", true
 		}
@@ -94,7 +94,7 @@ func (h *History) judge(ctx context.Context, s statebus.Snapshot, entry home.Ent
 		t.doubt = trust.Reason
 	}
 	if trust.Listed != nil {
-		t.rank = trust.Listed.Rank
+		t.rank, h.lost = trust.Listed.Rank, times.Later(h.lost, trust.Listed.Written)
 	}
 	var err error
 	switch {
@@ -122,8 +122,11 @@ func (t *tracked) cancel(listed home.Listing, doubt string) {
 }
 
 // missing stands in for a listed run of which no record holds a snapshot.
-func missing(listed home.Listing, why string) *tracked {
+func (h *History) missing(listed home.Listing, why string) *tracked {
 	t := &tracked{run: &host.Run{Run: listed.Outline()}, rank: listed.Rank, written: listed.Written}
+	if t.recorded() {
+		h.lost = times.Later(h.lost, listed.Written)
+	}
 	switch {
 	case !t.recorded(): // it was only granted a lock
 		t.run.Locked, t.grant, t.granted = false, listed.Lock, listed.Written

@@ -42,6 +42,7 @@ type History struct {
 	log     *zap.Logger
 	runs    map[string]*tracked // by id; nil until the ticket has been read
 	suspect time.Time
+	lost    time.Time
 
 	skippedTo time.Time // comments until then may have been left out of the last read
 }
@@ -63,7 +64,7 @@ type tracked struct {
 	doubt     string // why it must be handed to a person, until that is written
 	unwritten bool   // it was cancelled from the home ticket, and no record says so yet
 	rewrites  int
-	inThread  bool // a threaded reply started it
+	inThread  bool // a threaded reply has started or steered it
 
 	grant   string    // a lock that it may hold, by a record whose fate is unknown
 	granted time.Time // when that record was last tried
@@ -96,7 +97,11 @@ func (h *History) Save(ctx context.Context, r *host.Run, next run.Run, answers b
 		cause = *h.Cause
 	}
 	if !t.recorded() {
-		cause.Said, t.inThread = nil, cause.InThread // its card says who started it
+		cause.Said = nil // its card says who started it
+	}
+	// An answer counts only for a question that came before it, so no later run could take it.
+	if word, steers := host.LookUp(cause.Word); cause.InThread && (!t.recorded() || steers && !word.Answers) {
+		t.inThread = true
 	}
 	if next.Locked && !r.Locked {
 		t.grant = next.Lock
@@ -131,6 +136,10 @@ func (h *History) Altered(r *host.Run, question run.Wait) bool {
 // Suspect returns the date of the newest record that did not verify when the ticket
 // was first read, or zero. Whatever came before it may have been dealt with.
 func (h *History) Suspect() time.Time { return h.suspect }
+
+// Lost returns when the newest record was written that the checkpoint lists and the ticket
+// lacks, or zero. It may have answered any command before it.
+func (h *History) Lost() time.Time { return h.lost }
 
 // Doubted reports whether a run is to hear no signal: until [History.Repair] has been called,
 // or because it has ended and is not all in memory.

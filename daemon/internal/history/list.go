@@ -68,7 +68,8 @@ func (h *History) List(r *host.Run, deadline time.Time, show func()) {
 		listing.Lock, listing.Idle, listing.Deadline = h.Lock(r), !busy, deadline
 	}
 	// A failed run is listened to for a !retry. A reply does not grow too late as
-	// a comment does, so its run must be known for as long as it could start one.
+	// a comment does, so its run must be known for as long as it could start one,
+	// or steer another once the record that answers it is deleted.
 	if r.State == run.Failed || t.inThread {
 		listing.Keep = t.written.Add(h.env.Keep)
 	}

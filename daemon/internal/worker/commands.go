@@ -138,7 +138,7 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 	// A reply is heard by a sweep and a chat has its own cursor, so only their age counts.
 	passed := c.At.Before(w.horizon())
 	late := w.env.now().Sub(c.At) > w.env.Config.CommandMaxAge || passed && !inThread && !inChat
-	suspect := !c.At.After(w.history.Suspect())
+	suspect := !c.At.After(w.history.Suspect()) || !c.At.After(w.history.Lost())
 	date := c.At.In(w.env.Config.Timezone).Format("Mon 2 Jan 15:04 MST")
 	var body clickup.Body
 	var err error
@@ -149,8 +149,8 @@ func (w *Worker) answer(ctx context.Context, c host.Command, chain run.Chain, in
 		err = run.Refusef("%s from %s is too late, so docket has not run it. Type it again if it still applies.",
 			c.Typed(), date)
 	case suspect:
-		err = run.Refusef("A record after %s from %s does not verify, so docket cannot tell whether it has run, "+
-			"and has not run it now. Check, and type it again if it still applies.", c.Typed(), date)
+		err = run.Refusef("A record after %s from %s is deleted or does not verify, so docket cannot tell "+
+			"whether it has run, and has not run it now. Check, and type it again if it still applies.", c.Typed(), date)
 	default:
 		body, err = w.dispatch(ctx, c)
 	}
