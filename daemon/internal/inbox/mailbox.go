@@ -138,7 +138,9 @@ func (in *Inbox) finish(b *mailbox, p worker.Progress, done bool, turns []*turn)
 	case done:
 		recent := p.Done.After(h.Horizon(home.Entry{})) // or the next save would drop it again
 		h.Update(b.ticket, func(e *home.Entry) {
-			e.Owed = time.Time{}
+			if !e.Owed.IsZero() {
+				e.Owed = b.unreadOwed // What has come during a long try still lags behind.
+			}
 			if e.Open() && recent {
 				e.Done = times.Later(e.Done, p.Done) // so a restart need not read a waiting ticket
 			}
