@@ -50,6 +50,10 @@ type Slots struct {
 	open    bool
 	paused  bool
 	drained chan struct{} // not nil once draining
+
+	tickets    map[string]string // of the runs in running
+	live       map[string]int    // by run, the effects that are being performed
+	performing int               // their sum
 }
 
 type waiter struct {
@@ -67,7 +71,7 @@ func NewSlots(n int, link func(ticket string) string, wake func(ticket string)) 
 		size: n, link: link, wake: wake,
 		holders: map[string][]Claimant{}, holds: map[string]string{}, running: map[string]int{}, away: map[string]int{},
 		lines: map[string][]Claimant{}, waiting: map[string]waiter{}, aside: map[string]bool{},
-		places: newPlaces(),
+		places: newPlaces(), tickets: map[string]string{}, live: map[string]int{},
 	}
 }
 
@@ -119,7 +123,7 @@ func (s *Slots) position(w waiter) int {
 func (s *Slots) Free() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return max(s.size-s.busy-len(s.lines[slot]), 0)
+	return max(s.size-s.taken()-len(s.lines[slot]), 0)
 }
 
 // hold makes lock the one that c holds, and reports whether that is a change.
@@ -156,9 +160,10 @@ func (s *Slots) Update(c Claimant, has Standing) {
 	s.change(func() bool {
 		freed := has.Effects < s.running[c.Run]
 		s.busy += has.Effects - s.running[c.Run]
-		s.running[c.Run], s.away[c.Run] = has.Effects, has.Detached
+		s.running[c.Run], s.away[c.Run], s.tickets[c.Run] = has.Effects, has.Detached, c.Ticket
 		if has.Effects == 0 {
 			delete(s.running, c.Run)
+			delete(s.tickets, c.Run)
 		}
 		if has.Detached == 0 {
 			delete(s.away, c.Run)
@@ -170,8 +175,8 @@ func (s *Slots) Update(c Claimant, has Standing) {
 }
 
 // SetAside takes the runs of a ticket that keeps failing out of their lines, where they
-// would miss their turn and hold up all behind them. They keep their locks. When the
-// ticket is taken back, they are woken to line up again.
+// would miss their turn and hold up all behind them. They keep their locks, and the
+// slots of steps that still run. When the ticket is taken back, they are woken to line up again.
 func (s *Slots) SetAside(ticket string, aside bool) {
 	s.change(func() bool {
 		delete(s.aside, ticket)
@@ -241,7 +246,7 @@ func (s *Slots) next() (tickets []string) {
 		case lock != slot && s.open && len(s.holders[lock]) == 0:
 			room = 1 + front
 		case lock == slot && s.stopped() == "":
-			room = max(s.size-s.busy, 0)
+			room = max(s.size-s.taken(), 0)
 		}
 		for _, c := range line[:min(len(line), room)] {
 			tickets = append(tickets, c.Ticket)

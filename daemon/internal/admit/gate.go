@@ -62,7 +62,7 @@ func (g *gate) Start(string) string {
 	switch {
 	case stopped != "":
 		return stopped
-	case g.busy-g.finishing+len(ahead) >= g.size:
+	case g.taken()-g.finishing+len(ahead) >= g.size:
 		return "waiting for a free slot"
 	}
 	g.dequeue(g.Run)
@@ -72,6 +72,7 @@ func (g *gate) Start(string) string {
 	} else {
 		g.running[g.Run]++
 		g.busy++
+		g.tickets[g.Run] = g.Ticket
 	}
 	return ""
 }

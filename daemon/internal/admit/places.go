@@ -2,12 +2,9 @@ package admit
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"time"
-
-	"docket/internal/retry"
 )
 
 // Turn is what decides when a run of a playbook with a concurrency may work.
@@ -162,39 +159,3 @@ func (p *places) next() (tickets []string) {
 
 // OpenPlaces starts granting places. The runs that were at work must be known by then.
 func (s *Slots) OpenPlaces() { s.change(func() bool { s.places.open = true; return true }) }
-
-// Occupy notes that an effect is being performed, until done is called. A worker can be
-// stuck for long on a ticket that fails, so it is from this that its run's place is freed.
-//
-// The record that such a worker was writing may land after the place has gone to another
-// run. Its effect then waits here for the next that is free, unless it is under way already.
-func (s *Slots) Occupy(ctx context.Context, c Claimant, underWay bool) (done func()) {
-	if c.Limit == 0 {
-		return func() {}
-	}
-	for entered := false; !entered; {
-		s.change(func() bool {
-			s.places.holders[c.Run] = c
-			entered = underWay || ctx.Err() != nil || !s.places.crowded(c)
-			if entered {
-				s.places.live[c.Run]++
-			}
-			return false
-		})
-		if !entered {
-			_ = retry.Sleep(ctx, time.Second) // The next round sees that ctx has ended.
-		}
-	}
-	return func() {
-		s.change(func() bool {
-			s.places.live[c.Run]--
-			if s.places.live[c.Run] == 0 {
-				delete(s.places.live, c.Run)
-			}
-			if s.aside[c.Ticket] {
-				s.places.update(c, Standing{}, true)
-			}
-			return false
-		})
-	}
-}

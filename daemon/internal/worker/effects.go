@@ -74,12 +74,13 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 	}
 	log := s.log.With(history.Fields(r)...).With(zap.String("step", e.Step))
 	c := claimant(r, s.ticket.id)
+	if e.Look {
+		c.Limit = 0 // It has a slot, and no place.
+	}
 	perform := s.performance(r, e, performers, log)
 	s.wg.Go(func() {
 		defer close(running.done)
-		if !e.Look {
-			defer env.Slots.Occupy(ctx, c, e.Rejoin)()
-		}
+		defer env.Slots.Occupy(ctx, c, e.Rejoin)()
 		log.Log(level, what+" "+begins)
 		began := time.Now()
 		result := perform(ctx)
