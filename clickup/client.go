@@ -55,7 +55,7 @@ type Options struct {
 	URL       string // without /api; empty means DefaultURL
 	Token     string // personal (pk_…) or OAuth
 	Workspace string
-	Transport http.RoundTripper // nil means http.DefaultTransport
+	Transport http.RoundTripper // nil means one like http.DefaultTransport
 	Observe   func(Exchange)    // if set, is told of each request to the API, and must not block
 
 	// A Guest shares its token with a daemon. It refuses every write with [ErrGuest], sends
@@ -87,8 +87,23 @@ type Client struct {
 	listLimit  atomic.Int64 // how many lists one query may name
 }
 
+// defaultTransport keeps a connection for each request that may be under way. Where a proxy
+// speaks no HTTP/2, the two of [http.DefaultTransport] would mean a new one for most requests.
+func defaultTransport() http.RoundTripper {
+	standard, ok := http.DefaultTransport.(*http.Transport)
+	if !ok {
+		return http.DefaultTransport
+	}
+	roomy := standard.Clone()
+	roomy.MaxIdleConnsPerHost = roomy.MaxIdleConns
+	return roomy
+}
+
 // New returns a client. It sends nothing.
 func New(o Options) *Client {
+	if o.Transport == nil {
+		o.Transport = defaultTransport()
+	}
 	c := &Client{
 		url:       strings.TrimRight(cmp.Or(o.URL, DefaultURL), "/"),
 		token:     strings.TrimPrefix(strings.TrimSpace(o.Token), "Bearer "),

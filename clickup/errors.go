@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	plain "docket/internal/text"
+
+	"docket/internal/lazy"
 )
 
 // The failures that callers tell apart, with [errors.Is].
@@ -121,7 +122,7 @@ func (c *Client) refusal(k call, req *http.Request, status int, body []byte) *Er
 
 // confidential matches URLs, which may be signed, and mail addresses, which may
 // be a list's secret inbound address.
-var confidential = regexp.MustCompile(`\S*(://|@|\?\S+=)\S*`)
+var confidential = lazy.Regexp(`\S*(://|@|\?\S+=)\S*`)
 
 // scrub makes the other side's text fit for a log: short, on one line, and
 // without anything that grants access.

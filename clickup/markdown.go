@@ -2,7 +2,6 @@ package clickup
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -11,6 +10,8 @@ import (
 	extast "github.com/yuin/goldmark/extension/ast"
 	mdtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"docket/internal/lazy"
 )
 
 // maxMarkdown is more than a comment holds. Some Markdown takes quadratic time to parse.
@@ -173,11 +174,11 @@ func (c *converter) write(s string, format Span) {
 
 func (c *converter) last() *Line { return &c.body[len(c.body)-1] }
 
-var escape = regexp.MustCompile(`\\[[:punct:]]|&#?\w+;`)
+var escape = lazy.Regexp(`\\[[:punct:]]|&#?\w+;`)
 
 // unescape resolves backslashes and entities in one pass, so that neither makes the other.
 func unescape(b []byte) string {
-	return string(escape.ReplaceAllFunc(b, func(e []byte) []byte {
+	return string(escape().ReplaceAllFunc(b, func(e []byte) []byte {
 		if e[0] == '\\' {
 			return e[1:]
 		}

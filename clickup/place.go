@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"docket/internal/lazy"
 )
 
 // Level is how high a place is in ClickUp's hierarchy.
@@ -52,13 +53,13 @@ func (c *Client) Contents(ctx context.Context, space string) ([]Place, error) {
 }
 
 var (
-	workspaceURL = regexp.MustCompile(`^(?:https?://)?[^/]+\.[^/]+/(?:t/(\d+)/[^/?#]|(\d+)(?:[/?#]|$))`)
+	workspaceURL = lazy.Regexp(`^(?:https?://)?[^/]+\.[^/]+/(?:t/(\d+)/[^/?#]|(\d+)(?:[/?#]|$))`)
 	// An address ends in a level and its id, as /v/li/901 and /v/b/f/801 do, or
 	// in a view's id, as /v/b/3c-105 does.
-	placeURL = regexp.MustCompile(`/v/(?:[a-z]+/)?(li|f|s)/(\d+)(?:[/?#]|$)`)
-	viewURL  = regexp.MustCompile(`/v/[a-z]+/([a-z\d]+(?:-[a-z\d]+)+)(?:[/?#]|$)`)
+	placeURL = lazy.Regexp(`/v/(?:[a-z]+/)?(li|f|s)/(\d+)(?:[/?#]|$)`)
+	viewURL  = lazy.Regexp(`/v/[a-z]+/([a-z\d]+(?:-[a-z\d]+)+)(?:[/?#]|$)`)
 	// The views that every place has are named by its level and its id.
-	standardView = regexp.MustCompile(`^([456])-(\d+)-\d+$`)
+	standardView = lazy.Regexp(`^([456])-(\d+)-\d+$`)
 
 	levels = map[string]Level{"s": LevelSpace, "4": LevelSpace, "f": LevelFolder, "5": LevelFolder, "li": LevelList, "6": LevelList}
 )

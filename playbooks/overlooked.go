@@ -4,22 +4,22 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/format"
 	"docket/playbooks/strict"
 )
 
 var (
-	hasSteps = regexp.MustCompile(`(?m)(^|\A\s*\{[^\x00]*)["']?steps["']?\s*:`)
+	hasSteps = lazy.Regexp(`(?m)(^|\A\s*\{[^\x00]*)["']?steps["']?\s*:`)
 	// The files of CI systems have steps too, but none of these beside them.
-	hasOurKeys = regexp.MustCompile(`(?m)(^|\A\s*\{[^\x00]*)["']?(triggers|onFailure)["']?\s*:|^name\s*:[^\x00]*^version\s*:`)
+	hasOurKeys = lazy.Regexp(`(?m)(^|\A\s*\{[^\x00]*)["']?(triggers|onFailure)["']?\s*:|^name\s*:[^\x00]*^version\s*:`)
 
 	// misnamed matches the name of a file that an editor or a slip has given another ending.
-	misnamed = regexp.MustCompile(`(?i)^[^.]*$|\.(txt|json|markdown|mdx|yam|ymal|yalm|playbook)$`)
+	misnamed = lazy.Regexp(`(?i)^[^.]*$|\.(txt|json|markdown|mdx|yam|ymal|yalm|playbook)$`)
 )
 
 // Overlooked warns of what [Discover] passes over although it seems meant to be read.

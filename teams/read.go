@@ -2,12 +2,13 @@ package teams
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"docket/internal/lazy"
 )
 
 // readBody returns what a person sees of a message's own text.
@@ -51,7 +52,7 @@ type style struct {
 
 var (
 	blocks = strings.Fields("p div pre codeblock blockquote ul ol li table tr hr h1 h2 h3 h4 h5 h6 attachment")
-	blanks = regexp.MustCompile(`[ \t\r\n\f]+`)
+	blanks = lazy.Regexp(`[ \t\r\n\f]+`)
 )
 
 func (r *reader) walk(n *html.Node, s style) {

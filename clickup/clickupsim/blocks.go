@@ -3,11 +3,12 @@ package clickupsim
 import (
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"docket/internal/lazy"
 )
 
 // Blocks is the body of a comment, or a part of one.
@@ -113,7 +114,7 @@ func (b Blocks) flat(mentionsLast bool) string {
 	return text.String() + mentions.String()
 }
 
-var blanks = regexp.MustCompile(`[\t\p{Zs}]{2,}|[\t\x{a0}]`)
+var blanks = lazy.Regexp(`[\t\p{Zs}]{2,}|[\t\x{a0}]`)
 
 // stored returns blocks as ClickUp keeps them under these switches.
 func (b Blocks) stored(sw Switches) Blocks {

@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
+
+	"docket/internal/lazy"
 )
 
 // object is JSON that is sent seldom. What is sent often has a struct, which is faster.
@@ -145,7 +146,7 @@ type wireTask struct {
 const notShared = `{"public":false,"public_share_expires_on":null,"public_fields":["comments"],"token":null,"seo_optimized":false}`
 
 // markdownLink matches a link or a picture. A description's plain text has only its label.
-var markdownLink = regexp.MustCompile(`!?\[([^\]\n]*)\]\([^)\s]+\)`)
+var markdownLink = lazy.Regexp(`!?\[([^\]\n]*)\]\([^)\s]+\)`)
 
 // wireRow returns a task as a query lists it.
 func (s *Sim) wireRow(x *exchange, t *Task) wireTask {

@@ -1,17 +1,18 @@
 package main
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"docket/internal/lazy"
 )
 
 // takesText annotates a command whose arguments may begin with a dash, as -1 and a list do.
 const takesText = "takes text"
 
-var flagShape = regexp.MustCompile(`^--?([a-zA-Z][\w-]*)(=|$)`)
+var flagShape = lazy.Regexp(`^--?([a-zA-Z][\w-]*)(=|$)`)
 
 // shieldText returns the command line with the arguments of a command that takes text behind
 // a --, so that only what has the shape of a flag is read as one.

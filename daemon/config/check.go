@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"docket/clickup"
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/schedule"
@@ -27,8 +27,8 @@ const (
 )
 
 var (
-	idSyntax     = regexp.MustCompile(`^[\w-]+$`)
-	personSyntax = regexp.MustCompile(`^(-?\d+|[^@\s,;<>]+@[^@\s,;<>]+|(playbook|agent):\S+)$`)
+	idSyntax     = lazy.Regexp(`^[\w-]+$`)
+	personSyntax = lazy.Regexp(`^(-?\d+|[^@\s,;<>]+@[^@\s,;<>]+|(playbook|agent):\S+)$`)
 )
 
 // known reports whether the file gives a value there that is resolved, and that

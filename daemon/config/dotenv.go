@@ -3,20 +3,20 @@ package config
 import (
 	"errors"
 	"io/fs"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"docket/internal/lazy"
 	"docket/playbooks/strict"
 )
 
 const dotenvName = ".env"
 
 var (
-	assignment   = regexp.MustCompile(`^[\s\p{Zs}]*(?:export\s+)?([A-Za-z_][\w.-]*)[\t\p{Zs}]*=`)
-	singleQuoted = regexp.MustCompile(`^'([^']*)'[ \t]*(?:#.*)?(?:\n|$)`)
-	doubleQuoted = regexp.MustCompile(`^"((?s:[^"\\]|\\.)*)"[ \t]*(?:#.*)?(?:\n|$)`)
-	lineComment  = regexp.MustCompile(`[ \t]#.*`)
+	assignment   = lazy.Regexp(`^[\s\p{Zs}]*(?:export\s+)?([A-Za-z_][\w.-]*)[\t\p{Zs}]*=`)
+	singleQuoted = lazy.Regexp(`^'([^']*)'[ \t]*(?:#.*)?(?:\n|$)`)
+	doubleQuoted = lazy.Regexp(`^"((?s:[^"\\]|\\.)*)"[ \t]*(?:#.*)?(?:\n|$)`)
+	lineComment  = lazy.Regexp(`[ \t]#.*`)
 	escapes      = strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\$`, "$", `\\`, `\`)
 )
 

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/strict"
 )
 
 var (
-	reference     = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}?`)
-	bareReference = regexp.MustCompile(`^\$[A-Z_]+$`)
-	identifier    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	reference     = lazy.Regexp(`\$\$\{|\$\{[^}]*\}?`)
+	bareReference = lazy.Regexp(`^\$[A-Z_]+$`)
+	identifier    = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
 // absent is the error for a reference that another machine may well resolve.
@@ -94,13 +94,13 @@ func (l *loader) fromFile(path string) (string, error) {
 // quotations match the messages of strict that quote a stretch of the file, which
 // after a slip of the hand can be a secret.
 var quotations = []struct {
-	pattern *regexp.Regexp
+	pattern lazy.Pattern
 	without string
 }{
-	{regexp.MustCompile(`(must be a mapping.*?), not ".*"$`), "$1; put a blank after each colon"},
-	{regexp.MustCompile(`^"(\w*).*" is read as a key`), `"$1…" is read as a key`},
-	{regexp.MustCompile(`^unknown key "(\w*)[ :=][^"]*"`), `unknown key "$1…"`},
-	{regexp.MustCompile(`^YAML drops ".*" as a comment`), "YAML drops the rest of this line as a comment"},
+	{lazy.Regexp(`(must be a mapping.*?), not ".*"$`), "$1; put a blank after each colon"},
+	{lazy.Regexp(`^"(\w*).*" is read as a key`), `"$1…" is read as a key`},
+	{lazy.Regexp(`^unknown key "(\w*)[ :=][^"]*"`), `unknown key "$1…"`},
+	{lazy.Regexp(`^YAML drops ".*" as a comment`), "YAML drops the rest of this line as a comment"},
 }
 
 func discreet(faults strict.Faults) strict.Faults {

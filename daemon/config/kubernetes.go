@@ -2,9 +2,9 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -56,9 +56,9 @@ type runnerSection struct {
 }
 
 var (
-	objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
-	imageName  = regexp.MustCompile(`^\w[\w.-]*(:\d+)?(/[\w.-]+)*(:[\w.-]+)?(@\w+:\w+)?$`)
-	quantity   = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([KMGTPE]i|[mkMGTPE]|[eE]\d+)?$`)
+	objectName = lazy.Regexp(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
+	imageName  = lazy.Regexp(`^\w[\w.-]*(:\d+)?(/[\w.-]+)*(:[\w.-]+)?(@\w+:\w+)?$`)
+	quantity   = lazy.Regexp(`^(\d+\.?\d*|\.\d+)([KMGTPE]i|[mkMGTPE]|[eE]\d+)?$`)
 )
 
 func (l *loader) kubernetes(n *strict.Node, f *kubernetesSection) *Kubernetes {

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -43,9 +43,9 @@ type serverSection struct {
 }
 
 var (
-	serviceName = regexp.MustCompile(`^[A-Za-z][\w-]{0,39}$`)
-	headerName  = regexp.MustCompile(`^[\w-]+$`)
-	secretive   = regexp.MustCompile(`(?i)auth|token|key|secret|passw|credential|cookie`)
+	serviceName = lazy.Regexp(`^[A-Za-z][\w-]{0,39}$`)
+	headerName  = lazy.Regexp(`^[\w-]+$`)
+	secretive   = lazy.Regexp(`(?i)auth|token|key|secret|passw|credential|cookie`)
 )
 
 func (l *loader) services(root *strict.Node, f *file, secrets map[string]string) (s run.Services) {

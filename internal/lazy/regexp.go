@@ -11,7 +11,7 @@ import (
 	"sync"
 )
 
-// Pattern has the methods of a [regexp.Regexp] that are in use.
+// Pattern has the commonest methods of a [regexp.Regexp]. For another, call it.
 type Pattern func() *regexp.Regexp
 
 // Regexp is [regexp.MustCompile], put off. In a test it compiles at once, so that a
@@ -43,3 +43,6 @@ func (p Pattern) ReplaceAllString(s, by string) string { return p().ReplaceAllSt
 func (p Pattern) ReplaceAllStringFunc(s string, by func(string) string) string {
 	return p().ReplaceAllStringFunc(s, by)
 }
+
+// FindStringIndex is [regexp.Regexp.FindStringIndex].
+func (p Pattern) FindStringIndex(s string) []int { return p().FindStringIndex(s) }

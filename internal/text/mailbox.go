@@ -1,9 +1,9 @@
 package text
 
-import "regexp"
+import "docket/internal/lazy"
 
 // mailbox is git's syntax and not that of mail, which has no place for dependabot[bot].
-var mailbox = regexp.MustCompile(
+var mailbox = lazy.Regexp(
 	`^\s*"?([^<>"\\\p{Cc}]*[\pL\pN][^<>"\\\p{Cc}]*?)"? *<([^<>"\\\s\p{Cc}]+@[^<>"\\\s\p{Cc}]+)>\s*$`)
 
 // Mailbox splits a name and an address, as in "Release Bot <bot@example.com>".

@@ -23,32 +23,33 @@ type TriggerType struct {
 	match   func(Trigger, Event) bool
 }
 
-// TriggerTypes returns the table of triggers.
-func TriggerTypes() []TriggerType {
-	return []TriggerType{
-		{Type: run.OnCommand, Keys: []string{"word", "args", "allow"}, vets: true, match: matchCommand},
-		{Type: run.OnCreated, match: matchList},
-		{
-			Type: run.OnMoved, Keys: []string{"to", "from", "toList", "fromList"},
-			Compares: true, noticed: true, match: matchMove,
-		},
-		{Type: run.OnCommented, Keys: []string{"allow"}, vets: true, match: matchList},
-		{Type: run.OnUpdated, Keys: []string{"fields", "tag"}, Compares: true, match: matchUpdate},
-		{
-			Type:    run.OnCron,
-			Keys:    []string{"schedule", "timezone", "overlap", "catchUp", "list", "title", "ticket"},
-			noticed: true, match: matchFiring,
-		},
-		{
-			Type: run.OnChat, Keys: []string{"word", "args", "allow", "in", "bare", "card", "list", "title", "ticket"},
-			vets: true, match: matchChat,
-		},
-	}
+// triggerTypes is the table of triggers.
+var triggerTypes = []TriggerType{
+	{Type: run.OnCommand, Keys: []string{"word", "args", "allow"}, vets: true, match: matchCommand},
+	{Type: run.OnCreated, match: matchList},
+	{
+		Type: run.OnMoved, Keys: []string{"to", "from", "toList", "fromList"},
+		Compares: true, noticed: true, match: matchMove,
+	},
+	{Type: run.OnCommented, Keys: []string{"allow"}, vets: true, match: matchList},
+	{Type: run.OnUpdated, Keys: []string{"fields", "tag"}, Compares: true, match: matchUpdate},
+	{
+		Type:    run.OnCron,
+		Keys:    []string{"schedule", "timezone", "overlap", "catchUp", "list", "title", "ticket"},
+		noticed: true, match: matchFiring,
+	},
+	{
+		Type: run.OnChat, Keys: []string{"word", "args", "allow", "in", "bare", "card", "list", "title", "ticket"},
+		vets: true, match: matchChat,
+	},
 }
+
+// TriggerTypes returns the table of triggers.
+func TriggerTypes() []TriggerType { return slices.Clone(triggerTypes) }
 
 // typeOf returns the row for a type of event. The zero row matches nothing.
 func typeOf(event run.EventType) TriggerType {
-	for _, row := range TriggerTypes() {
+	for _, row := range triggerTypes {
 		if row.Type == event {
 			return row
 		}

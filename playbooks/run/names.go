@@ -2,15 +2,16 @@ package run
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"docket/internal/lazy"
 )
 
 // A step has a path, which records store and people type, and a name, which people read.
 // The name is its title or its id, and the items of the forEach steps around it.
 
-var itemInPath = regexp.MustCompile(`\[(\d+)\]`)
+var itemInPath = lazy.Regexp(`\[(\d+)\]`)
 
 // Step returns the step with a path, or the zero one. A card asks for each of its rows, so
 // the search copies no step.
@@ -27,7 +28,7 @@ func (r *Run) Step(path string) Step {
 // parent which the step is for. The parent may be empty.
 func (r *Run) Label(path, parent string) (label string, items []string) {
 	from := len(parent)
-	for _, at := range itemInPath.FindAllStringSubmatchIndex(path, -1) {
+	for _, at := range itemInPath().FindAllStringSubmatchIndex(path, -1) {
 		if at[0] < len(parent) {
 			continue
 		}

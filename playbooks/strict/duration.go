@@ -3,10 +3,11 @@ package strict
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"docket/internal/lazy"
 )
 
 const (
@@ -15,8 +16,8 @@ const (
 )
 
 var (
-	durationSyntax = regexp.MustCompile(durationPattern)
-	durationPart   = regexp.MustCompile(`([0-9.]+) ?([a-z]+)`)
+	durationSyntax = lazy.Regexp(durationPattern)
+	durationPart   = lazy.Regexp(`([0-9.]+) ?([a-z]+)`)
 	durationUnits  = map[string]time.Duration{
 		"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day,
 	}
@@ -30,7 +31,7 @@ func ParseDuration(text string) (time.Duration, bool) {
 		return 0, false
 	}
 	var total float64
-	for _, part := range durationPart.FindAllStringSubmatch(text, -1) {
+	for _, part := range durationPart().FindAllStringSubmatch(text, -1) {
 		count, err := strconv.ParseFloat(part[1], 64)
 		if err != nil {
 			return 0, false

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 )
 
@@ -63,7 +63,7 @@ func ParseAt(file string, line int, text string) (*Node, Faults) {
 	return root, p.faults.Sorted()
 }
 
-var jsonEscape = regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..`)
+var jsonEscape = lazy.Regexp(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..`)
 
 // joinSurrogates rewrites JSON's escape for a character such as an emoji, which YAML lacks.
 func joinSurrogates(escape string) string {

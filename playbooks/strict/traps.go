@@ -2,12 +2,13 @@ package strict
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"docket/internal/lazy"
 )
 
 const (
@@ -53,22 +54,22 @@ const valueStart = `(?:^\s*(?:- +)*|: +|[\[,] *)`
 // lineTraps are the usual reasons why a line does not parse, likeliest first.
 // The group marks the place.
 var lineTraps = []struct {
-	pattern *regexp.Regexp
+	pattern lazy.Pattern
 	explain string
 }{
-	{regexp.MustCompile("^ *(```)"), "this is a Markdown code fence, as copying from a chat or a web page leaves them; remove the lines of ```"},
-	{regexp.MustCompile(`^[ -]*(\t)`), trapTab},
-	{regexp.MustCompile(`^[ -]*(\x{a0})`), trapSpace},
-	{regexp.MustCompile(`:(\x{a0})`), trapSpace},
-	{regexp.MustCompile(valueStart + `([` + curlyQuotes + `])`), trapCurly},
-	{regexp.MustCompile(valueStart + `(\{\{)`), trapBraces},
-	{regexp.MustCompile(`[\[{][^"']*(\$\{)`), `inside [ ] or { }, a value with ${…} needs quotes: "${…}"`},
-	{regexp.MustCompile(`[\[{][^"']*(\{\{)`), trapBraces},
-	{regexp.MustCompile(valueStart + `(!)`), trapBang},
-	{regexp.MustCompile(valueStart + "([*@`%])"), "YAML gives this character a meaning at the start of a value; put the whole value in quotes"},
-	{regexp.MustCompile(`: +"[^"]*(\\)[^"\\nt]`), "a backslash in double quotes starts an escape; use single quotes, or write it twice"},
-	{regexp.MustCompile(`^[ -]*\w+: +[^"'\[{#][^#]*?(:)(?: |$)`), "a colon and a blank end an unquoted value; put the whole value in single quotes, or on the next line after a |"},
-	{regexp.MustCompile(`^[ -]*\w+: +(?:"[^"\\]*"|'[^']*') *([^ #'])`), "the value goes on after its closing quote; put all of it in the other kind of quotes"},
+	{lazy.Regexp("^ *(```)"), "this is a Markdown code fence, as copying from a chat or a web page leaves them; remove the lines of ```"},
+	{lazy.Regexp(`^[ -]*(\t)`), trapTab},
+	{lazy.Regexp(`^[ -]*(\x{a0})`), trapSpace},
+	{lazy.Regexp(`:(\x{a0})`), trapSpace},
+	{lazy.Regexp(valueStart + `([` + curlyQuotes + `])`), trapCurly},
+	{lazy.Regexp(valueStart + `(\{\{)`), trapBraces},
+	{lazy.Regexp(`[\[{][^"']*(\$\{)`), `inside [ ] or { }, a value with ${…} needs quotes: "${…}"`},
+	{lazy.Regexp(`[\[{][^"']*(\{\{)`), trapBraces},
+	{lazy.Regexp(valueStart + `(!)`), trapBang},
+	{lazy.Regexp(valueStart + "([*@`%])"), "YAML gives this character a meaning at the start of a value; put the whole value in quotes"},
+	{lazy.Regexp(`: +"[^"]*(\\)[^"\\nt]`), "a backslash in double quotes starts an escape; use single quotes, or write it twice"},
+	{lazy.Regexp(`^[ -]*\w+: +[^"'\[{#][^#]*?(:)(?: |$)`), "a colon and a blank end an unquoted value; put the whole value in single quotes, or on the next line after a |"},
+	{lazy.Regexp(`^[ -]*\w+: +(?:"[^"\\]*"|'[^']*') *([^ #'])`), "the value goes on after its closing quote; put all of it in the other kind of quotes"},
 }
 
 // syntax reports a parser's error, by its cause if the line shows one.
@@ -81,7 +82,7 @@ func (p *parser) syntax(err error) {
 	for _, line := range []int{load.Mark.Line, load.ContextMark.Line} {
 		text := string(p.rest(line, 1))
 		for _, trap := range lineTraps {
-			if m := trap.pattern.FindStringSubmatchIndex(text); m != nil {
+			if m := trap.pattern().FindStringSubmatchIndex(text); m != nil {
 				p.faults.Errorf(p.pos(line, utf8.RuneCountInString(text[:m[2]])+1), "%s", trap.explain)
 				return
 			}

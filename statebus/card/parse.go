@@ -1,13 +1,13 @@
 package card
 
 import (
-	"regexp"
 	"strconv"
 
+	"docket/internal/lazy"
 	"docket/playbooks/run"
 )
 
-var headline = regexp.MustCompile(`^\S+\s+(\S+)\s+(\S+)\s+·\s+run\s+(\d+)\s+·\s+(?:dry run\s+·\s+)?([a-z]+)`)
+var headline = lazy.Regexp(`^\S+\s+(\S+)\s+(\S+)\s+·\s+run\s+(\d+)\s+·\s+(?:dry run\s+·\s+)?([a-z]+)`)
 
 // ParseHeadline reads playbook, number and state from the first line of a card.
 // Anyone can write such a line, so it is for telling people only, when the key to

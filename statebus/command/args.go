@@ -3,11 +3,11 @@ package command
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"docket/internal/lazy"
 	"docket/internal/text"
 	"docket/playbooks/run"
 )
@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	flag = regexp.MustCompile(`^` + dashes + name + `[` + closing + `]*(?: |$)`)
-	key  = regexp.MustCompile(`^` + dashes + `?` + name + `=`)
+	flag = lazy.Regexp(`^` + dashes + name + `[` + closing + `]*(?: |$)`)
+	key  = lazy.Regexp(`^` + dashes + `?` + name + `=`)
 )
 
 // quotes lists the families of quotation marks. Any mark closes any other of

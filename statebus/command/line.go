@@ -1,12 +1,12 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"docket/clickup"
+	"docket/internal/lazy"
 )
 
 // line is the text of one line of a comment, with one kind of blank and nothing
@@ -30,7 +30,7 @@ func (l line) trimmed() line {
 
 // address matches what is left of a greeting once real mentions are gone:
 // mentions that were typed as plain text, and the punctuation after them.
-var address = regexp.MustCompile(`^(?:[ ,:]|@[^ ]+(?: |$))*`)
+var address = lazy.Regexp(`^(?:[ ,:]|@[^ ]+(?: |$))*`)
 
 // opening returns l from its first word on. The text is empty if l has no word.
 func opening(l clickup.Line) line {

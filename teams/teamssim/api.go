@@ -147,7 +147,7 @@ func (s *Sim) draft(x *exchange, data []byte) (Message, error) {
 		m.HTML = html.EscapeString(m.HTML)
 	}
 	tags := map[string]string{}
-	for _, tag := range atTag.FindAllStringSubmatch(m.HTML, -1) {
+	for _, tag := range atTag().FindAllStringSubmatch(m.HTML, -1) {
 		if tags[tag[1]] = tag[2]; !s.switches.EscapedMentions {
 			tags[tag[1]] = html.UnescapeString(tag[2])
 		}

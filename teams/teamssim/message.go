@@ -3,11 +3,12 @@ package teamssim
 import (
 	"fmt"
 	"html"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"docket/internal/lazy"
 )
 
 // Message is a message as Teams holds it.
@@ -36,10 +37,10 @@ type Mention struct {
 }
 
 var (
-	lineEnd = regexp.MustCompile(`<br>|</(p|li|pre|blockquote|codeblock)>`)
-	anyTag  = regexp.MustCompile(`</?([a-zA-Z0-9]+)[^>]*>`)
-	atTag   = regexp.MustCompile(`<at id="(\d+)">([^<]*)</at>`)
-	atGap   = regexp.MustCompile(`</at>&nbsp;<at id="\d+">`)
+	lineEnd = lazy.Regexp(`<br>|</(p|li|pre|blockquote|codeblock)>`)
+	anyTag  = lazy.Regexp(`</?([a-zA-Z0-9]+)[^>]*>`)
+	atTag   = lazy.Regexp(`<at id="(\d+)">([^<]*)</at>`)
+	atGap   = lazy.Regexp(`</at>&nbsp;<at id="\d+">`)
 )
 
 // Text returns what a reader sees, with an @ before each mention.

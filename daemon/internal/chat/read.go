@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"docket/daemon/internal/chat/account"
+	"docket/internal/lazy"
 	"docket/internal/retry"
 	"docket/internal/text"
 	"docket/playbooks/run"
@@ -189,4 +189,4 @@ func (r reader) awaits(src source, person string, messages []teams.Message, i in
 }
 
 // asks matches a question mark that is not part of an address.
-var asks = regexp.MustCompile(`\?(\s|$|[!?)"”])|？|؟`)
+var asks = lazy.Regexp(`\?(\s|$|[!?)"”])|？|؟`)

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"docket/clickup"
 	"docket/daemon/internal/chat/account"
+	"docket/internal/lazy"
 	"docket/teams"
 )
 
@@ -65,7 +65,7 @@ func ticketLine(link string) teams.Line {
 	return teams.Line{Spans: []teams.Span{{Text: "Ticket: "}, {Text: link, Link: link}}}
 }
 
-var address = regexp.MustCompile(`(?:^|\s)(https?://\S*[^\s.,;:!?)])[.,;:!?]*`)
+var address = lazy.Regexp(`(?:^|\s)(https?://\S*[^\s.,;:!?)])[.,;:!?]*`)
 
 // withText returns a copy of b in which one span has another text.
 func withText(b teams.Body, line, span int, text string) teams.Body {
@@ -112,7 +112,7 @@ func (l links) linkIn(span teams.Span) (link, left string) {
 	if l.isTicket(span.Link) { // Teams shows the ticket's title in its place
 		return span.Link, ""
 	}
-	for _, at := range address.FindAllStringSubmatchIndex(span.Text, -1) {
+	for _, at := range address().FindAllStringSubmatchIndex(span.Text, -1) {
 		if link := span.Text[at[2]:at[3]]; l.isTicket(link) && !span.Code {
 			return link, span.Text[:at[0]] + span.Text[at[1]:]
 		}

@@ -1,15 +1,15 @@
 package home
 
 import (
-	"regexp"
 	"strconv"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/statebus"
 )
 
 // leaseText matches what [holding.extend] writes for people.
-var leaseText = regexp.MustCompile(`^docket is running on (.*) as process (\d+)\. Lease (\d+), good until (\S+ \S+) UTC\.`)
+var leaseText = lazy.Regexp(`^docket is running on (.*) as process (\d+)\. Lease (\d+), good until (\S+ \S+) UTC\.`)
 
 // foreignLeases returns the leases that are signed with a key we lack, as their
 // text has them. Nothing vouches for that text, so it is good only for refusing a

@@ -12,7 +12,6 @@ package metrics
 
 import (
 	"net/http"
-	"regexp"
 	"sync"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"docket/clickup"
+	"docket/internal/lazy"
 	"docket/internal/times"
 	"docket/playbooks/run"
 )
@@ -103,7 +103,7 @@ func (m *Monitor) Used(playbook string, u run.Usage) {
 }
 
 // item matches the index of a forEach in a step's path.
-var item = regexp.MustCompile(`\[\d+\]`)
+var item = lazy.Regexp(`\[\d+\]`)
 
 // Recorded notes what has ended between two records of a run.
 func (m *Monitor) Recorded(before, after run.Run) {

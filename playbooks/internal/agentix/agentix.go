@@ -14,13 +14,13 @@ package agentix
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/mod/semver"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/agentix/when"
 	"docket/playbooks/internal/eval"
@@ -109,7 +109,7 @@ func (b *builder) pipeline(name, source string) *Pipeline {
 	return p
 }
 
-var fullVersion = regexp.MustCompile(`^\d+\.\d+\.\d+($|[-+])`)
+var fullVersion = lazy.Regexp(`^\d+\.\d+\.\d+($|[-+])`)
 
 func (b *builder) header() {
 	b.slug(b.Name, "name")

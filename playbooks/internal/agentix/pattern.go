@@ -2,10 +2,11 @@ package agentix
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"docket/internal/lazy"
 )
 
 // What \s and . stand for in ECMAScript.
@@ -21,9 +22,9 @@ const maxRepeat = 1000
 const escapes = `\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\[upP]\{[^}]*\}|\\u[[:xdigit:]]{4}|\\x[[:xdigit:]]{2}|\\c[A-Za-z]|\\.`
 
 var (
-	patternPart = regexp.MustCompile(`(?s)\[(?:[^\]\\]|\\.)*\]|\{\d+(?:,\d*)?\}|` + escapes + `|.`)
-	classPart   = regexp.MustCompile(`(?s)` + escapes + `|\[`)
-	property    = regexp.MustCompile(`(Script|sc|General_Category|gc)=`)
+	patternPart = lazy.Regexp(`(?s)\[(?:[^\]\\]|\\.)*\]|\{\d+(?:,\d*)?\}|` + escapes + `|.`)
+	classPart   = lazy.Regexp(`(?s)` + escapes + `|\[`)
+	property    = lazy.Regexp(`(Script|sc|General_Category|gc)=`)
 )
 
 // goPattern rewrites an ECMAScript pattern in Unicode mode so that Go's regexp

@@ -1,10 +1,10 @@
 package agentix
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/strict"
 )
 
@@ -15,8 +15,8 @@ type section struct {
 }
 
 var (
-	rule         = regexp.MustCompile(`^---[ \t]*$`)
-	agentHeading = regexp.MustCompile(`(?i)^##\s+agent:\s*(\S.*?)\s*$`)
+	rule         = lazy.Regexp(`^---[ \t]*$`)
+	agentHeading = lazy.Regexp(`(?i)^##\s+agent:\s*(\S.*?)\s*$`)
 )
 
 // split returns a file's YAML, and the instructions by step. Files that are only

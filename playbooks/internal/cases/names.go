@@ -3,10 +3,10 @@ package cases
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/strict"
 )
@@ -50,7 +50,7 @@ func (d directory) add(steps []*machine.Step, prefix, caller string) {
 	}
 }
 
-var itemIndex = regexp.MustCompile(`\[\d+\]`)
+var itemIndex = lazy.Regexp(`\[\d+\]`)
 
 func patternOf(path string) string { return itemIndex.ReplaceAllString(path, "[]") }
 

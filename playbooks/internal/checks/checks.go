@@ -9,13 +9,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/step"
@@ -102,7 +102,7 @@ func (k *Check) Plan(c *step.Call) (*run.Effect, error) {
 
 // objects matches the errors of a check that has looked and says no. From status
 // 124 up, a script has timed out, could not start or was killed.
-var objects = regexp.MustCompile(`^exit status (\d\d?|1[01]\d|12[0-3])\b|^\S+ answered (400|409|422)\b`)
+var objects = lazy.Regexp(`^exit status (\d\d?|1[01]\d|12[0-3])\b|^\S+ answered (400|409|422)\b`)
 
 // Judge returns the failure that the result of the check's effect amounts to.
 func (k *Check) Judge(c *step.Call, r run.Result) error {

@@ -3,10 +3,10 @@ package eval
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/plain"
 )
 
@@ -18,8 +18,8 @@ func oneLine(value string) string {
 }
 
 var (
-	hostLabel = regexp.MustCompile(`^[A-Za-z0-9-]+$`)
-	hostName  = regexp.MustCompile(`^[A-Za-z0-9.-]+(:[0-9]+)?$`)
+	hostLabel = lazy.Regexp(`^[A-Za-z0-9-]+$`)
+	hostName  = lazy.Regexp(`^[A-Za-z0-9.-]+(:[0-9]+)?$`)
 )
 
 // URL renders a URL, with each value escaped for the part that it stands in.
@@ -71,12 +71,12 @@ func (t *Template) Markdown(env Env) (string, error) {
 }
 
 var (
-	linkTarget  = regexp.MustCompile(`(\]\([^)\s]*|<https?://[^>\s]*)$`)
+	linkTarget  = lazy.Regexp(`(\]\([^)\s]*|<https?://[^>\s]*)$`)
 	linkEscaper = strings.NewReplacer("(", "%28", ")", "%29", "<", "%3C", ">", "%3E", " ", "%20", "\n", "%0A", "\t", "%09", `\`, "%5C", "`", "%60")
-	fenceLine   = regexp.MustCompile("^[ >]*(?:[-*] +)?(```+|~~~+)([^`]*)$")
-	codeMarks   = regexp.MustCompile("\\\\.|`+")
-	blockMark   = regexp.MustCompile(`(?m)^[ \t]*(?:[#+=-]|[0-9]+[.)](?:[ \t]|$))`)
-	indentation = regexp.MustCompile(`(?m)^[ \t]+`)
+	fenceLine   = lazy.Regexp("^[ >]*(?:[-*] +)?(```+|~~~+)([^`]*)$")
+	codeMarks   = lazy.Regexp("\\\\.|`+")
+	blockMark   = lazy.Regexp(`(?m)^[ \t]*(?:[#+=-]|[0-9]+[.)](?:[ \t]|$))`)
+	indentation = lazy.Regexp(`(?m)^[ \t]+`)
 )
 
 // markdownPlace follows Markdown far enough to tell code from prose.

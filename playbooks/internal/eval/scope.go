@@ -2,10 +2,10 @@ package eval
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/strict"
 )
@@ -81,7 +81,7 @@ func (s Scope) Expr(e *Expr) *Type {
 }
 
 // asksForRound matches an expression that can tell the first round of a repeat from the others.
-var asksForRound = regexp.MustCompile(`\bround\b|\bprevious *[!=]=|[!=]= *previous\b`)
+var asksForRound = lazy.Regexp(`\bround\b|\bprevious *[!=]=|[!=]= *previous\b`)
 
 // Condition checks an expression that must be true or false.
 func (s Scope) Condition(e *Expr) {
@@ -143,7 +143,7 @@ func (s Scope) Data(v *Data) *Type {
 }
 
 // likeVersion matches a number whose last digit matters only if it is meant as text, such as 3.10.
-var likeVersion = regexp.MustCompile(`^\d+\.\d*[1-9]0+$`)
+var likeVersion = lazy.Regexp(`^\d+\.\d*[1-9]0+$`)
 
 // field returns the type of a key of t, which the author knows as of.
 func (s Scope) field(t *Type, key, of string, soft bool, at strict.Pos) *Type {

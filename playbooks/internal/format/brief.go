@@ -1,15 +1,15 @@
 package format
 
 import (
-	"regexp"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/strict"
 )
 
-var ourPlaceholder = regexp.MustCompile(`\{\{\s*(input|event|ticket|run|steps|secrets|item)\b`)
+var ourPlaceholder = lazy.Regexp(`\{\{\s*(input|event|ticket|run|steps|secrets|item)\b`)
 
 // brief gives a step that judges its instructions and skills, and objects to
 // them on any other.

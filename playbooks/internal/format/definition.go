@@ -2,13 +2,13 @@ package format
 
 import (
 	"encoding/json"
-	"regexp"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/run"
 )
 
-var schemaRef = regexp.MustCompile(`#/schemas/([^/"]+)`)
+var schemaRef = lazy.Regexp(`#/schemas/([^/"]+)`)
 
 // definition returns a built step's [machine.Step.Source]: its keys, and what it gets from the
 // rest of the playbook. The steps below it have their own. Its id, title and description,
@@ -41,7 +41,7 @@ func (b *builder) definition(s *machine.Step, d *stepDecl) string {
 	}
 	text, _ := json.Marshal(all) // Plain values always encode.
 	for unread := [][]byte{text}; len(unread) > 0; unread = unread[1:] {
-		for _, ref := range schemaRef.FindAllSubmatch(unread[0], -1) {
+		for _, ref := range schemaRef().FindAllSubmatch(unread[0], -1) {
 			name := string(ref[1])
 			if _, known := all.Schemas[name]; !known && b.Schemas[name] != nil {
 				all.Schemas[name] = b.Schemas[name].Value()

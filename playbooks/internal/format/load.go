@@ -2,12 +2,12 @@ package format
 
 import (
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/semver"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/cases"
 	"docket/playbooks/internal/eval"
@@ -125,7 +125,7 @@ type built struct {
 	used   bool // it belongs to a playbook that this one uses
 }
 
-var playbookName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,62}$`)
+var playbookName = lazy.Regexp(`^[a-z][a-z0-9_-]{0,62}$`)
 
 func (b *builder) playbook() *Playbook {
 	b.schemas, b.vars = eval.NewLibrary(b.Schemas, &b.faults), b.constants()

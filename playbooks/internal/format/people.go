@@ -1,17 +1,17 @@
 package format
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
 
 // onePerson matches what can be somebody's id or address, or a pattern for addresses.
-var onePerson = regexp.MustCompile(`^(\d+|[^@\s,;:<>]+@[^@\s,;:<>?\[{]+|(playbook|agent):[^\s*?,]+)$`)
+var onePerson = lazy.Regexp(`^(\d+|[^@\s,;:<>]+@[^@\s,;:<>?\[{]+|(playbook|agent):[^\s*?,]+)$`)
 
 // people checks that each name stands for someone.
 func (b *builder) people(names []strict.At[string]) {

@@ -3,9 +3,9 @@ package format
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/step"
@@ -95,7 +95,7 @@ func (b *builder) budgets(p *Playbook) {
 	}
 }
 
-var localProgram = regexp.MustCompile(`^\./[\w./-]+$`)
+var localProgram = lazy.Regexp(`^\./[\w./-]+$`)
 
 // programs looks for the files that scripts begin by running.
 func (b *builder) programs(pinned []run.File, folder fs.FS) {

@@ -3,10 +3,10 @@ package format
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/checks"
 	"docket/playbooks/internal/eval"
@@ -63,9 +63,9 @@ func (b *builder) access(s *machine.Step, d *stepDecl, at place) {
 }
 
 var (
-	variable = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	reserved = regexp.MustCompile(`^DOCKET_(STEP|RUN|PLAYBOOK|TICKET$)`)
-	executed = regexp.MustCompile(`^(PATH|ENV|BASH_ENV|SHELLOPTS|PS4|IFS|LD_.*|DYLD_.*|GIT_SSH_COMMAND|NODE_OPTIONS)$`)
+	variable = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	reserved = lazy.Regexp(`^DOCKET_(STEP|RUN|PLAYBOOK|TICKET$)`)
+	executed = lazy.Regexp(`^(PATH|ENV|BASH_ENV|SHELLOPTS|PS4|IFS|LD_.*|DYLD_.*|GIT_SSH_COMMAND|NODE_OPTIONS)$`)
 )
 
 // scripts gives a step's scripts their variables: its own, its probe and its checks.
@@ -120,7 +120,7 @@ func (b *builder) variable(name string, value *eval.Template, at strict.Pos) {
 }
 
 // shellWord matches what a shell would expand in the value of a variable.
-var shellWord = regexp.MustCompile(`\$\{[A-Z_][A-Z\d_]+\}|\$[A-Z_][A-Z\d_]+\b|\$\(.*?\)|^~/`)
+var shellWord = lazy.Regexp(`\$\{[A-Z_][A-Z\d_]+\}|\$[A-Z_][A-Z\d_]+\b|\$\(.*?\)|^~/`)
 
 // literally warns of a variable that is written as if a shell would set it.
 func (b *builder) literally(name string, value *eval.Template) {

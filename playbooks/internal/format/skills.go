@@ -65,7 +65,7 @@ func (b *builder) readSkill(name strict.At[string]) error {
 			return fmt.Errorf("%s must be text of at most %d KiB", file, maxSkill>>10)
 		}
 		if start := opening.FindStringIndex(text); start != nil {
-			parts := closing.Split(text[start[1]:], 2)
+			parts := closing().Split(text[start[1]:], 2)
 			text = parts[len(parts)-1]
 		}
 		b.skills.Texts[name.Value] = strings.TrimSpace(text)

@@ -3,12 +3,12 @@ package format
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/strict"
 )
@@ -17,11 +17,11 @@ import (
 func IsMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
 
 var (
-	opening = regexp.MustCompile(`\A\s*---[ \t]*\n`)
-	closing = regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*$`)
+	opening = lazy.Regexp(`\A\s*---[ \t]*\n`)
+	closing = lazy.Regexp(`(?m)^(---|\.\.\.)[ \t]*$`)
 
 	// Kubernetes manifests have an apiVersion too, and may lie beside a playbook.
-	ours = regexp.MustCompile(`(?im)^[ \t{]*["']?(apiVersion["']?\s*:.*(docket|openagentix|agenticworkflow)|kind["']?\s*:\W*Playbook)`)
+	ours = lazy.Regexp(`(?im)^[ \t{]*["']?(apiVersion["']?\s*:.*(docket|openagentix|agenticworkflow)|kind["']?\s*:\W*Playbook)`)
 )
 
 // IsPlaybook reports whether a file is meant as a playbook, valid or not.
@@ -35,7 +35,7 @@ func IsPlaybook(name string, data []byte) bool {
 		if start == nil {
 			return false
 		}
-		source = closing.Split(source[start[1]:], 2)[0]
+		source = closing().Split(source[start[1]:], 2)[0]
 	}
 	return ours.MatchString(source)
 }
@@ -95,8 +95,8 @@ func (m *markdown) yaml(offset int, text string) *strict.Node {
 }
 
 var (
-	stepHeading = regexp.MustCompile(`(?i)^step\s*:`)
-	likeCase    = regexp.MustCompile(`(?m)^[ \t-]*expect:`)
+	stepHeading = lazy.Regexp(`(?i)^step\s*:`)
+	likeCase    = lazy.Regexp(`(?m)^[ \t-]*expect:`)
 )
 
 // body reads the sections after the front matter, and returns the test cases.
@@ -128,7 +128,7 @@ func (m *markdown) body(offset int) (tests *strict.Node) {
 			}
 		}
 	}
-	if at := likeCase.FindIndex(body); tests == nil && at != nil {
+	if at := likeCase().FindIndex(body); tests == nil && at != nil {
 		m.faults.Warn(warning.UnreadCase, m.pos(offset+at[0]),
 			"this looks like a test case, and docket reads none here; put the cases in a yaml code block under the heading ## Tests")
 	}

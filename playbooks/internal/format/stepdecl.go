@@ -2,10 +2,10 @@ package format
 
 import (
 	"reflect"
-	"regexp"
 	"strings"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/checks"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
@@ -143,7 +143,7 @@ type retry struct {
 // secrets holds the name of a secret by the variable that it is given as.
 type secrets map[string]strict.At[string]
 
-var notInVariable = regexp.MustCompile(`[^A-Z0-9_]`)
+var notInVariable = lazy.Regexp(`[^A-Z0-9_]`)
 
 func (s *secrets) UnmarshalStrict(d *strict.Decoder, n *strict.Node) {
 	if n.Kind == strict.Map {

@@ -1,10 +1,10 @@
 package format
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/text"
 	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
@@ -14,7 +14,7 @@ import (
 	"docket/playbooks/strict"
 )
 
-var stepID = regexp.MustCompile(`^[a-z][a-z0-9_]{0,62}$`)
+var stepID = lazy.Regexp(`^[a-z][a-z0-9_]{0,62}$`)
 
 // place is what a step gets from the steps around it.
 type place struct {

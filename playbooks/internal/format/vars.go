@@ -2,8 +2,8 @@ package format
 
 import (
 	"maps"
-	"regexp"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
@@ -22,7 +22,7 @@ type valueKeys struct {
 	Output *kinds.Value              `yaml:"output" help:"The run's result, from {{ expressions }}. It is also the output of a step that uses this playbook."`
 }
 
-var varsPlaceholder = regexp.MustCompile(`\{\{\s*vars\b`)
+var varsPlaceholder = lazy.Regexp(`\{\{\s*vars\b`)
 
 // constants returns the playbook's vars, or nil if it has none.
 func (b *builder) constants() map[string]any {

@@ -10,10 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/talk"
 	"docket/playbooks/internal/tickets"
@@ -88,7 +88,7 @@ func (k *Kit) addTickets(server run.Server) {
 	}
 }
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+var notInName = lazy.Regexp(`[^A-Za-z0-9_-]`)
 
 // Name returns what a model calls a tool, within what every provider accepts.
 func Name(server, tool string) string {

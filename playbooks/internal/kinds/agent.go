@@ -3,11 +3,11 @@ package kinds
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
@@ -34,7 +34,7 @@ const (
 	defaultCost  = 10 // dollars for one try, where the playbook sets no limit
 )
 
-var toolRule = regexp.MustCompile(`^[A-Za-z]\w*(\(.+\))?$`)
+var toolRule = lazy.Regexp(`^[A-Za-z]\w*(\(.+\))?$`)
 
 // Check implements [step.Kind].
 func (a *Agent) Check(l step.Lint) step.Traits {

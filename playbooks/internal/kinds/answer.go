@@ -1,16 +1,16 @@
 package kinds
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
 )
 
-var fenced = regexp.MustCompile("(?s)^```\\w*[ \r]*\n(.*)```$")
+var fenced = lazy.Regexp("(?s)^```\\w*[ \r]*\n(.*)```$")
 
 // answer reads a model's last word as the step's output.
 func answer(schema *eval.Schema, text string) step.Move {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
@@ -127,7 +128,7 @@ func (c Constraint) values() []*strict.Node {
 	return c.Enum
 }
 
-var toolName = regexp.MustCompile(`^[\w./-]*\*?$`)
+var toolName = lazy.Regexp(`^[\w./-]*\*?$`)
 
 func (g *Grant) check(l step.Lint, earlier []Grant) {
 	asks := g.OnReject != "" || g.By != nil || g.Remind > 0 || g.Timeout > 0 || g.Escalate != nil

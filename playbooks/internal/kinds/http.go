@@ -5,11 +5,11 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -32,8 +32,8 @@ type HTTP struct {
 
 var (
 	methods    = []string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"}
-	headerName = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
-	openHost   = regexp.MustCompile(`(?i)^https?://[^/?#]*\w\{\{[^{}]*\}\}($|[/?#])`)
+	headerName = lazy.Regexp("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+	openHost   = lazy.Regexp(`(?i)^https?://[^/?#]*\w\{\{[^{}]*\}\}($|[/?#])`)
 )
 
 func (h *HTTP) method() string {

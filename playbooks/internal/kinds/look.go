@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"regexp"
 	"slices"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -103,7 +103,7 @@ func (w *Wait) aim() string {
 }
 
 // hopeless matches the error of a script whose program is missing or cannot be executed.
-var hopeless = regexp.MustCompile(`^exit status 12[67]\b|^cannot run `)
+var hopeless = lazy.Regexp(`^exit status 12[67]\b|^cannot run `)
 
 // judge decides what a look has found.
 //

@@ -2,9 +2,9 @@ package kinds
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
@@ -88,14 +88,14 @@ func (m *Model) checkProvider(l step.Lint) {
 		l.Faults.Errorf(m.Provider.Pos, "%v", err)
 	} else if _, err := grant.Price(p, m.Name.Value, l.Priced || l.Services.Priced); err != nil {
 		l.Faults.Errorf(m.Name.Pos, "%v", err)
-	} else if key := asksForThinking.FindSubmatch(l.Schema.Document()); key != nil && p.Type == run.Anthropic {
+	} else if key := asksForThinking().FindSubmatch(l.Schema.Document()); key != nil && p.Type == run.Anthropic {
 		l.Faults.Warn(warning.RefusableKey, m.Name.Pos, "Anthropic's models may refuse to fill in the output's key %s; "+
 			"call it explanation, and ask for a short one", key[1])
 	}
 }
 
 // asksForThinking matches a key in a schema that reads as a request for the model's own thinking.
-var asksForThinking = regexp.MustCompile(`(?i)"(reasoning|thinking|thoughts|chain_?of_?thought)":\{`)
+var asksForThinking = lazy.Regexp(`(?i)"(reasoning|thinking|thoughts|chain_?of_?thought)":\{`)
 
 // Describe implements [step.Kind].
 func (m *Model) Describe(eval.Env) string {

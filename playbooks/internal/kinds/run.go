@@ -2,9 +2,9 @@ package kinds
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
@@ -53,12 +53,12 @@ func (r *Run) Program() strict.At[string] {
 
 // ourData matches a {{ }} that reads one of docket's names. Those of other
 // tools, such as docker's {{.State}} or {{ json .input }}, pass.
-var ourData = regexp.MustCompile(`\{\{(?:[^{}]*[^\w.$"'{}])?(?:(?:input|event|ticket|run|steps|secrets|output)[.?\[]|(?:input|event|ticket|item|index|output)\s*\}\}|item[.?\[])`)
+var ourData = lazy.Regexp(`\{\{(?:[^{}]*[^\w.$"'{}])?(?:(?:input|event|ticket|run|steps|secrets|output)[.?\[]|(?:input|event|ticket|item|index|output)\s*\}\}|item[.?\[])`)
 
 var (
-	ourVars  = regexp.MustCompile(`\{\{\s*vars[.?\[]`)
-	shebang  = regexp.MustCompile(`\A#! *\S*/(?:env +)?(\w+)`)
-	variable = regexp.MustCompile(`^\$\{?[A-Z_][A-Z\d_]+\}?$`)
+	ourVars  = lazy.Regexp(`\{\{\s*vars[.?\[]`)
+	shebang  = lazy.Regexp(`\A#! *\S*/(?:env +)?(\w+)`)
+	variable = lazy.Regexp(`^\$\{?[A-Z_][A-Z\d_]+\}?$`)
 )
 
 // Check implements [step.Kind].

@@ -3,12 +3,12 @@ package kinds
 import (
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/strict"
 )
@@ -65,7 +65,7 @@ func lintScript(n *strict.Node, isStrict bool, faults *strict.Faults) {
 }
 
 // errexit matches an argument of set by which the author has decided, either way.
-var errexit = regexp.MustCompile(`^([-+][a-z]*e[a-z]*|errexit)$`)
+var errexit = lazy.Regexp(`^([-+][a-z]*e[a-z]*|errexit)$`)
 
 // commandWords returns the words of a simple command, with "" for each that is computed. It
 // returns one such word for any other node.

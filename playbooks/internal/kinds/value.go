@@ -1,9 +1,9 @@
 package kinds
 
 import (
-	"regexp"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
@@ -31,7 +31,7 @@ func (v *Value) Check(l step.Lint) step.Traits {
 	return step.Traits{Access: step.Reads, Output: t}
 }
 
-var bareExpression = regexp.MustCompile(`^(?:\w+\()*(?:steps\.\w+\.(?:output|status)|(?:input|ticket|event)\.\w+ *(?:[-+*/=!<>?)]|$))`)
+var bareExpression = lazy.Regexp(`^(?:\w+\()*(?:steps\.\w+\.(?:output|status)|(?:input|ticket|event)\.\w+ *(?:[-+*/=!<>?)]|$))`)
 
 // warnOfBareExpressions finds text that was meant to be computed, as a when is.
 func warnOfBareExpressions(l step.Lint, n *strict.Node) {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/text"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -16,7 +16,7 @@ import (
 // This file finds steps across runs and versions: the one that --from names, and the one that
 // a step was in the old run.
 
-var indexInPath = regexp.MustCompile(`\[\d+\]`)
+var indexInPath = lazy.Regexp(`\[\d+\]`)
 
 func withoutIndexes(path string) string { return indexInPath.ReplaceAllString(path, "") }
 

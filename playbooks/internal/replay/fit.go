@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
 	"docket/playbooks/internal/machine"
@@ -146,12 +146,12 @@ func (s *source) possibleChanges(hasOwn bool) (all []change) {
 	return all
 }
 
-var literal = regexp.MustCompile(`"([^"\\]*)"|'([^'\\]*)'|\b(\d{1,9})\b`)
+var literal = lazy.Regexp(`"([^"\\]*)"|'([^'\\]*)'|\b(\d{1,9})\b`)
 
 // possibleValues returns values for the parts of a ticket that some conditions read.
 func (s *source) possibleValues(reads machine.TicketReads, source string) (all []values) {
 	texts, others := []string{""}, []any{nil, true, false}
-	for _, m := range literal.FindAllStringSubmatch(source, -1) {
+	for _, m := range literal().FindAllStringSubmatch(source, -1) {
 		if n, err := strconv.Atoi(m[3]); err == nil {
 			others = append(others, n-1, n, n+1)
 		} else {

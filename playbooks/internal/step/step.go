@@ -13,9 +13,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -204,7 +204,7 @@ func Faultf(format string, args ...any) error {
 	return &Failure{Reason: fmt.Sprintf(format, args...), Final: true}
 }
 
-var impersonal = regexp.MustCompile(`^(exit status \d+|timed out after \w+)$`)
+var impersonal = lazy.Regexp(`^(exit status \d+|timed out after \w+)$`)
 
 // Failed returns the failure that a result reports.
 func Failed(r run.Result) *Failure {

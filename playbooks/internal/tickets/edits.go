@@ -3,10 +3,10 @@ package tickets
 import (
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/step"
 	"docket/playbooks/run"
@@ -16,7 +16,7 @@ import (
 // This file says what a step would do to the run's own ticket, for a shadow run to store
 // and docket compare to hold against what people did. A row's part is the first of its changes.
 
-var ownTicket = regexp.MustCompile(`^\{\{\s*ticket(\.id|\.url)?\s*\}\}$`)
+var ownTicket = lazy.Regexp(`^\{\{\s*ticket(\.id|\.url)?\s*\}\}$`)
 
 // edits returns an edit for each of the step's operations that changes a part of its own ticket.
 func (s *Step) edits(l step.Lint) (edits []step.Edit) {

@@ -4,10 +4,11 @@ import (
 	"crypto/hmac"
 	"encoding/base64"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"docket/internal/lazy"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 )
 
 // start matches enough of a sentinel to know that one was meant.
-var start = regexp.MustCompile(`^` + prefix + `(\d{1,4}):([0-9A-Za-z]{1,32}):`)
+var start = lazy.Regexp(`^` + prefix + `(\d{1,4}):([0-9A-Za-z]{1,32}):`)
 
 // Sentinel is a sentinel as found in a text, not yet verified.
 type Sentinel struct {

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"docket/daemon/config"
+	"docket/internal/lazy"
 	"docket/playbooks/run"
 	"docket/playbooks/schedule"
 	"docket/teams/teamssim"
@@ -115,7 +115,7 @@ var (
 	// escapes keeps the daemon from taking any text for a reference, but those of [reference].
 	escapes = strings.NewReplacer("${", "$${", `\u0000{`, "${")
 
-	notInName = regexp.MustCompile(`[^\pL\pN]`)
+	notInName = lazy.Regexp(`[^\pL\pN]`)
 )
 
 // localZone names this machine's time zone, so that cards and the page agree.

@@ -2,9 +2,9 @@ package board
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
@@ -67,8 +67,8 @@ func destination(t playbooks.Trigger) string {
 }
 
 var (
-	optional = regexp.MustCompile(`\[[^]]*\]`)
-	choice   = regexp.MustCompile(`<[^:>]+: ([^|>]+)\|[^>]*>`)
+	optional = lazy.Regexp(`\[[^]]*\]`)
+	choice   = lazy.Regexp(`<[^:>]+: ([^|>]+)\|[^>]*>`)
 )
 
 // command makes an example of a usage such as "<service: api|web> [note=…]".

@@ -6,10 +6,10 @@ import (
 	"hash/fnv"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks"
 	"docket/playbooks/strict"
 )
@@ -55,10 +55,10 @@ func (n needs) add(kind string, names ...string) {
 
 var (
 	// Without a config, the loader warns of each name that it would look up in one.
-	lookUp    = regexp.MustCompile(`no config in which to look up the (\w+) "([^"]+)"`)
-	profile   = regexp.MustCompile(`\bprofile: *["']?([\w-]+)`)
-	peer      = regexp.MustCompile(`\bto: *["']@([^"']+)`)
-	fieldPath = regexp.MustCompile(`ticket\.fields(?:\??\.(\w+)|\[["']([^"']+)["']\])`)
+	lookUp    = lazy.Regexp(`no config in which to look up the (\w+) "([^"]+)"`)
+	profile   = lazy.Regexp(`\bprofile: *["']?([\w-]+)`)
+	peer      = lazy.Regexp(`\bto: *["']@([^"']+)`)
+	fieldPath = lazy.Regexp(`ticket\.fields(?:\??\.(\w+)|\[["']([^"']+)["']\])`)
 )
 
 // gather adds what the playbooks in folder need.
@@ -87,10 +87,10 @@ func (n needs) tools(p *playbooks.Playbook) {
 			n.add(needTool, toolFor(need.Name))
 		}
 	}
-	for _, m := range profile.FindAllStringSubmatch(string(p.Source()), -1) {
+	for _, m := range profile().FindAllStringSubmatch(string(p.Source()), -1) {
 		n.add(needProfile, m[1])
 	}
-	for _, m := range peer.FindAllStringSubmatch(string(p.Source()), -1) {
+	for _, m := range peer().FindAllStringSubmatch(string(p.Source()), -1) {
 		n.add(needPeer, m[1])
 		n.add(needChat, busChat)
 	}
@@ -107,7 +107,7 @@ func (n needs) places(p *playbooks.Playbook) {
 	for _, c := range columns {
 		n.add(needStatus, c.Name)
 	}
-	for _, m := range fieldPath.FindAllStringSubmatch(string(p.Source()), -1) {
+	for _, m := range fieldPath().FindAllStringSubmatch(string(p.Source()), -1) {
 		n.add(needField, m[1]+m[2])
 	}
 }

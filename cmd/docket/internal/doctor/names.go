@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"docket/clickup"
+	"docket/internal/lazy"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -30,7 +30,7 @@ func (e *exam) names(ctx context.Context) {
 }
 
 // asksForDay matches an expression that takes the day or the hour from now() in UTC.
-var asksForDay = regexp.MustCompile(`\bnow\(\)\.(Format|Day|Weekday|Hour|AddDate)\b`)
+var asksForDay = lazy.Regexp(`\bnow\(\)\.(Format|Day|Weekday|Hour|AddDate)\b`)
 
 // zones warns of days that are not those of the people in the workspace.
 func (e *exam) zones() {
@@ -52,7 +52,7 @@ func (e *exam) zones() {
 				faults.Warnf(t.Pos, "this schedule is in UTC, whatever the config says; add timezone: %s, or timezone: UTC", zone)
 			}
 		}
-		for _, at := range asksForDay.FindAllStringIndex(source, -1) {
+		for _, at := range asksForDay().FindAllStringIndex(source, -1) {
 			pos := strict.Pos{File: f.Path, Line: 1 + strings.Count(source[:at[0]], "\n"), Col: 1}
 			faults.Warnf(pos, "now() is in UTC, whatever the config says; write now(timezone(%q))", zone)
 		}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/playbooks"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -94,8 +94,8 @@ func isModel(listed, wanted string) bool {
 
 // OpenAI's list of models does not say which API each one takes, so their names must tell.
 var (
-	onlyResponses      = regexp.MustCompile(`^(gpt-\d|o\d)\S*-(pro|codex|deep-research)\b|^codex-|^computer-use`)
-	toolsNeedResponses = regexp.MustCompile(`^gpt-(5\.([6-9]|\d\d)|[6-9])\b`)
+	onlyResponses      = lazy.Regexp(`^(gpt-\d|o\d)\S*-(pro|codex|deep-research)\b|^codex-|^computer-use`)
+	toolsNeedResponses = lazy.Regexp(`^gpt-(5\.([6-9]|\d\d)|[6-9])\b`)
 )
 
 // apis names the models that do not work with Chat Completions.

@@ -3,13 +3,13 @@ package bus
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"docket/daemon/internal/chat/account"
+	"docket/internal/lazy"
 	"docket/teams"
 )
 
@@ -44,8 +44,8 @@ type Agent struct {
 }
 
 var (
-	address = regexp.MustCompile(`^\[([a-z][a-z0-9_-]*)(?: → ([a-z][a-z0-9_-]*))?\]`)
-	hosted  = regexp.MustCompile(`\((\S+@\S+)\)\.$`)
+	address = lazy.Regexp(`^\[([a-z][a-z0-9_-]*)(?: → ([a-z][a-z0-9_-]*))?\]`)
+	hosted  = lazy.Regexp(`\((\S+@\S+)\)\.$`)
 )
 
 // head returns the first line, which holds the sender.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/perform/proc"
 )
 
@@ -71,7 +71,7 @@ func (c *conn) close() {
 	c.kill()
 }
 
-var pathOfURL = regexp.MustCompile(`(https?://[^/\s"?]+)[^\s"]+`)
+var pathOfURL = lazy.Regexp(`(https?://[^/\s"?]+)[^\s"]+`)
 
 // reason words an error for people. A URL's path is left out, since that can be a secret.
 func reason(err error) string { return pathOfURL.ReplaceAllString(err.Error(), "$1") }

@@ -7,7 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+
+	"docket/internal/lazy"
 )
 
 // maxMessage is the size of the largest message that is read.
@@ -30,7 +31,7 @@ func (w *wire) scan(r io.Reader, log io.Writer, pass func([]byte)) error {
 			if share := w.heard(m); share != nil {
 				pass(share)
 			}
-		case margin && startOfReply.Match(piece) && !json.Valid(piece):
+		case margin && startOfReply().Match(piece) && !json.Valid(piece):
 			w.fail(current, fmt.Errorf("its reply is not JSON: %s", excerpt(piece)))
 		case afterMessage && len(bytes.TrimSpace(piece)) == 0:
 		default:
@@ -46,7 +47,7 @@ func (w *wire) scan(r io.Reader, log io.Writer, pass func([]byte)) error {
 }
 
 // startOfReply matches JSON that was meant as a reply, such as one with Python's NaN in it.
-var startOfReply = regexp.MustCompile(`^\{\s*("(jsonrpc|id)"\s*:[^,]*,\s*)+"(result|error)"|^\{"result":.*"jsonrpc"`)
+var startOfReply = lazy.Regexp(`^\{\s*("(jsonrpc|id)"\s*:[^,]*,\s*)+"(result|error)"|^\{"result":.*"jsonrpc"`)
 
 // splitJSON is a [bufio.SplitFunc] whose pieces are JSON objects, and the text between them.
 func splitJSON(data []byte, atEOF bool) (int, []byte, error) {
@@ -79,7 +80,7 @@ func endOfObject(data []byte, atEOF bool) int {
 	case line == 0:
 		line = len(data)
 	}
-	if next := bytes.IndexByte(data[1:line], '{'); next >= 0 && !startOfReply.Match(data[:line]) {
+	if next := bytes.IndexByte(data[1:line], '{'); next >= 0 && !startOfReply().Match(data[:line]) {
 		return 1 + next // a message may follow on the same line
 	}
 	return line

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"docket/internal/lazy"
 	"docket/internal/text"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
@@ -198,7 +198,7 @@ func readable(data []byte) bool {
 	return err == nil
 }
 
-var aboutNotification = regexp.MustCompile(`(?i)notification|initialized`)
+var aboutNotification = lazy.Regexp(`(?i)notification|initialized`)
 
 // couldBeMeant reports whether a reply with another id could be meant for the open request.
 func (w *wire) couldBeMeant(m message) bool {

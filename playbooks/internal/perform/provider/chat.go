@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
@@ -77,7 +77,7 @@ func writeChat(p run.Provider, r Request, s style) chatRequest {
 }
 
 // firstParty matches the servers that are known to let a model call tools under a format.
-var firstParty = regexp.MustCompile(`^https://[^/]+\.(openai|azure)\.com(/|$)`)
+var firstParty = lazy.Regexp(`^https://[^/]+\.(openai|azure)\.com(/|$)`)
 
 // formatFor is strict where OpenAI's APIs allow that, and otherwise guides.
 func formatFor(p run.Provider, r Request) *format {
@@ -126,7 +126,7 @@ func chatMessages(m talk.Message) []fields {
 func (w *chatReply) present() bool { return len(w.Choices) > 0 }
 
 // failure matches endings of the servers behind OpenRouter that it passes off as "stop".
-var failure = regexp.MustCompile(`(?i)error|malformed|abort`)
+var failure = lazy.Regexp(`(?i)error|malformed|abort`)
 
 func (w *chatReply) read() Reply {
 	choice := w.Choices[0]

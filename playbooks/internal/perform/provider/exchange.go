@@ -12,11 +12,11 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/internal/retry"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/run"
@@ -146,7 +146,7 @@ func (x exchange) request(ctx context.Context) (*http.Request, error) {
 	return req, nil
 }
 
-var endpoints = regexp.MustCompile(`/chat/completions$|(/v1)/(?:responses|messages)$|(/api)/chat$`)
+var endpoints = lazy.Regexp(`/chat/completions$|(/v1)/(?:responses|messages)$|(/api)/chat$`)
 
 // root returns the path of a provider's API. People write its url with that or without,
 // or copy the address of a request.

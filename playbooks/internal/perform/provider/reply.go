@@ -3,10 +3,10 @@ package provider
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 )
@@ -68,7 +68,7 @@ func (r *Reply) end(reason run.JSON) {
 }
 
 // writtenCall matches the ways in which open models write a call for their server to read.
-var writtenCall = regexp.MustCompile(
+var writtenCall = lazy.Regexp(
 	`(?m)^\s*(<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|<｜tool▁calls▁begin｜>)`)
 
 // checked returns a reply without the thinking in its text, and without ids that

@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"docket/internal/lazy"
 	"docket/internal/retry"
 	"docket/internal/text"
 	"docket/playbooks/run"
@@ -34,7 +34,7 @@ func (s *setback) aboutRequest() bool {
 }
 
 // retryDelay is where Gemini says how long to wait.
-var retryDelay = regexp.MustCompile(`"retryDelay":\s*"([\d.]+s)"`)
+var retryDelay = lazy.Regexp(`"retryDelay":\s*"([\d.]+s)"`)
 
 // turnedDown says what a status means, and whether to try again.
 func turnedDown(host string, res *http.Response, body []byte) *setback {
@@ -48,7 +48,7 @@ func turnedDown(host string, res *http.Response, body []byte) *setback {
 		s.text += ": " + text.Head(said, 1000)
 	}
 	s.after, _ = retry.After(res.Header, time.Now())
-	if delay := retryDelay.FindSubmatch(body); s.after == 0 && delay != nil {
+	if delay := retryDelay().FindSubmatch(body); s.after == 0 && delay != nil {
 		s.after, _ = time.ParseDuration(string(delay[1]))
 	}
 	switch code {

@@ -2,10 +2,10 @@ package provider
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
 	"docket/playbooks/internal/talk"
@@ -60,7 +60,7 @@ func scripted(s run.Scripted, values placeholders) Reply {
 // placeholders is what {{a.b}} reads. A path that leads nowhere is null.
 type placeholders map[string]any
 
-var placeholder = regexp.MustCompile(`\{\{\s*([\w.-]+)\s*\}\}`)
+var placeholder = lazy.Regexp(`\{\{\s*([\w.-]+)\s*\}\}`)
 
 func (p placeholders) get(written string) any {
 	var v any = map[string]any(p)

@@ -1,10 +1,10 @@
 package provider
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 )
@@ -44,8 +44,8 @@ var (
 	aboutEncrypted = about(`encrypted.content is not supported`, `\binclude\b`)
 )
 
-func about(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))
+func about(patterns ...string) lazy.Pattern {
+	return lazy.Regexp("(?i)" + strings.Join(patterns, "|"))
 }
 
 // after returns the style in which to try again when x was turned down, if the
@@ -54,7 +54,7 @@ func (s style) after(no *setback, p run.Provider, r Request, x exchange) (style,
 	chat := p.Type == run.OpenAI && !s.responses
 	sent := s
 	for _, change := range []struct {
-		about    *regexp.Regexp
+		about    lazy.Pattern
 		possible bool
 		field    *bool
 	}{

@@ -2,8 +2,9 @@ package provider
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"docket/internal/lazy"
 )
 
 // thinkingTags are what models put around their thinking. It stays in the text if
@@ -21,7 +22,7 @@ var thinkingTags = [][2]string{
 }
 
 // endOfThinking matches the closing tag, but not where a sentence or a quote names it.
-var endOfThinking = regexp.MustCompile("(^|[^ `'\"(])</think>| </think>(\r?\n|[{\\[]|$)")
+var endOfThinking = lazy.Regexp("(^|[^ `'\"(])</think>| </think>(\r?\n|[{\\[]|$)")
 
 // withoutThinking returns what follows the thinking that a text starts with. Nothing
 // follows thinking that has no end. Tags further on belong to the answer.

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -18,13 +17,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"docket/internal/lazy"
 	"docket/playbooks/run"
 )
 
 // readAtMost reads one byte more than an output may have, so that too much shows.
 func readAtMost(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, run.MaxOutput+1)) }
 
-var unreadable = regexp.MustCompile(`(?i)(^|,)\s*(br|zstd)\b[^,]*`)
+var unreadable = lazy.Regexp(`(?i)(^|,)\s*(br|zstd)\b[^,]*`)
 
 // withoutUnreadable takes out of an Accept-Encoding, such as one that was copied from a
 // browser, the kinds that decompress does not know. If there is no other, it is meant so.
@@ -60,7 +60,7 @@ func toUTF8(h http.Header, body []byte) []byte {
 	return bytes.ToValidUTF8(text, []byte("\ufffd"))
 }
 
-var xmlDeclaration = regexp.MustCompile(`\A<\?xml[^>]*\sencoding=["']([\w.:-]+)`)
+var xmlDeclaration = lazy.Regexp(`\A<\?xml[^>]*\sencoding=["']([\w.:-]+)`)
 
 // declared returns the encoding that a reply names, in its header or as HTML and XML do.
 func declared(contentType string, body []byte) encoding.Encoding {
@@ -72,8 +72,8 @@ func declared(contentType string, body []byte) encoding.Encoding {
 	case valid: // the library would take a page that starts in ASCII for Windows-1252
 	case strings.Contains(strings.ToLower(contentType), "html"):
 		return named
-	case xmlDeclaration.Match(body):
-		named, _ = charset.Lookup(string(xmlDeclaration.FindSubmatch(body)[1]))
+	case xmlDeclaration().Match(body):
+		named, _ = charset.Lookup(string(xmlDeclaration().FindSubmatch(body)[1]))
 		return cmp.Or(named, unicode.UTF8)
 	}
 	return unicode.UTF8

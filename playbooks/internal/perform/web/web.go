@@ -16,19 +16,19 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"docket/internal/lazy"
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/run"
 )
 
 var (
-	headerName  = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
-	headerValue = regexp.MustCompile(`^[^\x00-\x08\x0a-\x1f\x7f]*$`)
-	query       = regexp.MustCompile(`\?[^\s"]+`)
+	headerName  = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
+	headerValue = lazy.Regexp(`^[^\x00-\x08\x0a-\x1f\x7f]*$`)
+	query       = lazy.Regexp(`\?[^\s"]+`)
 )
 
 // Client sends requests.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
+	"docket/internal/lazy"
 	"docket/playbooks/run"
 )
 
@@ -92,7 +92,7 @@ func (s *session) followHead(ctx context.Context) error {
 	return err
 }
 
-var defaultBranch = regexp.MustCompile(`(?m)^ref: (refs/heads/\S+)\tHEAD$`)
+var defaultBranch = lazy.Regexp(`(?m)^ref: (refs/heads/\S+)\tHEAD$`)
 
 func (s *session) fetch(ctx context.Context, refs ...string) error {
 	_, err := s.online(ctx, append([]string{"fetch", "--quiet", "--prune", "--no-recurse-submodules", "--", s.remote.url}, refs...)...)

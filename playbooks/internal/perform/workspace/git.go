@@ -10,10 +10,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"docket/internal/lazy"
 	"docket/internal/text"
 	"docket/playbooks/internal/perform/proc"
 	"docket/playbooks/run"
@@ -173,7 +173,7 @@ func parseRemote(repo, token string) (remote, error) {
 
 // badName matches what git forbids in a ref, and what it would read as an option
 // or as part of a refspec.
-var badName = regexp.MustCompile(`^[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(/|$)|[/.]$|^@$`)
+var badName = lazy.Regexp(`^[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(/|$)|[/.]$|^@$`)
 
 // checkNames keeps names that come from a ticket from being anything but names.
 func checkNames(w run.Workspace) error {
