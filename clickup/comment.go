@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"docket/internal/sorting"
 )
 
 const commentPage = 25
@@ -73,7 +75,7 @@ func (c *Client) Comments(ctx context.Context, task string, before Cursor) (page
 func (c *Client) Replies(ctx context.Context, comment string) ([]Comment, error) {
 	replies, _, err := c.comments(ctx, get("v2", "comment", comment, "reply"))
 	replies = slices.DeleteFunc(replies, func(c Comment) bool { return c.ID == comment })
-	slices.SortFunc(replies, Comment.Compare)
+	sorting.Sort(replies, Comment.Compare)
 	return replies, err
 }
 

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"docket/internal/sorting"
 )
 
 // Me returns the user whom the token belongs to.
@@ -71,7 +73,7 @@ type wireList struct {
 }
 
 func (l wireList) list() List {
-	slices.SortStableFunc(l.Statuses, func(a, b wireStatus) int {
+	sorting.Sort(l.Statuses, func(a, b wireStatus) int {
 		x, _ := a.Orderindex.float()
 		y, _ := b.Orderindex.float()
 		return cmp.Compare(x, y)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"docket/internal/retry"
+	"docket/internal/sorting"
 	"docket/playbooks/host/files"
 	"docket/playbooks/run"
 )
@@ -34,7 +35,7 @@ func (q StepQuery) stored(ctx context.Context, o Options) (run.Run, files.Keeper
 	if len(runs) == 0 {
 		return run.Run{}, files.Keeper{}, fmt.Errorf("ticket %s has no such run; docket inspect %[1]s lists its runs", q.Ticket)
 	}
-	slices.SortStableFunc(runs, func(a, b RunReport) int { return b.Run.Number - a.Run.Number })
+	sorting.Sort(runs, func(a, b RunReport) int { return b.Run.Number - a.Run.Number })
 	has := func(r RunReport) bool { return len(files.Named(r.Run, q.Step)) > 0 }
 	r := runs[max(slices.IndexFunc(runs, has), 0)]
 	return r.Run, files.Keeper{Store: h.Bus.Archives(r.Ticket).Hurried()}, nil

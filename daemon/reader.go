@@ -11,6 +11,7 @@ import (
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/ticketop"
 	"docket/internal/retry"
+	"docket/internal/sorting"
 	"docket/playbooks/run"
 )
 
@@ -55,7 +56,7 @@ func (r *Reader) Newest(
 				yield(clickup.Task{}, r.d.explain(err))
 				return
 			}
-			slices.SortStableFunc(found, func(a, b clickup.Task) int { return date(a).Compare(date(b)) })
+			sorting.Sort(found, func(a, b clickup.Task) int { return date(a).Compare(date(b)) })
 			for _, t := range slices.Backward(found) {
 				if !seen[t.ID] && !yield(t, nil) {
 					return

@@ -12,6 +12,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/home"
 	"docket/internal/retry"
+	"docket/internal/sorting"
 	"docket/internal/times"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
@@ -59,7 +60,7 @@ func Runs(ctx context.Context, o Options, q RunQuery) (RunList, error) {
 	named := d.people.Named([]string{q.By})
 	report.Runs = slices.DeleteFunc(report.Runs, func(r RunReport) bool { return !q.involves(r.Run, named) })
 	slices.Sort(report.Problems)
-	slices.SortFunc(report.Runs, func(a, b RunReport) int {
+	sorting.Sort(report.Runs, func(a, b RunReport) int {
 		return cmp.Or(b.Run.Started.Compare(a.Run.Started), cmp.Compare(a.Ticket, b.Ticket), b.Run.Number-a.Run.Number)
 	})
 	list := RunList{Report: report, Hints: q.unpublished(h)}

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"docket/internal/sorting"
 	"docket/playbooks/internal/agentix"
 	"docket/playbooks/internal/format"
 	"docket/playbooks/run"
@@ -143,7 +144,7 @@ func (p *Playbook) Files() []run.File {
 	for _, skill := range p.loaded.Skills.Folders {
 		files = append(files, skill.Files...)
 	}
-	slices.SortFunc(files, func(a, b run.File) int { return strings.Compare(a.Path, b.Path) })
+	sorting.Sort(files, func(a, b run.File) int { return strings.Compare(a.Path, b.Path) })
 	return slices.CompactFunc(files, func(a, b run.File) bool { return a.Path == b.Path })
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"docket/internal/sorting"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/machine"
 	"docket/playbooks/internal/tickets"
@@ -52,7 +53,7 @@ func (p *Playbook) References(file string) References {
 		}
 	}
 	r.People = append(r.People, p.loaded.Plan.EscalateTo.Written()...)
-	slices.SortFunc(r.Read, func(a, b strict.At[string]) int { return cmp.Compare(a.Value, b.Value) })
+	sorting.Sort(r.Read, func(a, b strict.At[string]) int { return cmp.Compare(a.Value, b.Value) })
 	r.Read = slices.Compact(r.Read)
 	return r
 }

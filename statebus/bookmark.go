@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/internal/sorting"
 	"docket/playbooks/run"
 )
 
@@ -172,7 +173,7 @@ func (l *Ledger) pins() []Pin {
 	for _, h := range current {
 		pins[h.Comment], dates[h.Comment] = Pin{h.Comment, l.placeAbove(h), h.Rank}, h.Date
 	}
-	return slices.SortedFunc(maps.Values(pins), func(a, b Pin) int {
+	return sorting.Sorted(maps.Values(pins), func(a, b Pin) int {
 		return cmp.Or(dates[b.Comment].Compare(dates[a.Comment]), cmp.Compare(b.Comment, a.Comment))
 	})
 }
@@ -203,7 +204,7 @@ func (l *Ledger) knownPlaces() (all []Signpost) {
 	for _, h := range l.runs {
 		all = append(all, Signpost{h.number, Place{h.Comment, h.Date.UnixMilli()}})
 	}
-	slices.SortStableFunc(all, func(a, b Signpost) int { return a.Number - b.Number })
+	sorting.Sort(all, func(a, b Signpost) int { return a.Number - b.Number })
 	return all
 }
 

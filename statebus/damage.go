@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/internal/sorting"
 	"docket/internal/times"
 	"docket/statebus/internal/seal"
 )
@@ -88,7 +89,7 @@ func (l *Ledger) noteMissing(page Page) {
 
 // Damaged returns the unverifiable records, oldest first.
 func (l *Ledger) Damaged() []Damage {
-	return slices.SortedFunc(maps.Values(l.damaged), func(a, b Damage) int {
+	return sorting.Sorted(maps.Values(l.damaged), func(a, b Damage) int {
 		return cmp.Or(a.Date.Compare(b.Date), cmp.Compare(a.Comment, b.Comment))
 	})
 }

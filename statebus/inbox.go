@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/internal/sorting"
 	"docket/playbooks/run"
 )
 
@@ -101,7 +102,7 @@ func (l *Ledger) readThreads(ctx context.Context, page Page) error {
 
 // Inbox returns the messages that have not been heard, oldest first.
 func (l *Ledger) Inbox() []Message {
-	return slices.SortedFunc(maps.Values(l.inbox), func(a, b Message) int { return a.Compare(b.Comment) })
+	return sorting.Sorted(maps.Values(l.inbox), func(a, b Message) int { return a.Compare(b.Comment) })
 }
 
 // Hear takes a message from the inbox. It comes back only if it is edited.

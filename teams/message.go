@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"docket/internal/sorting"
 )
 
 // Message is something said in a conversation, or done to it.
@@ -119,7 +121,7 @@ func (h harvest) messages() []Message {
 	for w := range maps.Values(h.found) {
 		all = append(all, w.message())
 	}
-	slices.SortFunc(all, func(a, b Message) int {
+	sorting.Sort(all, func(a, b Message) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Root, b.Root))
 	})
 	return all

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"docket/internal/sorting"
 )
 
 // Moment is a point in the log. Seq orders everything that happened, also within
@@ -187,7 +189,7 @@ func (s *Sim) Transcript(keep func(Request) bool) string {
 			lines = append(lines, line{r.Sent, r})
 		}
 	}
-	slices.SortFunc(lines, func(a, b line) int { return cmp.Compare(a.Seq, b.Seq) })
+	sorting.Sort(lines, func(a, b line) int { return cmp.Compare(a.Seq, b.Seq) })
 
 	var text strings.Builder
 	fmt.Fprintf(&text, "seed %d\n", s.seed)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -16,9 +15,6 @@ import (
 	"docket/daemon"
 	"docket/daemon/config"
 )
-
-// gcPercent trades processor time for memory, since a daemon mostly waits for ClickUp.
-const gcPercent = 50
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -34,9 +30,7 @@ docket reloads its config on SIGHUP, and when the file changes.`,
 	}
 	standby := cmd.Flags().Bool("standby", false, "if another docket is serving, wait and take over when it stops")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(gcPercent)
-		}
+		go paceCollector(cmd.Context())
 		hangUps := make(chan os.Signal, 1)
 		signal.Notify(hangUps, syscall.SIGHUP) // for good, so that a late one cannot spoil the exit
 		o, err := daemonOptions(cmd)

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"docket/clickup"
+	"docket/internal/sorting"
 	"docket/statebus"
 )
 
@@ -131,7 +132,7 @@ func (c *Client) List(ctx context.Context, name string) (values []Value, problem
 			settled[key] = true
 		}
 	}
-	slices.SortFunc(values, func(a, b Value) int { return cmp.Compare(a.Key, b.Key) })
+	sorting.Sort(values, func(a, b Value) int { return cmp.Compare(a.Key, b.Key) })
 	return values, problems, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"docket/internal/sorting"
 	"docket/internal/text"
 )
 
@@ -34,7 +35,7 @@ type Thread struct {
 // Select returns the wanted comments, oldest first.
 func (t Thread) Select(all []Comment) ([]Comment, error) {
 	kept := slices.DeleteFunc(append([]Comment{}, all...), func(c Comment) bool { return c.At.Before(t.Since) })
-	slices.SortStableFunc(kept, func(a, b Comment) int { return a.At.Compare(b.At) })
+	sorting.Sort(kept, func(a, b Comment) int { return a.At.Compare(b.At) })
 	if t.Last > 0 {
 		kept = kept[max(0, len(kept)-t.Last):]
 	}
@@ -66,7 +67,7 @@ func (d Download) Select(all []Upload, limit int64) ([]Upload, error) {
 	if len(kept) > MaxFiles {
 		return nil, fmt.Errorf("%d attachments match, and a step may have %d files; give download a narrower pattern", len(kept), MaxFiles)
 	}
-	slices.SortStableFunc(kept, func(a, b Upload) int { return a.At.Compare(b.At) })
+	sorting.Sort(kept, func(a, b Upload) int { return a.At.Compare(b.At) })
 	var total int64
 	taken := map[string]bool{}
 	for i, u := range slices.Backward(kept) { // Of namesakes, the newest keeps its name.

@@ -30,6 +30,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"docket/internal/sorting"
 	"docket/internal/warning"
 )
 
@@ -99,7 +100,7 @@ func (fs *Faults) Warnf(at Pos, format string, args ...any) { fs.Warn("", at, fo
 // Sorted returns the faults in reading order, each once.
 func (fs Faults) Sorted() Faults {
 	sorted := slices.Clone(fs)
-	slices.SortStableFunc(sorted, func(a, b Fault) int {
+	sorting.Sort(sorted, func(a, b Fault) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Col-b.Col, cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(sorted)

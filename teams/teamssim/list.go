@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"docket/internal/sorting"
 )
 
 // row is something to list, and its place: rows are listed by falling key.
@@ -27,7 +29,7 @@ func (s *Sim) page(x *exchange, rows []row) (object, error) {
 	if s.switches.ShortPages {
 		size = max(2, size/8)
 	}
-	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(b.key, a.key) })
+	sorting.Sort(rows, func(a, b row) int { return cmp.Compare(b.key, a.key) })
 	token := x.query.Get("$skiptoken")
 	if after, err := strconv.ParseInt(token, 36, 64); err == nil {
 		rows = slices.DeleteFunc(rows, func(r row) bool { return r.key > after || r.key == after && !s.switches.RepeatRows })

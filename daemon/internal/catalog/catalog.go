@@ -22,6 +22,7 @@ import (
 	"docket/clickup"
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/watch"
+	"docket/internal/sorting"
 	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/host"
@@ -199,7 +200,7 @@ func (c *Catalog) triggersOf(p *playbooks.Playbook, untested bool) (all []Trigge
 // claimNames refuses every file whose playbook has the name of another. A file
 // that is in use keeps its name against a newcomer.
 func (c *Catalog) claimNames(files []File) []File {
-	slices.SortStableFunc(files, func(a, b File) int {
+	sorting.Sort(files, func(a, b File) int {
 		rank := func(f File) int {
 			if c.byFile[f.Name] != nil {
 				return 0

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"time"
 
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/metrics"
 	"docket/internal/retry"
+	"docket/internal/sorting"
 	"docket/internal/times"
 	"docket/teams"
 )
@@ -119,7 +119,7 @@ func (l *listener) fetch(ctx context.Context, since time.Time) ([]teams.Message,
 		}
 		messages = append(messages, replies...)
 	}
-	slices.SortStableFunc(messages, func(a, b teams.Message) int { return a.Created.Compare(b.Created) })
+	sorting.Sort(messages, func(a, b teams.Message) int { return a.Created.Compare(b.Created) })
 	return messages, nil
 }
 

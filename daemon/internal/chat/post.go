@@ -16,6 +16,7 @@ import (
 	"docket/daemon/internal/chat/bus"
 	"docket/daemon/internal/people"
 	"docket/internal/retry"
+	"docket/internal/sorting"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 	"docket/teams"
@@ -204,7 +205,7 @@ func (p *poster) privateChat(ctx context.Context, mail string) (none teams.Conve
 		}
 	}
 	chats, err := p.account.Client.Chats(ctx, time.Time{})
-	slices.SortStableFunc(chats, func(a, b teams.Chat) int { return rank(b.Direct) - rank(a.Direct) })
+	sorting.Sort(chats, func(a, b teams.Chat) int { return rank(b.Direct) - rank(a.Direct) })
 	for i := 0; err == nil && i < len(chats); i++ {
 		var private bool
 		if private, err = p.isPrivate(ctx, chats[i].Conversation, me, mail); private {

@@ -14,6 +14,7 @@ import (
 	"docket/daemon/internal/chat/account"
 	"docket/internal/lazy"
 	"docket/internal/retry"
+	"docket/internal/sorting"
 	"docket/internal/text"
 	"docket/playbooks/run"
 	syntax "docket/statebus/command"
@@ -77,11 +78,11 @@ func (r reader) read(ctx context.Context, op *run.ChatOp) (run.Reading, error) {
 	}
 	err = reads.Wait()
 	slices.Sort(out.Unreachable)
-	slices.SortFunc(out.Messages, func(a, b run.ChatMessage) int {
+	sorting.Sort(out.Messages, func(a, b run.ChatMessage) int {
 		return cmp.Or(rank(b.Unanswered)-rank(a.Unanswered), b.At.Compare(a.At))
 	})
 	out.Truncated, out.Messages = len(out.Messages) > maxRead, out.Messages[:min(len(out.Messages), maxRead)]
-	slices.SortFunc(out.Messages, func(a, b run.ChatMessage) int {
+	sorting.Sort(out.Messages, func(a, b run.ChatMessage) int {
 		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Chat, b.Chat))
 	})
 	return out, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"docket/daemon/internal/watch"
+	"docket/internal/sorting"
 	"docket/playbooks/run"
 	"docket/statebus"
 )
@@ -119,7 +120,7 @@ func (e *Entry) capRuns() {
 		return
 	}
 	old := slices.DeleteFunc(slices.Clone(e.Runs), func(l Listing) bool { return !e.Superseded(l) })
-	slices.SortFunc(old, func(a, b Listing) int { return a.Number - b.Number })
+	sorting.Sort(old, func(a, b Listing) int { return a.Number - b.Number })
 	for _, l := range old[:max(0, len(old)-maxSuperseded)] {
 		e.Unlist(l.ID)
 	}

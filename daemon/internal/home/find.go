@@ -12,6 +12,7 @@ import (
 
 	"docket/clickup"
 	"docket/internal/retry"
+	"docket/internal/sorting"
 	"docket/statebus"
 )
 
@@ -50,7 +51,7 @@ func tagged(ctx context.Context, o Options) ([]clickup.Task, error) {
 		return o.Client.Tasks(ctx, clickup.Query{Tags: []string{Tag}})
 	})
 	homes := slices.DeleteFunc(page.Tasks, func(t clickup.Task) bool { return !slices.Contains(o.Lists, t.List.ID) })
-	slices.SortFunc(homes, older)
+	sorting.Sort(homes, older)
 	return homes, err
 }
 

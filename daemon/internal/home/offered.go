@@ -9,6 +9,7 @@ import (
 
 	"docket/clickup"
 	"docket/internal/retry"
+	"docket/internal/sorting"
 	"docket/statebus"
 )
 
@@ -37,7 +38,7 @@ func latest(publications []publication) []Published {
 	for _, p := range publications {
 		all = append(all, p.Published)
 	}
-	slices.SortStableFunc(all, func(a, b Published) int { return cmp.Or(cmp.Compare(a.Name, b.Name), b.Offered.Compare(a.Offered)) })
+	sorting.Sort(all, func(a, b Published) int { return cmp.Or(cmp.Compare(a.Name, b.Name), b.Offered.Compare(a.Offered)) })
 	return slices.CompactFunc(all, func(a, b Published) bool { return a.Name == b.Name })
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"docket/daemon/internal/worker"
+	"docket/internal/sorting"
 	"docket/playbooks/run"
 )
 
@@ -79,7 +80,7 @@ func (in *Inbox) Standings(ctx context.Context, who run.Person, except string) (
 			all = append(all, <-answer...)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b run.Standing) int { return cmp.Compare(concern(b), concern(a)) })
+	sorting.Sort(all, func(a, b run.Standing) int { return cmp.Compare(concern(b), concern(a)) })
 	return all[:min(len(all), run.MaxItems)], nil
 }
 

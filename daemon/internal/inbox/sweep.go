@@ -8,6 +8,7 @@ import (
 
 	"docket/daemon/internal/home"
 	"docket/daemon/internal/worker"
+	"docket/internal/sorting"
 	"docket/internal/times"
 	"docket/playbooks/run"
 )
@@ -140,7 +141,7 @@ func (s sweeper) due(all []listener, now time.Time, round int, spare bool) (tick
 		}
 	}
 	longest := func(n int, of []due) []due {
-		slices.SortFunc(of, func(a, b due) int {
+		sorting.Sort(of, func(a, b due) int {
 			return cmp.Or(cmp.Compare(b.idle, a.idle), cmp.Compare(a.ticket, b.ticket))
 		})
 		return of[:min(n, len(of))]

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"docket/clickup"
+	"docket/internal/sorting"
 	"docket/playbooks/run"
 )
 
@@ -48,7 +49,7 @@ func (o *operation) find(ctx context.Context, s run.Search) ([]run.Ticket, error
 		return nil, err
 	}
 	tickets := slices.AppendSeq([]run.Ticket{}, maps.Values(f.tickets))
-	slices.SortFunc(tickets, func(a, b run.Ticket) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
+	sorting.Sort(tickets, func(a, b run.Ticket) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
 	return tickets, nil
 }
 

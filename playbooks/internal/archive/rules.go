@@ -15,6 +15,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"docket/internal/sorting"
 	"docket/internal/text"
 	"docket/playbooks/run"
 )
@@ -82,7 +83,7 @@ func (r Rules) survey(files fs.FS) (all []found, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(all, func(a, b found) int { return cmp.Compare(a.name, b.name) })
+	sorting.Sort(all, func(a, b found) int { return cmp.Compare(a.name, b.name) })
 	return all, r.weigh(all)
 }
 

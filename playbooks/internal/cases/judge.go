@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"docket/internal/sorting"
 	"docket/internal/text"
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
@@ -47,7 +48,7 @@ func (t *trial) judge(e *expectation) {
 	for _, condition := range e.That {
 		t.judgeCondition(condition)
 	}
-	slices.SortStableFunc(t.differences[before:], func(a, b Difference) int {
+	sorting.Sort(t.differences[before:], func(a, b Difference) int {
 		return cmp.Or(a.Pos.Line-b.Pos.Line, a.Pos.Col-b.Pos.Col)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"docket/internal/sorting"
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/run"
 )
@@ -33,7 +34,7 @@ func (t *trial) enqueue(queue []underWay) []underWay {
 		}
 		queue = append(queue, next)
 	}
-	slices.SortStableFunc(queue, func(a, b underWay) int { return a.ends.Compare(b.ends) })
+	sorting.Sort(queue, func(a, b underWay) int { return a.ends.Compare(b.ends) })
 	return queue
 }
 

@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"docket/internal/sorting"
 	"docket/playbooks/run"
 )
 
@@ -50,7 +50,7 @@ type collection struct {
 }
 
 func (c *collection) sorted() []run.File {
-	return slices.SortedFunc(maps.Values(c.files), func(x, y run.File) int { return strings.Compare(x.Path, y.Path) })
+	return sorting.Sorted(maps.Values(c.files), func(x, y run.File) int { return strings.Compare(x.Path, y.Path) })
 }
 
 func (c *collection) add(written string) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"docket/internal/lazy"
+	"docket/internal/sorting"
 	"docket/playbooks"
 	"docket/playbooks/strict"
 )
@@ -131,7 +132,7 @@ func readShelf(set *scenery, names *playbooks.Names) (shelf []shelved) {
 		}
 		shelf = append(shelf, s)
 	}
-	slices.SortStableFunc(shelf, func(a, b shelved) int { return cmp.Compare(set.tour(a.Name), set.tour(b.Name)) })
+	sorting.Sort(shelf, func(a, b shelved) int { return cmp.Compare(set.tour(a.Name), set.tour(b.Name)) })
 	return shelf
 }
 

@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"docket/cmd/docket/internal/spend"
 	"docket/daemon"
 	"docket/daemon/config"
+	"docket/internal/sorting"
 	"docket/playbooks"
 	"docket/playbooks/run"
 )
@@ -121,7 +121,7 @@ func (r *replayer) live(ctx context.Context) error {
 	r.Say(announcement)
 	defer func() { r.report.noteUsage(r.Guard.Used()) }()
 	r.play.Live, r.play.Secrets, r.play.Real = r.Live, r.Daemon.Config.Secrets, r.Guard.Around(r.Performer)
-	slices.SortFunc(all, newestFirst)
+	sorting.Sort(all, newestFirst)
 	for i, row := range all {
 		r.Progress("Replaying runs", i, len(all))
 		past, err := r.reader.PastRun(ctx, row.Ticket, row.Number)

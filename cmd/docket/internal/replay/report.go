@@ -10,6 +10,7 @@ import (
 
 	"docket/cmd/docket/internal/terminal"
 	"docket/daemon"
+	"docket/internal/sorting"
 	"docket/internal/text"
 	"docket/playbooks"
 	"docket/playbooks/run"
@@ -86,7 +87,7 @@ func (r *Report) noteUsage(used run.Usage) {
 func (r *Report) finish(err error) {
 	r.Stopped = err != nil
 	slices.Sort(r.Problems)
-	slices.SortFunc(r.Runs, newestFirst)
+	sorting.Sort(r.Runs, newestFirst)
 }
 
 func newestFirst(a, b Row) int {

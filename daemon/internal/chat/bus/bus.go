@@ -29,6 +29,7 @@ import (
 
 	"docket/daemon/config"
 	"docket/daemon/internal/chat/account"
+	"docket/internal/sorting"
 	"docket/internal/times"
 	"docket/playbooks/strict"
 	"docket/teams"
@@ -139,7 +140,7 @@ func (b *Bus) Messages(keep func(Message) bool) []Message {
 			kept = append(kept, m)
 		}
 	}
-	slices.SortFunc(kept, func(x, y Message) int { return cmp.Or(x.At.Compare(y.At), cmp.Compare(x.ID, y.ID)) })
+	sorting.Sort(kept, func(x, y Message) int { return cmp.Or(x.At.Compare(y.At), cmp.Compare(x.ID, y.ID)) })
 	return kept
 }
 
@@ -169,7 +170,7 @@ func (b *Bus) registrations() []Agent {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	all := slices.AppendSeq([]Agent{}, maps.Values(b.agents))
-	slices.SortFunc(all, func(x, y Agent) int { return cmp.Or(cmp.Compare(x.Name, y.Name), y.Seen.Compare(x.Seen)) })
+	sorting.Sort(all, func(x, y Agent) int { return cmp.Or(cmp.Compare(x.Name, y.Name), y.Seen.Compare(x.Seen)) })
 	return all
 }
 
