@@ -44,9 +44,9 @@ type Trigger struct {
 	Playbook *playbooks.Playbook
 	Schedule schedule.Schedule // of a cron trigger
 
-	// Untested says that the playbook is among [Set.Coming]. What the trigger sees waits for
-	// the verdict, and starts a run only if the playbook is then published.
-	Untested bool
+	// Unpublished says that the playbook waits for its cases, or for room in ClickUp's storage.
+	// What the trigger sees waits too, and starts a run only if the playbook is then published.
+	Unpublished bool
 }
 
 // Name returns the name of the trigger's playbook.
@@ -142,16 +142,20 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 	awaited := c.folder.Trials.attend(ctx, files)
 	for _, f := range files {
 		p, err := c.accept(ctx, f)
-		if errors.Is(err, clickup.ErrStorage) {
+		postponed := errors.Is(err, clickup.ErrStorage)
+		if postponed {
 			full, stamp = err, ""
 			p, err = c.postpone(ctx, f)
 		}
 		if err != nil {
 			return err
 		}
-		if p == nil && f.testing && c.withholds(f) {
-			set.Coming = append(set.Coming, f.Playbook)
+		testing := f.testing && c.withholds(f)
+		if p == nil && (testing || postponed) {
 			set.Triggers = append(set.Triggers, c.triggersOf(f.Playbook, true)...)
+		}
+		if p == nil && testing {
+			set.Coming = append(set.Coming, f.Playbook)
 			continue
 		}
 		if p == nil {
@@ -186,12 +190,12 @@ func (c *Catalog) load(ctx context.Context, from since) error {
 }
 
 // triggersOf returns the triggers to arm. Somebody who types a word is not kept waiting, so an
-// untested playbook has none of those.
-func (c *Catalog) triggersOf(p *playbooks.Playbook, untested bool) (all []Trigger) {
+// unpublished playbook has none of those.
+func (c *Catalog) triggersOf(p *playbooks.Playbook, unpublished bool) (all []Trigger) {
 	for _, t := range c.folder.triggers(p) {
-		if !untested || !t.Type.Typed() {
+		if !unpublished || !t.Type.Typed() {
 			firings, _ := schedule.Parse(t.Schedule, t.Timezone) // The loader has checked it.
-			all = append(all, Trigger{watch.NewLens(p.Ref().Name, t, c.folder.Scope), p, firings, untested})
+			all = append(all, Trigger{watch.NewLens(p.Ref().Name, t, c.folder.Scope), p, firings, unpublished})
 		}
 	}
 	return all

@@ -63,7 +63,7 @@ func (s Scheduler) Run(ctx context.Context, offered func() *catalog.Set) {
 	var busy, caughtUp sync.Map // sets of the triggers' keys
 	for retry.Sleep(ctx, s.Poll) == nil {
 		for _, t := range offered().Triggers {
-			if t.Trigger.Type != run.OnCron || t.Trigger.List+t.Trigger.Ticket == "" || t.Untested {
+			if t.Trigger.Type != run.OnCron || t.Trigger.List+t.Trigger.Ticket == "" || t.Unpublished {
 				continue
 			}
 			if _, taken := busy.LoadOrStore(t.Key, true); taken {

@@ -44,10 +44,10 @@ func (w *Worker) onCreated(ctx context.Context) error {
 	}
 	w.chain = w.env.Chains.OfCreation(w.ticket.Task)
 	for _, t := range triggers {
-		if t.Untested {
-			w.untested.keep(w.todo.Rows)
+		if t.Unpublished {
+			w.unpublished.keep(w.todo.Rows)
 		}
-		if t.Untested || slices.Contains(w.untested.created, t.Key) {
+		if t.Unpublished || slices.Contains(w.unpublished.created, t.Key) {
 			continue
 		}
 		e := w.event(run.Event{Type: run.OnCreated, At: created.UTC(), By: w.env.People.Person(w.ticket.Creator)})
@@ -56,14 +56,14 @@ func (w *Worker) onCreated(ctx context.Context) error {
 			return err
 		}
 	}
-	if !w.untested.waits {
+	if !w.unpublished.waits {
 		w.env.Home.Update(w.id, func(e *home.Entry) { e.Created = created })
 		return nil
 	}
-	w.untested.created = nil
+	w.unpublished.created = nil
 	for _, t := range triggers {
-		if !t.Untested {
-			w.untested.created = append(w.untested.created, t.Key)
+		if !t.Unpublished {
+			w.unpublished.created = append(w.unpublished.created, t.Key)
 		}
 	}
 	return nil
@@ -79,7 +79,7 @@ func dealtWith(err error) bool {
 }
 
 // onComment fires the commented triggers. The error is [host.ErrBusy] if the comment
-// has to wait until a run of one of them has finished, or its test cases have.
+// has to wait until a run of one of them has finished, or its playbook is published.
 func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error) {
 	triggers := w.armed(run.OnCommented, m.Date)
 	if m.Reply || m.Edited || m.Playbook != "" || !m.Date.After(w.heard) || len(triggers) == 0 {
@@ -94,8 +94,8 @@ func (w *Worker) onComment(ctx context.Context, m statebus.Message) (busy error)
 	})
 	w.chain = w.env.Chains.OfComment(w.id, m.Comment, w.host.Runs())
 	for _, t := range triggers {
-		if t.Untested {
-			w.untested.waits, busy = true, host.ErrBusy
+		if t.Unpublished {
+			w.unpublished.waits, busy = true, host.ErrBusy
 			continue
 		}
 		e.RunID = w.host.RunID(t.Name(), "commented", m.ID)
@@ -128,11 +128,11 @@ func (w *Worker) onChanges(ctx context.Context) error {
 			w.env.Chains.Seen(w.id, d)
 			continue
 		}
-		untested := func(c catalog.Change) bool { return c.Fires && c.Untested }
-		waits := slices.ContainsFunc(d.Changed, untested)
+		unpublished := func(c catalog.Change) bool { return c.Fires && c.Unpublished }
+		waits := slices.ContainsFunc(d.Changed, unpublished)
 		if waits {
-			w.untested.keep(w.todo.Rows)
-			d.Changed = slices.DeleteFunc(d.Changed, untested)
+			w.unpublished.keep(w.todo.Rows)
+			d.Changed = slices.DeleteFunc(d.Changed, unpublished)
 		}
 		taken := map[string]bool{} // by playbook, since a change starts one run of each
 		for _, c := range d.Changed {

@@ -105,12 +105,12 @@ type Worker struct {
 	trouble trouble
 	chain   run.Chain // what has led to the command or event that the host is handling
 
-	heard     time.Time // the last comment that a predecessor's triggers dealt with
-	lastRow   time.Time // the date of the newest row that has come
-	unsettled time.Time // a change that the last read of the comments may not have shown
-	rereading bool      // the ticket is in line to be read again for that
-	reads     reads
-	untested  untested
+	heard       time.Time // the last comment that a predecessor's triggers dealt with
+	lastRow     time.Time // the date of the newest row that has come
+	unsettled   time.Time // a change that the last read of the comments may not have shown
+	rereading   bool      // the ticket is in line to be read again for that
+	reads       reads
+	unpublished unpublished
 }
 
 // New returns the worker of a ticket. Its effects run until ctx ends.
@@ -180,7 +180,7 @@ func (w *Worker) try(ctx context.Context, class clickup.Class) (err error) {
 	}()
 	read := func(ctx context.Context) error { return w.read(ctx, class) }
 	for _, stage := range []func(context.Context) error{
-		w.takeRows, w.takeSignals, read, w.loadCarried, w.loadOutgrown, w.repair, w.takeUntested,
+		w.takeRows, w.takeSignals, read, w.loadCarried, w.loadOutgrown, w.repair, w.takeUnpublished,
 		w.onCreated, w.onComments, w.onChanges, w.onFirings, w.onChatCommands,
 		w.tick, w.onComments, w.onQueries, w.foldCards, w.rest,
 	} {
@@ -264,7 +264,7 @@ const pollsPerFold = 5
 
 // Progress is how far a worker has got with its ticket.
 type Progress struct {
-	Behind bool          // a comment waits for a run to end, or an event for test cases
+	Behind bool          // a comment waits for a run to end, or an event for its playbook
 	Done   time.Time     // the last change that needs no more reading, if that is known
 	Next   time.Duration // how soon it has something to do without mail, or 0
 	Hurry  time.Duration // how soon it must be free to look again for a likely comment, or 0
@@ -273,7 +273,7 @@ type Progress struct {
 
 // Progress says where the last call of Work has left the ticket.
 func (w *Worker) Progress() Progress {
-	p := Progress{Behind: len(w.history.Ledger.Inbox()) > 0 || w.untested.waits, Costly: w.history.Ledger.Long()}
+	p := Progress{Behind: len(w.history.Ledger.Inbox()) > 0 || w.unpublished.waits, Costly: w.history.Ledger.Long()}
 	if w.unsettled.IsZero() {
 		p.Done = w.lastRow
 	}
@@ -284,7 +284,7 @@ func (w *Worker) Progress() Progress {
 			p.Hurry = max(reread.Sub(w.env.Client.Now()), time.Millisecond)
 		}
 	}
-	if w.untested.waits {
+	if w.unpublished.waits {
 		next = times.Earlier(next, w.env.Client.Now().Add(w.env.Config.ClickUp.Poll))
 	}
 	if fold := w.history.Ledger.NextFold(); !fold.IsZero() {
