@@ -61,6 +61,7 @@ func (w *Worker) failed(err error) {
 		t.since = time.Now()
 	case t.failures == suspectAfter:
 		t.suspect = w.env.Client.Now()
+	case errors.Is(err, clickup.ErrDeleted): // It is about to be given up, with a notice of its own.
 	case t.failures > suspectAfter && !t.aside && !w.isHome() && w.env.Inbox.LastWalk().After(t.suspect):
 		t.aside = true
 		w.setAside(err)
