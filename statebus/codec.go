@@ -45,19 +45,31 @@ func (e Entry) Spoken() bool { return e.Record == nil && e.Err == nil && !IsStat
 
 // encode returns the comment that shows text and holds rec.
 func (b *Bus) encode(ticket string, text clickup.Body, rec Record) (clickup.Body, error) {
-	body := b.redact(text)
+	body, payload, err := b.unsigned(text, rec)
+	if err != nil {
+		return nil, err
+	}
+	return withSentinel(body, b.keys.Sign(ticket, payload)), nil
+}
+
+func withSentinel(body clickup.Body, sentinel string) clickup.Body {
+	return append(body, clickup.Line{Kind: clickup.CodeBlock, Spans: []clickup.Span{{Text: sentinel}}})
+}
+
+// unsigned returns the text of that comment, and the payload of its sentinel.
+func (b *Bus) unsigned(text clickup.Body, rec Record) (body clickup.Body, payload []byte, err error) {
+	body = b.redact(text)
 	if rec.Folded == nil { // Nothing is checked against a folded card's text.
 		rec.Shown = fingerprint(typed(body))
 	}
-	payload, err := marshal(rec)
+	payload, err = marshal(rec)
 	if err == nil && rec.confidential() {
 		payload, err = marshal(Record{Sealed: b.keys.Encrypt(payload), Cover: cover(rec)})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("encoding a record: %w", err)
+		return nil, nil, fmt.Errorf("encoding a record: %w", err)
 	}
-	sentinel := clickup.Span{Text: b.keys.Sign(ticket, payload)}
-	return append(body, clickup.Line{Kind: clickup.CodeBlock, Spans: []clickup.Span{sentinel}}), nil
+	return body, payload, nil
 }
 
 func (b *Bus) decode(ticket string, c clickup.Comment) Entry {

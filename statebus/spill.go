@@ -105,8 +105,9 @@ func (l *Ledger) fits(d Draft) bool {
 	if size > maxWeight || size > 8*limit && overflows(d.Record.Run, limit) {
 		return false
 	}
-	body, err := l.bus.encode(l.ticket, d.Text, d.Record)
-	return err == nil && length(body)+headroom <= limit
+	body, payload, err := l.bus.unsigned(d.Text, d.Record)
+	room := limit - headroom - length(withSentinel(body, ""))
+	return err == nil && (seal.Longest(len(payload)) <= room || len(l.bus.keys.Sign(l.ticket, payload)) <= room)
 }
 
 // overflows reports whether the large values of r alone take more than n bytes, even when they

@@ -3,6 +3,7 @@ package seal
 import (
 	"bytes"
 	"errors"
+	"math/rand/v2"
 	"regexp"
 	"runtime"
 	"strings"
@@ -128,5 +129,16 @@ func TestInflationIsBounded(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrSize) || used > 8*MaxPayload {
 		t.Errorf("got %v after allocating %d bytes", err, used)
+	}
+}
+
+func TestNoSentinelIsLongerThanLongest(t *testing.T) {
+	k, noise := NewKeys(newKey), rand.NewChaCha8([32]byte{})
+	for n := 0; n < 2*bulk; n += 1 + n/3 {
+		payload := make([]byte, n)
+		_, _ = noise.Read(payload) // It never fails.
+		if got := len(k.Sign("t1", payload)); got > Longest(n) {
+			t.Errorf("%d bytes of noise take %d characters, and Longest says %d", n, got, Longest(n))
+		}
 	}
 }

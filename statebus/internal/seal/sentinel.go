@@ -35,6 +35,13 @@ func (k *Keys) Sign(ticket string, payload []byte) string {
 	return k.Wrap(ticket, base64.StdEncoding.EncodeToString(Deflate(payload)))
 }
 
+// Longest returns a length that the sentinel for a payload of n bytes cannot exceed, even if
+// that does not compress at all.
+func Longest(n int) int {
+	const frame = 128 // for the prefix, the key's id and the signature
+	return frame + base64.StdEncoding.EncodedLen(n+n/8+16)
+}
+
 // Wrap returns the sentinel for a payload that is packed already.
 func (k *Keys) Wrap(ticket, text string) string {
 	cur := k.all[0]
