@@ -22,7 +22,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -87,18 +86,6 @@ type Client struct {
 	listLimit  atomic.Int64 // how many lists one query may name
 }
 
-// defaultTransport keeps a connection for each request that may be under way. Where a proxy
-// speaks no HTTP/2, the two of [http.DefaultTransport] would mean a new one for most requests.
-func defaultTransport() http.RoundTripper {
-	standard, ok := http.DefaultTransport.(*http.Transport)
-	if !ok {
-		return http.DefaultTransport
-	}
-	roomy := standard.Clone()
-	roomy.MaxIdleConnsPerHost = roomy.MaxIdleConns
-	return roomy
-}
-
 // New returns a client. It sends nothing.
 func New(o Options) *Client {
 	if o.Transport == nil {
@@ -121,47 +108,6 @@ func New(o Options) *Client {
 		c.quota.TakeHalf()
 	}
 	return c
-}
-
-// Class is the urgency of a request. Classes are served in order, and none starves.
-type Class = quota.Class
-
-// The classes, most urgent first.
-const (
-	Lease   = quota.Lease
-	Answer  = quota.Answer  // somebody is waiting for it
-	Recheck = quota.Recheck // somebody may be: our own write can have hidden a comment
-	Write   = quota.Write
-	Read    = quota.Read // the default
-	Poll    = quota.Poll
-	Intake  = quota.Intake // a read that may bring new work
-	Sweep   = quota.Sweep
-	Scan    = quota.Scan
-)
-
-type classKey struct{}
-
-// WithClass returns a context whose requests have that class.
-func WithClass(ctx context.Context, class Class) context.Context {
-	return context.WithValue(ctx, classKey{}, class)
-}
-
-// WithHurry returns a context whose requests go at least as a class does once hurry has been
-// called, also those that are waiting for quota by then. It can have one hurry for each class.
-func WithHurry(ctx context.Context, class Class) (_ context.Context, hurry func()) {
-	return quota.WithHurry(ctx, class)
-}
-
-// OnHurry has f called once ctx is hurried to a class, unless stop is called first.
-func OnHurry(ctx context.Context, class Class, f func()) (stop func() bool) {
-	return quota.OnHurry(ctx, class, f)
-}
-
-func classOf(ctx context.Context) Class {
-	if class, ok := ctx.Value(classKey{}).(Class); ok {
-		return class
-	}
-	return Read
 }
 
 // Now returns the time on ClickUp's clock. It is never ahead of it, and about a
@@ -307,50 +253,4 @@ func (k call) url(base string) (string, error) {
 		return strings.Join(target, "/"), nil
 	}
 	return strings.Join(target, "/") + "?" + k.query.Encode(), nil
-}
-
-// reply is as much of an answer as arrived.
-type reply struct {
-	status int
-	header http.Header
-	body   []byte
-	size   int64 // of the body
-}
-
-// isPage reports whether the reply is a web page, which the API never sends.
-func (r reply) isPage() bool { return strings.HasPrefix(r.header.Get("Content-Type"), "text/html") }
-
-// exchange sends one request and reads at most limit bytes of its reply.
-func (c *Client) exchange(via *http.Client, req *http.Request, name string, timeout time.Duration, limit int64) (reply, error) {
-	var body bytes.Buffer
-	r, err := c.stream(via, req, name, timeout, limit, &body)
-	r.body = body.Bytes()
-	return r, err
-}
-
-// stream is exchange with a writer for the reply's body.
-func (c *Client) stream(
-	via *http.Client, req *http.Request, name string, timeout time.Duration, limit int64, body io.Writer,
-) (reply, error) {
-	ctx, cancel := context.WithTimeout(req.Context(), timeout)
-	defer cancel()
-
-	var r reply
-	resp, err := via.Do(req.WithContext(ctx))
-	if err == nil {
-		defer resp.Body.Close()
-		r = reply{status: resp.StatusCode, header: resp.Header}
-		r.size, err = io.Copy(body, io.LimitReader(resp.Body, limit+1))
-	}
-	switch {
-	case err == nil && r.size > limit && r.status < http.StatusMultipleChoices:
-		return r, fmt.Errorf("%s: the reply is %w: over %d bytes", name, ErrTooLarge, limit)
-	case err == nil:
-		return r, nil
-	case req.Context().Err() != nil:
-		return r, &noReplyError{name, req.Context().Err()}
-	case ctx.Err() != nil:
-		return r, &noReplyError{name, fmt.Errorf("no reply within %s", timeout)}
-	}
-	return r, &noReplyError{name, c.transportError(err)}
 }

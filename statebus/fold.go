@@ -120,14 +120,14 @@ func (l *Ledger) noteOutranked(page Page) {
 func (l *Ledger) foldable() (cards []*whole) {
 	for id, c := range l.cards {
 		newest, t := l.runs[c.id], l.records[id]
-		d, written := l.deskOf(c.id), l.desks[c.id] != nil
+		w, written := l.writerOf(c.id), l.writers[c.id] != nil
 		switch {
 		case c.due.IsZero() || c.tries >= maxFolds:
 		case l.mayRetire(c):
 			cards = append(cards, c)
 		case !c.outranked:
-		case !written && (!c.invites || len(l.desks) == 0):
-		case id == newest.Comment || id == d.slot.Comment || l.gone(newest.Comment) || newest.folded:
+		case !written && (!c.invites || len(l.writers) == 0):
+		case id == newest.Comment || id == w.slot.Comment || l.gone(newest.Comment) || newest.folded:
 		case t.altered || t.gone: // It holds somebody's own words by now.
 		case newest.stillAsks(c.Date): // An approval is checked against this text.
 		default:

@@ -29,7 +29,7 @@ type Ledger struct {
 
 	coverage
 
-	desks   map[string]*desk // by run
+	writers map[string]*runWriter // by run
 	uploads uploads
 	packs   map[string]packs // by run, while it is open
 

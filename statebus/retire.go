@@ -30,7 +30,7 @@ func successor(failed *held, page Page) (number int) {
 // the process that has posted a newest record may touch it.
 func (l *Ledger) mayRetire(c *whole) bool {
 	newest, t := l.runs[c.id], l.records[c.Comment]
-	return c.successor != 0 && c.Comment == l.deskOf(c.id).slot.Comment &&
+	return c.successor != 0 && c.Comment == l.writerOf(c.id).slot.Comment &&
 		c.Comment == newest.Comment && c.Rank == newest.Rank && !t.altered && !t.gone
 }
 
@@ -45,7 +45,7 @@ func (l *Ledger) retire(ctx context.Context, c *whole) error {
 			return err
 		}
 	}
-	d := l.desks[r.ID]
+	d := l.writers[r.ID]
 	slot := d.slot
 	d.slot = Slot{}
 

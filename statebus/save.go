@@ -70,8 +70,8 @@ func (p progress) worthALook(was progress, mode run.Progress) bool {
 	return mode == run.Append && (p.finished > was.finished || p.rounds != was.rounds)
 }
 
-// desk is what this process remembers of writing one run.
-type desk struct {
+// runWriter is what this process remembers of writing one run.
+type runWriter struct {
 	slot   Slot
 	said   clickup.Body
 	closed *Closed
@@ -79,8 +79,8 @@ type desk struct {
 	seq    int // of the last record that it tried to write
 }
 
-// deskOf returns a copy of a run's desk, which is zero until this process writes the run.
-func (l *Ledger) deskOf(run string) desk { return *cmp.Or(l.desks[run], &desk{}) }
+// writerOf returns a copy of a run's writer, which is zero until this process writes the run.
+func (l *Ledger) writerOf(run string) runWriter { return *cmp.Or(l.writers[run], &runWriter{}) }
 
 // maxKept is the length of the longest lines that may stand under a card.
 const maxKept = 1500
@@ -88,25 +88,25 @@ const maxKept = 1500
 // prepare decides whether the run's next record is posted, and what stands under its
 // card. A card whose question is closed goes on as the run's card, with the question
 // below it: whoever has answered needs no notification.
-func (d *desk) prepare(r run.Run, o Occasion, post bool) {
+func (w *runWriter) prepare(r run.Run, o Occasion, post bool) {
 	var closed *Closed
-	said := slices.Concat(d.said, o.Said)
+	said := slices.Concat(w.said, o.Said)
 	if q := closedQuestion(o.Was, r); q != nil {
 		closed = &Closed{Asked: q.Asked, Outcome: card.Outcome(*o.Was, r, o.By, o.Word)}
-		said = slices.Concat(d.said, clickup.Body{card.Asked(*q, closed.Outcome)}, o.Said)
+		said = slices.Concat(w.said, clickup.Body{card.Asked(*q, closed.Outcome)}, o.Said)
 	}
 	switch {
-	case post || d.slot == Slot{}:
+	case post || w.slot == Slot{}:
 	case closed == nil && len(o.Answers) == 0:
 		return
 	case closed != nil && r.Progress != run.Append && length(said) <= maxKept:
-		d.said = said
-		if !d.slot.Date.Equal(closed.Asked) { // This is a reminder, and an earlier card shows it too.
-			d.closed = closed
+		w.said = said
+		if !w.slot.Date.Equal(closed.Asked) { // This is a reminder, and an earlier card shows it too.
+			w.closed = closed
 		}
 		return
 	}
-	d.slot, d.said, d.closed = Slot{}, o.Said, closed
+	w.slot, w.said, w.closed = Slot{}, o.Said, closed
 }
 
 // closedQuestion returns the question that a run had, if it no longer stands as it was put.
@@ -132,30 +132,30 @@ func (l *Ledger) Save(ctx context.Context, r run.Run, o Occasion) (run.Run, erro
 		return r, err
 	}
 	last, _ := l.Run(r.ID)
-	d, now := l.deskOf(r.ID), progressOf(r)
-	d.prepare(r, o, o.Post || l.Gone(last) || !r.Shadow && now.worthALook(d.was, r.Progress))
-	rec := Record{Run: &r, Closed: d.closed, Seen: last.Seen, Answers: slices.Concat(last.Answers, o.Answers)}
+	w, now := l.writerOf(r.ID), progressOf(r)
+	w.prepare(r, o, o.Post || l.Gone(last) || !r.Shadow && now.worthALook(w.was, r.Progress))
+	rec := Record{Run: &r, Closed: w.closed, Seen: last.Seen, Answers: slices.Concat(last.Answers, o.Answers)}
 	rec.Answers = rec.Answers[max(0, len(last.Answers)-maxAnswers):]
 	if o.Seen != nil {
 		rec.Seen = o.Seen
 	}
-	d.seq = max(d.seq, last.Seq, o.Above.Seq) + 1
-	rec.Rank = Rank{Epoch: l.bus.term.Epoch, Seq: d.seq}
+	w.seq = max(w.seq, last.Seq, o.Above.Seq) + 1
+	rec.Rank = Rank{Epoch: l.bus.term.Epoch, Seq: w.seq}
 
-	draft, err := l.writeRun(urgency(ctx, o.Answers), &d.slot, rec, d.said)
+	draft, err := l.writeRun(urgency(ctx, o.Answers), &w.slot, rec, w.said)
 	if err != nil {
 		// The next try may be for another state, and an edit of this one may yet land.
-		put(&l.desks, r.ID, &desk{was: d.was, seq: d.seq})
+		put(&l.writers, r.ID, &runWriter{was: w.was, seq: w.seq})
 		return r, err
 	}
-	d.was = now
-	put(&l.desks, r.ID, &d)
-	l.wrote(d.slot, draft)
+	w.was = now
+	put(&l.writers, r.ID, &w)
+	l.wrote(w.slot, draft)
 	if r.State.Ended() {
 		delete(l.packs, r.ID)
 	}
 	r, err = reread(r)
-	return asked(r, d.slot.Date), err
+	return asked(r, w.slot.Date), err
 }
 
 // writeRun writes rec, in a smaller form each time that ClickUp's limit turns
