@@ -56,7 +56,7 @@ func (l Layout) Next(list clickup.List, at time.Time) (_ Layout, changed bool) {
 	for _, s := range list.Statuses {
 		next.Columns = append(next.Columns, columnOf(s))
 	}
-	if r := renamed(l.Columns, next.Columns); len(r.From) > 0 {
+	if r := l.renamed(next.Columns); len(r.From) > 0 {
 		r.At, r.Marked = at, at
 		next.Renames = append(slices.Clone(l.Renames[max(0, len(l.Renames)+1-maxRenames):]), r)
 	}
@@ -72,11 +72,13 @@ func (l Layout) MarkedBy(at, marked time.Time) Layout {
 	return l
 }
 
-// renamed pairs the columns of two reads. Nobody knows whether a status keeps its id, so
-// those that share neither id nor name go by their type and their place.
-func renamed(was, now []column) (r rename) {
+// renamed pairs the layout's columns with those of a later read. Nobody knows whether a status
+// keeps its id, so those that share neither id nor name go by their type and their place.
+func (l Layout) renamed(now []column) (r rename) {
+	was := l.Columns
 	pairedWas, pairedNow := map[int]bool{}, map[int]bool{}
 	for _, same := range []func(i, j int) bool{
+		func(i, j int) bool { return i == j && l.undoes(was[i], now[j]) },
 		func(i, j int) bool { return was[i].ID != "" && was[i].ID == now[j].ID },
 		func(i, j int) bool { return was[i].Name == now[j].Name },
 		func(i, j int) bool { return was[i].Type == now[j].Type && i == j },
@@ -95,6 +97,16 @@ func renamed(was, now []column) (r rename) {
 		}
 	}
 	return r
+}
+
+// undoes reports whether a column would get back a name that it gave up along with its id. Such
+// ids follow the names, so they do not show it if another column takes the name that is free then.
+func (l Layout) undoes(was, now column) bool {
+	free := index(l.Columns, clickup.Status(now)) < 0
+	return free && slices.ContainsFunc(l.Renames, func(r rename) bool {
+		i := slices.Index(r.To, was)
+		return i >= 0 && r.From[i].is(clickup.Status(now)) && (was.ID == "" || was.ID != r.From[i].ID)
+	})
 }
 
 // after returns what has become of a status that was seen at a date.
