@@ -140,8 +140,12 @@ func insist[T statebus.Page | clickup.Task](ctx context.Context, o Options, tick
 	return v, err
 }
 
-func missing(ticket string) error {
-	return fmt.Errorf("the home ticket %s is deleted or out of this token's reach: restore it from ClickUp's trash, or start afresh with `docket init --reset-home`", ticket)
+// missing is the error for a home ticket that is gone. It is that ticket's id.
+type missing string
+
+func (m missing) Error() string {
+	return "the home ticket " + string(m) + " is deleted or out of this token's reach: " +
+		"restore it from ClickUp's trash, or start afresh with `docket init --reset-home`"
 }
 
 // verify checks that the home's records, if it has any, are ours to read.

@@ -2,6 +2,7 @@ package home
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func written(
 			continue
 		}
 		page, err := o.read(ctx, t.ID, time.Time{})
+		if errors.Is(err, missing(t.ID)) { // The index may list a spare home that is deleted by now.
+			continue
+		}
 		if err != nil {
 			return home, false, err
 		}
