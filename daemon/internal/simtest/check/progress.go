@@ -79,15 +79,22 @@ func (a *audit) isOpen(ticket string) bool {
 	return t == nil || t.current().StatusType != "closed"
 }
 
-// paused reports whether the last word on the home ticket was !pause.
+// paused reports whether the last word on the home ticket was !pause. Words of the same
+// millisecond have no order but that of their answers.
 func (a *audit) paused() bool {
-	for _, m := range slices.Backward(a.messages) {
-		if r := a.Answer(m.id); m.posted.Task.ID == a.home && m.says("pause", "resume") && a.allowed(m.author(), nil) &&
-			r != nil && r.Change.At.Sub(m.posted.At) <= a.CommandMaxAge {
-			return m.says("pause")
+	var last *message
+	for _, m := range a.messages {
+		r := a.Answer(m.id)
+		if m.posted.Task.ID != a.home || !m.says("pause", "resume") || !a.allowed(m.author(), nil) ||
+			r == nil || r.Change.At.Sub(m.posted.At) > a.CommandMaxAge {
+			continue
+		}
+		tied := last != nil && m.posted.Comment.Date.Equal(last.posted.Comment.Date)
+		if !tied || r.Change.Seq > a.Answer(last.id).Change.Seq {
+			last = m
 		}
 	}
-	return false
+	return last != nil && last.says("pause")
 }
 
 // behindHalted reports whether an earlier run of the same playbook is escalated on the ticket,
