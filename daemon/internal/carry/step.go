@@ -130,7 +130,7 @@ func (st *Step) passOn(a run.Activity) {
 }
 
 // Await returns the step's result. If ctx ends first it stops the step, unless that is for
-// the loss of the lease. The result then means nothing.
+// the loss of the lease. The result then says only what it is known to have used.
 func (st *Step) Await(ctx context.Context) run.Result {
 	select {
 	case <-st.done:
@@ -148,7 +148,11 @@ func (st *Step) Await(ctx context.Context) run.Result {
 		<-st.done
 		st.all.forget(st)
 	}
-	return run.Result{Key: st.key, Outcome: run.Uncertain}
+	result := run.Result{Key: st.key, Outcome: run.Uncertain}
+	if st.ended() {
+		result.Used = st.result.Used
+	}
+	return result
 }
 
 // Resume is [Step.Await] for a later term, in which ClickUp may take the files that it did not.

@@ -165,7 +165,7 @@ func (p performer) perform(ctx context.Context, e run.Effect, work func(call int
 	result := work(call, act, happened)
 	outcome := [...]string{run.Done: check.Done, run.Errored: check.Failed, run.NotDone: check.NotDone, run.Uncertain: check.Unsure}[result.Outcome]
 	if ctx.Err() != nil {
-		result, outcome = run.Result{Outcome: run.Uncertain}, check.Killed
+		result, outcome = run.Result{Outcome: run.Uncertain, Used: result.Used}, check.Killed
 	}
 	if act.Panics && !e.Probe && ctx.Err() == nil {
 		outcome = check.Unsure

@@ -84,7 +84,7 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 		log.Log(level, what+" "+begins)
 		began := time.Now()
 		result := perform(ctx)
-		env.DailyCap.Settle(e.Key, result.Used)
+		env.DailyCap.Settle(e.Key, spent(e, result))
 		if ctx.Err() != nil {
 			if !env.Carried.UnderWay(e.Key) {
 				log.Log(level, what+" stopped")
@@ -94,6 +94,15 @@ func (s *effects) Start(r *host.Run, e run.Effect) {
 		log.Log(level, what+" ended", zap.Duration("took", time.Since(began)), zap.Bool("done", result.Outcome == run.Done))
 		env.Inbox.Send(s.ticket.id, Mail{results: []host.Signal{{Run: e.Run, Signal: result}}})
 	})
+}
+
+// spent returns what an effect has used. If it was cut short and cannot say, as a Job that is
+// deleted cannot, that is all that was reserved.
+func spent(e run.Effect, r run.Result) run.Usage {
+	if r.Outcome == run.Uncertain && r.Used == (run.Usage{}) {
+		return e.Allowance
+	}
+	return r.Used
 }
 
 // performance returns the function that performs an effect, or that waits for it if it has
