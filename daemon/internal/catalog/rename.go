@@ -16,6 +16,9 @@ import (
 // askAgain is how long a name that ClickUp's list does not have is taken for a stale one.
 const askAgain = time.Minute
 
+// newFor is how long a column's new name is not relied on, since more renames may follow.
+const newFor = time.Hour
+
 // oddName is a name in a row for which its list was read again.
 type oddName struct {
 	list, status string
@@ -53,9 +56,12 @@ func (c *Catalog) confirm(ctx context.Context, row watch.Row, layout watch.Layou
 	return same || !t.Updated.Equal(row.Updated), err
 }
 
+// fits reports whether a row gives no reason to read its list again. A ticket that seems to have
+// come into a column with a new name is one: that name may have passed on to its own column.
 func (c *Catalog) fits(row watch.Row) bool {
 	layout, kept := c.home.Settings().Layouts[row.List.ID]
-	return !kept || layout.Fits(row.Task)
+	entered := row.Was != row.Status.Name && layout.NamedSince(row.Read.Add(-newFor), row.Status)
+	return !kept || layout.Fits(row.Task) && !entered
 }
 
 // reread brings the layout of a row's list up to date. It saves a rename before marks are
