@@ -196,9 +196,6 @@ func (h *History) readPersonsComment(t *ticket, c clickupsim.Change) {
 		if (c.Comment.Deleted || !sentinel) && !r.erased.Happened() {
 			r.erased = c.Moment
 		}
-		if !c.Comment.Deleted && !sentinel { // Whoever edits a comment speaks as its author.
-			h.hear(&message{id: c.Comment.ID, posted: c, text: typed(c.Comment.Blocks)})
-		}
 	case m != nil:
 		m.revisions = append(m.revisions, c)
 	case sentinel, h.wasOurCopy(t, c.Comment):

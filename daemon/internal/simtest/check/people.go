@@ -87,7 +87,7 @@ func (a *audit) questions() {
 				if spec == nil || spec.Ask == nil || t.from == nil || s.Status != "succeeded" || !t.from.Run.Step(s.Path).Wait.asks() {
 					continue
 				}
-				if !slices.ContainsFunc(t.commands, func(m *message) bool {
+				if !slices.ContainsFunc(slices.Concat(t.commands, a.overwritten(t)), func(m *message) bool {
 					return m.says("answer") && (m.isCommand() || spec.Ask.Plain) && a.admits(spec.Ask.Audience, t.from, s.Path, m)
 				}) {
 					a.flag(Approved, t.to.Change.Moment, "%s got past %s without an answer that counts", t.to.Run, s.Path)
@@ -95,6 +95,23 @@ func (a *audit) questions() {
 			}
 		}
 	}
+}
+
+// overwritten returns the comments of docket's that somebody has written over, and that a
+// transition is the first to answer. Whoever edits a comment speaks as its author, which is a
+// stated limit.
+func (a *audit) overwritten(t transition) (all []*message) {
+	for _, c := range a.tickets[t.to.Ticket()].tampered {
+		if c.Comment == nil || c.Comment.Deleted || c.Seq > t.to.Change.Seq {
+			continue
+		}
+		id := c.Comment.ID
+		answered := slices.Contains(t.to.Answers, id) && !slices.Contains(t.from.Answers, id)
+		if answered && a.standing[id] != nil && !strings.Contains(Unlinked(c.Comment), sentinelPrefix) {
+			all = append(all, &message{id: id, posted: c, text: typed(c.Comment.Blocks)})
+		}
+	}
+	return all
 }
 
 // copies checks that a copy on a ticket repeats a reply that its author has written in a
