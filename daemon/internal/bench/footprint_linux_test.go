@@ -18,7 +18,7 @@ import (
 const rest = time.Minute
 
 // BenchmarkFootprint measures real programs in real time: how soon each is ready, and
-// its resident memory a minute later.
+// its resident memory a minute later. Its own memory is the part that no file backs.
 func BenchmarkFootprint(b *testing.B) {
 	b.Run("docket", func(b *testing.B) {
 		w := newWorld(b, clickupsim.Options{RateLimit: 1_000_000}, 10_000)
@@ -90,11 +90,12 @@ func footprint(b *testing.B, dir, ready, program string, args ...string) {
 	b.ReportMetric(time.Since(start).Seconds(), "start-s")
 
 	time.Sleep(rest)
-	var size, resident int
+	var size, resident, fromFiles int
 	statm, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", cmd.Process.Pid))
-	if _, scanErr := fmt.Sscan(string(statm), &size, &resident); err != nil || scanErr != nil || resident == 0 {
+	if _, scanErr := fmt.Sscan(string(statm), &size, &resident, &fromFiles); err != nil || scanErr != nil || resident == 0 {
 		b.Fatalf("it is gone: %v", err)
 	}
 	b.ReportMetric(float64(resident*os.Getpagesize())/mib, "resident-MiB")
+	b.ReportMetric(float64((resident-fromFiles)*os.Getpagesize())/mib, "own-MiB")
 	b.ReportMetric(0, "ns/op")
 }
