@@ -154,7 +154,9 @@ func (w *Worker) onChanges(ctx context.Context) error {
 				e.Mark(c.Key, d.Look.Marks[c.Key])
 			}
 		})
-		w.env.Chains.Seen(w.id, d)
+		if !waits { // The run that is still to come continues the same chain.
+			w.env.Chains.Seen(w.id, d)
+		}
 	}
 	return nil
 }
