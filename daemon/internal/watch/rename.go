@@ -2,6 +2,7 @@ package watch
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -34,8 +35,13 @@ func (l Lens) Revise(
 	was, t := parsePlace(mark), row.Task
 	layout := layouts[cmp.Or(was.list, row.List.ID)]
 	status := layout.after(looked, was.status)
+	suspects := []Layout{layout}
+	if doubted { // The doubt may be from a list that the ticket has left since.
+		suspects = slices.Collect(maps.Values(layouts))
+	}
+	renamed := func(in Layout) bool { return l.cameByRename(row, in, doubted) }
 	switch {
-	case (status.Name == "" || !l.marksStatus(status)) && l.cameByRename(row, layout, doubted):
+	case (status.Name == "" || !l.marksStatus(status)) && slices.ContainsFunc(suspects, renamed):
 	case status.Name == "":
 		return mark
 	case looked.Before(layout.Since) && was.status.Type == row.Status.Type && !l.exists(was.status):
