@@ -133,6 +133,9 @@ func (in *Inbox) finish(b *mailbox, p worker.Progress, done bool, turns []*turn)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	switch h := in.opt.Home; {
+	case !done && b.hearing.Read.IsZero() && h.Entry(b.ticket).Open():
+		// It may be out of reach. No walk has then shown what came while docket was down.
+		in.lag(b.ticket, h.Watermark())
 	case done && p.Behind:
 		in.lag(b.ticket, b.owed)
 	case done:
