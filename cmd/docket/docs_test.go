@@ -211,8 +211,9 @@ func (d desk) validate(b block, playbook string) error {
 	return nil
 }
 
-// changing matches what differs from one run to the next.
-var changing = regexp.MustCompile(`(\w{3} \d+ \w{3} )?\d\d:\d\d(  \d+ s\b)?`)
+// changing matches what differs from one run to the next. A time has its date if that is
+// another day, and its year if that is another year.
+var changing = regexp.MustCompile(`(\w{3} \d+ \w{3} (\d{4} )?)?\d\d:\d\d(  \d+ s\b)?`)
 
 // replay runs the commands of a session and compares what they print. A line of
 // only … stands for any lines.
