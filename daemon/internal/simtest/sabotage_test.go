@@ -140,6 +140,7 @@ var brokenLimits = []breach{
 }
 
 var brokenRules = []breach{
+	{check.NoPanic, "has logged", func(e *evidence) { e.addNote(check.Note{Kind: check.Logged, Text: `error panic {"stack": "…"}`}) }},
 	{check.Remembers, "has 0 looks at its ticket", func(e *evidence) { e.last("polish", 1).Run.History.Ticket = nil }},
 	{check.Remembers, "lost or changed", func(e *evidence) { e.last("polish", 1).Run.History.Steps = nil }},
 	{check.Signed, "signature is wrong", func(e *evidence) {

@@ -61,6 +61,7 @@ const (
 	FailsAlone  Rule = "a bad ticket delays no other for long"
 	InShadow    Rule = "a shadow run posts one comment, and writes nothing else"
 	Saved       Rule = "the checkpoint is saved, in few comments"
+	NoPanic     Rule = "docket's own code does not panic"
 )
 
 // Violation is one breach of a rule.
@@ -133,7 +134,7 @@ func (h *History) Safety(requests []clickupsim.Request) []Violation {
 		(*audit).files, (*audit).storedLate, (*audit).shownLogs,
 		(*audit).questions, (*audit).copies, (*audit).mentions,
 		(*audit).chains, (*audit).reopenings, (*audit).folds,
-		(*audit).outsiders, (*audit).endings, (*audit).crowds, (*audit).outages)
+		(*audit).outsiders, (*audit).endings, (*audit).crowds, (*audit).outages, (*audit).panics)
 }
 
 // Progress returns everything that is still owed at the given time, except on the
