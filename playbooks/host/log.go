@@ -36,7 +36,10 @@ func (h *Host) log(ctx context.Context, c Command) (Answer, error) {
 			"Whoever has docket's key can read them with: docket logs %s", r.Number, h.env.Ticket)
 	}
 	s, err := files.LogOf(r.Run, name)
-	if err != nil {
+	switch {
+	case r.Abandoned && (err != nil || s.Effect != ""):
+		return nil, run.Refusef("Run %d has no such log any more, because some of its records are deleted or edited.", r.Number)
+	case err != nil:
 		return nil, err
 	}
 	keeper, whole := h.env.Files(), false

@@ -168,7 +168,8 @@ func noInput(r *run.Run, s run.Steer) error {
 // may well do, and where nothing has gone wrong.
 func rerunAdvice(r run.Run) string {
 	retry, _ := LookUp("retry")
-	troubled := r.State == run.Failed || r.State == run.Escalated
+	// An abandoned run can have the state of a lost record, and lack its halt.
+	troubled := r.Halt != nil && (r.State == run.Failed || r.State == run.Escalated)
 	switch {
 	case !troubled, r.NoRerun, retry.Accepts(r) && !retry.futile(r):
 		return ""
