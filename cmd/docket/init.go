@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -64,12 +65,15 @@ func setUpFolder(cmd *cobra.Command, answers setup.Answers, reset, asJSON bool) 
 	}
 	var home string
 	var abandoned []daemon.RunReport
+	slow := time.AfterFunc(5*time.Second, func() {
+		cmd.PrintErrln("Looking through these lists for an earlier install. On the smallest plan, 10,000 tickets take a minute or two.")
+	})
 	if o := (daemon.Options{Config: &plan.Config, Log: zap.NewNop()}); reset {
 		home, abandoned, err = daemon.ResetHome(ctx, o)
 	} else {
 		home, err = daemon.NewHome(ctx, o)
 	}
-	if err != nil {
+	if slow.Stop(); err != nil {
 		return err
 	}
 	plan.Config.ClickUp.Home = home

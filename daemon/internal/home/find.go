@@ -40,6 +40,7 @@ func find(ctx context.Context, o Options) (home clickup.Task, found bool, err er
 		return home, false, err
 	}
 	if len(homes) == 0 {
+		o.Log.Info("no ticket has the home's tag; looking through the lists for one that has lost it")
 		return written(ctx, o, time.Time{}, func(clickup.Task, sheet) bool { return true })
 	}
 	return homes[0], true, nil
