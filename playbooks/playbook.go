@@ -74,7 +74,7 @@ func isPlaybook(fsys fs.FS, name string) bool {
 // positions and for scripts. Without names, it only warns of the groups and
 // secrets that it cannot look up. The playbook is nil if the faults have failed.
 func Parse(fsys fs.FS, name, dir string, names *Names) (*Playbook, strict.Faults) {
-	return Shelf{FS: fsys, Dir: dir}.Parse(fsys, name, dir, names)
+	return Collection{FS: fsys, Dir: dir}.Parse(fsys, name, dir, names)
 }
 
 func (l *loader) parse(fsys fs.FS, name, dir string) (*Playbook, strict.Faults) {
@@ -95,7 +95,7 @@ func (l *loader) parse(fsys fs.FS, name, dir string) (*Playbook, strict.Faults) 
 		return parsePipeline(file, source, l.names)
 	}
 	b := bundle{Markdown: format.IsMarkdown(name), Source: source}
-	loaded, faults := format.Load(file, source, folder, l.names, l.shelf(&b))
+	loaded, faults := format.Load(file, source, folder, l.names, l.finder(&b))
 	if loaded == nil {
 		return nil, faults
 	}

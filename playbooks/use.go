@@ -24,28 +24,28 @@ const (
 	maxBundle   = 32 << 20 // bytes of a playbook with all that it uses
 )
 
-// Shelf is the folder in which a use step finds its playbook, at any depth.
-type Shelf struct {
+// Collection is the folder in which a use step finds its playbook, at any depth.
+type Collection struct {
 	FS  fs.FS
 	Dir string // where FS is on disk
 }
 
-// Parse is [Parse] for a file that uses the playbooks on the shelf.
-func (s Shelf) Parse(fsys fs.FS, name, dir string, names *Names) (*Playbook, strict.Faults) {
-	l := loader{Shelf: s, names: names, loaded: map[run.Ref]fetched{}}
+// Parse is [Parse] for a file that uses the playbooks of the collection.
+func (c Collection) Parse(fsys fs.FS, name, dir string, names *Names) (*Playbook, strict.Faults) {
+	l := loader{Collection: c, names: names, loaded: map[run.Ref]fetched{}}
 	return l.parse(fsys, name, dir)
 }
 
 // loader loads one playbook, and each that it uses once.
 type loader struct {
-	Shelf
+	Collection
 	names   *Names
-	sources map[string]string // of the shelf's playbooks by file, once they are needed
+	sources map[string]string // of the collection's playbooks by file, once they are needed
 	loaded  map[run.Ref]fetched
 	users   []run.Ref // the playbooks that are being loaded, each of which uses the next
 }
 
-// fetched is a playbook from the shelf, or why it cannot be used.
+// fetched is a playbook from the collection, or why it cannot be used.
 type fetched struct {
 	file   string
 	bundle bundle
@@ -54,8 +54,8 @@ type fetched struct {
 
 func keyOf(ref run.Ref) string { return ref.Name + " " + ref.Version }
 
-// shelf returns the shelf of one playbook, and pins what that uses in its bundle.
-func (l *loader) shelf(of *bundle) format.Shelf {
+// finder returns the finder of one playbook, and pins what that uses in its bundle.
+func (l *loader) finder(of *bundle) format.Finder {
 	return func(user, wanted run.Ref) (format.Used, error) {
 		l.users = append(l.users, user)
 		defer func() { l.users = l.users[:len(l.users)-1] }()
@@ -71,7 +71,7 @@ func (l *loader) shelf(of *bundle) format.Shelf {
 			of.Uses = map[string]bundle{}
 		}
 		of.Uses[keyOf(wanted)] = f.bundle
-		return f.bundle.used(f.file, l.Dir, l.shelf(new(bundle))), f.err
+		return f.bundle.used(f.file, l.Dir, l.finder(new(bundle))), f.err
 	}
 }
 
@@ -140,7 +140,7 @@ func (l *loader) find(wanted run.Ref) (string, error) {
 	return "", fmt.Errorf("there is no playbook %q in %s%s", wanted.Name, where, fix)
 }
 
-// allSources reads the shelf. What cannot be read is reported for its own file.
+// allSources reads the collection. What cannot be read is reported for its own file.
 func (l *loader) allSources() map[string]string {
 	if l.sources == nil {
 		l.sources = map[string]string{}
@@ -153,8 +153,8 @@ func (l *loader) allSources() map[string]string {
 	return l.sources
 }
 
-// pinned returns the shelf of a published playbook, which holds what its bundle does.
-func (b bundle) pinned(dir string) format.Shelf {
+// pinned returns the finder of a published playbook, which has what its bundle does.
+func (b bundle) pinned(dir string) format.Finder {
 	return func(_, wanted run.Ref) (format.Used, error) {
 		inner, ok := b.Uses[keyOf(wanted)]
 		if !ok {
@@ -164,9 +164,9 @@ func (b bundle) pinned(dir string) format.Shelf {
 	}
 }
 
-func (b bundle) used(file, dir string, shelf format.Shelf) format.Used {
+func (b bundle) used(file, dir string, find format.Finder) format.Used {
 	return format.Used{
-		File: file, Source: b.Source, Skills: b.skills(), Shelf: shelf,
+		File: file, Source: b.Source, Skills: b.skills(), Finder: find,
 		Folder: run.Folder{Dir: filepath.Join(dir, filepath.FromSlash(b.Folder)), Files: b.Files, Optional: true},
 	}
 }

@@ -42,7 +42,7 @@ func (r *Runner) Check(ctx context.Context) (problems []error) {
 			r.config.Namespace, strings.Join(missing, ", "))}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.config.Runners)) {
-		x := &errand{Runner: r, name: "docket-doctor", effect: run.Effect{Run: "none"}}
+		x := &jobEffect{Runner: r, name: "docket-doctor", effect: run.Effect{Run: "none"}}
 		var header http.Header
 		err := r.api.call(ctx, http.MethodPost, jobs+"?dryRun=All", x.manifest(r.config.Runners[name], "none", 1), &header)
 		// Pod Security lets the Job pass with a warning, and then refuses its pod.

@@ -34,7 +34,7 @@ type progress struct {
 
 // follow waits for the Job's result. An API server that is away changes nothing
 // about a pod, so it is waited for until ctx ends.
-func (x *errand) follow(ctx context.Context) run.Result {
+func (x *jobEffect) follow(ctx context.Context) run.Result {
 	p := progress{began: time.Now()}
 	for {
 		result, err := x.look(ctx, &p)
@@ -61,7 +61,7 @@ func errored(format string, args ...any) *run.Result {
 }
 
 // look returns the result, if there is one yet.
-func (x *errand) look(ctx context.Context, p *progress) (*run.Result, error) {
+func (x *jobEffect) look(ctx context.Context, p *progress) (*run.Result, error) {
 	// The Job is read first: if it is over by then, its pod will not change again.
 	var current job
 	err := x.api.get(ctx, jobs+x.name, &current)
@@ -106,7 +106,7 @@ func (x *errand) look(ctx context.Context, p *progress) (*run.Result, error) {
 }
 
 // giveUp removes a Job that has not started in time.
-func (x *errand) giveUp(ctx context.Context, why string) *run.Result {
+func (x *jobEffect) giveUp(ctx context.Context, why string) *run.Result {
 	if started, err := x.remove(ctx, x.job); started || err != nil {
 		return uncertain("docket gave up its Job %s for not starting, and it may have started just then", x.name)
 	}
@@ -121,7 +121,7 @@ func (r *Runner) pods(ctx context.Context, j job) ([]pod, error) {
 }
 
 // warning returns why a Job has no pod. Only an event says that a quota or a policy has refused it.
-func (x *errand) warning(ctx context.Context, p pod) string {
+func (x *jobEffect) warning(ctx context.Context, p pod) string {
 	var found list[event]
 	if p.Metadata.Name == "" {
 		_ = x.api.get(ctx, events+"?fieldSelector="+url.QueryEscape("type=Warning,involvedObject.uid="+x.job.Metadata.UID), &found) // it is only a hint
@@ -132,13 +132,13 @@ func (x *errand) warning(ctx context.Context, p pod) string {
 	return found.Items[len(found.Items)-1].Message
 }
 
-func (x *errand) readLog(ctx context.Context, p pod, options string) (log []byte, err error) {
+func (x *jobEffect) readLog(ctx context.Context, p pod, options string) (log []byte, err error) {
 	err = x.api.get(ctx, pods+p.Metadata.Name+"/log?container="+stepContainer+options, &log)
 	return log, err
 }
 
 // open returns the last message of a kind in a pod's log.
-func (x *errand) open(log []byte, kind string) (message []byte) {
+func (x *jobEffect) open(log []byte, kind string) (message []byte) {
 	for _, key := range x.keys {
 		if message = unseal(receiptKey(key, x.name, x.job.Metadata.Annotations[nonce]), kind, log); message != nil {
 			break
@@ -148,7 +148,7 @@ func (x *errand) open(log []byte, kind string) (message []byte) {
 }
 
 // activity returns what a running pod last said of itself.
-func (x *errand) activity(ctx context.Context, p pod) run.Activity {
+func (x *jobEffect) activity(ctx context.Context, p pod) run.Activity {
 	a := run.Activity{Note: "in a Job", Detail: x.config.Namespace + "/" + x.name}
 	if x.effect.Agent != nil && p.started() {
 		log, _ := x.readLog(ctx, p, "&tailLines=4&limitBytes=131072") // the card can do without
@@ -159,7 +159,7 @@ func (x *errand) activity(ctx context.Context, p pod) run.Activity {
 
 // conclude returns the result of a container that has ended. Without a receipt, it
 // takes proof that the step never started, or that it is dead, to call it a failure.
-func (x *errand) conclude(ctx context.Context, p *progress, one pod, end state) (*run.Result, error) {
+func (x *jobEffect) conclude(ctx context.Context, p *progress, one pod, end state) (*run.Result, error) {
 	if end.Reason == "StartError" || end.Reason == "ContainerCannotRun" {
 		return errored("its container cannot start (%s); the image needs docket on its PATH, or else set kubernetes.docketImage", end.Message), nil
 	}

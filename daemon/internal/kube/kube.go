@@ -59,8 +59,8 @@ func New(cfg *config.Config, log *zap.Logger) (r *Runner, err error) {
 	return r, err
 }
 
-// errand is one effect as a Job.
-type errand struct {
+// jobEffect is one effect as a Job.
+type jobEffect struct {
 	*Runner
 	effect run.Effect
 	name   string
@@ -74,7 +74,7 @@ func (r *Runner) Send(ctx context.Context, e run.Effect, pack func() ([]byte, er
 	if r.config == nil {
 		return failed(e, fmt.Errorf("it needs the runner %s, and docket.yaml has no kubernetes section any more", e.Runner()))
 	}
-	x := &errand{Runner: r, effect: e, name: e.Key}
+	x := &jobEffect{Runner: r, effect: e, name: e.Key}
 	if e.Probe {
 		x.name += "-probe" // it has the key of the effect that it asks about
 	}
@@ -110,7 +110,7 @@ func failed(e run.Effect, err error) run.Result {
 }
 
 // start makes x.job a Job that runs the effect, or has.
-func (x *errand) start(ctx context.Context, pack func() ([]byte, error)) error {
+func (x *jobEffect) start(ctx context.Context, pack func() ([]byte, error)) error {
 	err := x.find(ctx)
 	missing := is(err, http.StatusNotFound)
 	switch {
@@ -138,7 +138,7 @@ func (x *errand) start(ctx context.Context, pack func() ([]byte, error)) error {
 }
 
 // find reads the Job. One that may be running is worth any wait, whatever the error.
-func (x *errand) find(ctx context.Context) error {
+func (x *jobEffect) find(ctx context.Context) error {
 	for {
 		err := x.api.patiently(ctx, http.MethodGet, jobs+x.name, nil, &x.job)
 		if err == nil || is(err, http.StatusNotFound) || !x.effect.Rejoin || ctx.Err() != nil {
@@ -151,7 +151,7 @@ func (x *errand) find(ctx context.Context) error {
 }
 
 // lostSight tells the operator and the ticket, but the same thing only once.
-func (x *errand) lostSight(err error) {
+func (x *jobEffect) lostSight(err error) {
 	if err.Error() != x.trouble {
 		x.trouble = err.Error()
 		x.log.Warn("cannot see how a Job is doing; trying again", zap.String("job", x.name), zap.Error(err))
@@ -159,7 +159,7 @@ func (x *errand) lostSight(err error) {
 	}
 }
 
-func (x *errand) tell(a run.Activity) {
+func (x *jobEffect) tell(a run.Activity) {
 	if a.Key = x.effect.Key; x.effect.Tell != nil {
 		x.effect.Tell(a)
 	}
@@ -167,7 +167,7 @@ func (x *errand) tell(a run.Activity) {
 
 // release shortens the life of a Job whose result is known. It cannot go at once:
 // if docket dies before it has recorded the result, the next one must find it.
-func (x *errand) release(ctx context.Context) {
+func (x *jobEffect) release(ctx context.Context) {
 	patch := object{"spec": object{"ttlSecondsAfterFinished": int(keepRead / time.Second)}}
 	if err := x.api.call(ctx, http.MethodPatch, jobs+x.name, patch, nil); err != nil && !is(err, http.StatusNotFound) {
 		x.log.Warn("a finished Job stays until its run ends", zap.String("job", x.name), zap.Error(err))

@@ -55,9 +55,9 @@ func (r *Runner) remove(ctx context.Context, j job) (started bool, err error) {
 	}
 }
 
-// discard removes the errand's Job, if it has one, also once ctx has ended. The
+// discard removes the effect's Job, if it has one, also once ctx has ended. The
 // run's lock is held until it returns.
-func (x *errand) discard(ctx context.Context) {
+func (x *jobEffect) discard(ctx context.Context) {
 	if x.job.Metadata.Name == "" {
 		return
 	}
@@ -66,8 +66,8 @@ func (x *errand) discard(ctx context.Context) {
 	}
 }
 
-// attend keeps [Runner.Tend] away from an errand's Job, until done is called.
-func (r *Runner) attend(x *errand) (done func()) {
+// attend keeps [Runner.Tend] away from an effect's Job, until done is called.
+func (r *Runner) attend(x *jobEffect) (done func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.active[x.name] = true

@@ -77,7 +77,7 @@ func (s *sampler) run(ctx context.Context, k key, log io.Writer) {
 }
 
 // printed returns the samples in the log of the Job's pod.
-func (x *errand) printed(ctx context.Context, j job) (samples []byte) {
+func (x *jobEffect) printed(ctx context.Context, j job) (samples []byte) {
 	all, err := x.pods(ctx, j)
 	if err != nil || len(all) == 0 {
 		return nil

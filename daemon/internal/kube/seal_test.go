@@ -60,7 +60,7 @@ func TestAParcelThatIsTooLargeMakesNoRequest(t *testing.T) {
 	parcel := make([]byte, maxParts*partSize)
 	rand.Read(parcel)
 	r := &Runner{keys: []string{"secret"}, config: &config.Kubernetes{Runners: map[string]config.Runner{"big": {}}}}
-	x := &errand{Runner: r, effect: run.Effect{Script: &run.Script{Runner: "big"}}}
+	x := &jobEffect{Runner: r, effect: run.Effect{Script: &run.Script{Runner: "big"}}}
 	if err := x.submit(t.Context(), parcel); err == nil || !strings.Contains(err.Error(), "about 17 MB") {
 		t.Errorf("submit = %v", err)
 	}

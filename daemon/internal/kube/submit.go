@@ -39,7 +39,7 @@ const (
 
 // submit creates the Job suspended, gives it its Secrets, and then lets it loose. A
 // crash before that leaves a Job that says so, and no Secret without an owner.
-func (x *errand) submit(ctx context.Context, parcel []byte) error {
+func (x *jobEffect) submit(ctx context.Context, parcel []byte) error {
 	pod, ok := x.config.Runners[x.effect.Runner()]
 	if !ok {
 		return fmt.Errorf("there is no runner %s under kubernetes.runners in docket.yaml any more", x.effect.Runner())
@@ -90,9 +90,9 @@ func (x *errand) submit(ctx context.Context, parcel []byte) error {
 
 func partName(i int) string { return "part-" + strconv.Itoa(i) }
 
-func (x *errand) secretName(id string, i int) string { return fmt.Sprint(x.name, "-", id, "-", i) }
+func (x *jobEffect) secretName(id string, i int) string { return fmt.Sprint(x.name, "-", id, "-", i) }
 
-func (x *errand) labels() object {
+func (x *jobEffect) labels() object {
 	return object{managedBy: "docket", runLabel: x.effect.Run, "docket/playbook": labelValue(x.effect.Playbook.Name)}
 }
 
@@ -101,7 +101,7 @@ func labelValue(name string) string {
 	return strings.Trim(name[:min(len(name), most)], "-_.")
 }
 
-func (x *errand) manifest(r config.Runner, id string, parts int) object {
+func (x *jobEffect) manifest(r config.Runner, id string, parts int) object {
 	e := x.effect
 	spec := object{
 		"suspend": true, "backoffLimit": 0, "podReplacementPolicy": "Failed", "ttlSecondsAfterFinished": int(keepUnread / time.Second),
@@ -122,7 +122,7 @@ func (x *errand) manifest(r config.Runner, id string, parts int) object {
 }
 
 // podSpec meets the "restricted" Pod Security Standard, unless r asks for root.
-func (x *errand) podSpec(r config.Runner, id string, parts int) object {
+func (x *jobEffect) podSpec(r config.Runner, id string, parts int) object {
 	var sources, pullSecrets, install []object
 	for i := range parts {
 		sources = append(sources, object{"secret": object{"name": x.secretName(id, i)}})

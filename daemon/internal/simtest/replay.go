@@ -76,7 +76,7 @@ func (w *World) replay(past playbooks.PastRun, own *playbooks.Playbook, o playbo
 		return "", err
 	}
 	source := fmt.Appendf(nil, "%s\ntests:\n%s", withoutCases(string(own.Source())), &text)
-	tested, faults := playbooks.Shelf{FS: &w.folder}.Parse(fstest.MapFS{"p.yaml": {Data: source}}, "p.yaml", "", nil)
+	tested, faults := playbooks.Collection{FS: &w.folder}.Parse(fstest.MapFS{"p.yaml": {Data: source}}, "p.yaml", "", nil)
 	if tested == nil || strings.Contains(text.String(), Secret) {
 		return "", fmt.Errorf("its case has a secret or does not load: %s\n%s", fmt.Sprint(faults), source)
 	}

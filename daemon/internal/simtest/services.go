@@ -58,7 +58,7 @@ type callerKey struct{}
 
 func (c caller) use(u check.Use) { c.note(check.Note{Kind: check.Used, Call: c.call, Use: &u}) }
 
-func (c caller) consult(ctx context.Context, e run.Effect) run.Result {
+func (c caller) loop(ctx context.Context, e run.Effect) run.Result {
 	s := c.services
 	s.once.Do(func() {
 		secrets := playbooks.NewRedactor(slices.Collect(maps.Values(s.config.Secrets))...)

@@ -117,7 +117,7 @@ func (p performer) Do(ctx context.Context, e run.Effect) run.Result {
 	e.Probe = false
 	return p.perform(ctx, e, func(call int, act Act, _ bool) (result run.Result) {
 		if e.Tool != nil || e.Model != nil && e.Model.Provider != run.Simulated {
-			return caller{p, call}.consult(ctx, e)
+			return caller{p, call}.loop(ctx, e)
 		}
 		if e.Agent != nil {
 			var used run.Usage

@@ -12,8 +12,8 @@ import (
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/kinds"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/step"
-	"docket/playbooks/internal/talk"
 	"docket/playbooks/strict"
 )
 
@@ -30,7 +30,7 @@ const (
 const patience = 3
 
 // counts returns a conversation's share of the run's counts, and how often its model has replied.
-func counts(c talk.Conversation) (share map[string]int, replies int) {
+func counts(c llm.Conversation) (share map[string]int, replies int) {
 	share = map[string]int{}
 	for _, m := range c.Messages {
 		if m.FromModel {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -73,7 +73,7 @@ func mockScript(e *run.Effect, output *strict.Node, schema *eval.Schema) run.Res
 	return MockValue(output)
 }
 
-func conversationOf(e *run.Effect) (c talk.Conversation) {
+func conversationOf(e *run.Effect) (c llm.Conversation) {
 	_ = json.Unmarshal(e.Model.Talk, &c) // The step has just encoded it.
 	return c
 }
@@ -82,7 +82,7 @@ func modelCall(e *run.Effect) Call { return Call{Input: conversationOf(e).Input(
 
 func mockModel(e *run.Effect, output *strict.Node, _ *eval.Schema) run.Result {
 	c := conversationOf(e)
-	c.Messages = append(c.Messages, talk.Message{FromModel: true, Text: eval.Text(valueOf(output))})
+	c.Messages = append(c.Messages, llm.Message{FromModel: true, Text: eval.Text(valueOf(output))})
 	return done(eval.Encode(c))
 }
 

@@ -41,13 +41,13 @@ type Names struct {
 // Load reads a playbook and finds all that can be known to be wrong with it.
 // folder holds the files beside it. Without names, it warns of those that it
 // cannot look up. The playbook is nil if there is an error.
-func Load(file, source string, folder fs.FS, names *Names, shelf Shelf) (*Playbook, strict.Faults) {
+func Load(file, source string, folder fs.FS, names *Names, find Finder) (*Playbook, strict.Faults) {
 	decl, faults := decode(file, source)
 	if decl == nil {
 		return nil, faults.Sorted()
 	}
 	skills := Skills{Texts: map[string]string{}, Folders: map[string]run.SkillFolder{}}
-	b := builder{file: decl, faults: faults, names: names, folder: folder, skills: skills, shelf: shelf}
+	b := builder{file: decl, faults: faults, names: names, folder: folder, skills: skills, find: find}
 	p := b.playbook()
 	p.Plan.Folder.Files = b.files(folder)
 	b.review(p, folder)
@@ -62,12 +62,12 @@ func Load(file, source string, folder fs.FS, names *Names, shelf Shelf) (*Playbo
 
 // Reload reads a playbook that [Load] once accepted. A later docket may find
 // more to object to, and its open runs must still finish.
-func Reload(file, source string, skills Skills, shelf Shelf) (*Playbook, error) {
+func Reload(file, source string, skills Skills, find Finder) (*Playbook, error) {
 	decl, faults := decode(file, source)
 	if faults.Failed() {
 		return nil, faults.Sorted()
 	}
-	b := builder{file: decl, skills: skills, shelf: shelf}
+	b := builder{file: decl, skills: skills, find: find}
 	if p := b.playbook(); !b.unusable {
 		return p, nil
 	}
@@ -104,7 +104,7 @@ type builder struct {
 	faults   strict.Faults
 	unusable bool // the plan could not run even if its faults were overlooked
 
-	shelf     Shelf
+	find      Finder
 	usedSteps int   // how many steps the playbooks that it uses have brought
 	around    place // where it stands in a playbook that uses it
 

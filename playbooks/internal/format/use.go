@@ -13,16 +13,16 @@ import (
 	"docket/playbooks/strict"
 )
 
-// Shelf returns the playbook with a name and a version, for the one that uses it. Its error
+// Finder returns the playbook with a name and a version, for the one that uses it. Its error
 // says what to do instead.
-type Shelf func(user, wanted run.Ref) (Used, error)
+type Finder func(user, wanted run.Ref) (Used, error)
 
 // Used is a playbook that loads by itself, with all that it takes to load it again.
 type Used struct {
 	File, Source string
 	Skills       Skills
 	Folder       run.Folder
-	Shelf        Shelf // for those that it uses in turn
+	Finder       Finder // for those that it uses in turn
 }
 
 // Identify returns the name and the version that a playbook's file gives, valid or not.
@@ -57,7 +57,7 @@ func (b *builder) use(s *machine.Step, d *stepDecl, at place) {
 		decl.Checks = append(decl.Checks, b.diffChecks()...)
 	}
 	s.Budget = lowerBudget(lowerBudget(s.Budget, machine.Budget{Work: s.Timeout}), decl.Budget.limits())
-	inner := builder{file: decl, names: b.names, skills: used.Skills, shelf: used.Shelf}
+	inner := builder{file: decl, names: b.names, skills: used.Skills, find: used.Finder}
 	inner.around = place{beside: at.beside, rounds: at.rounds, priced: at.priced || s.Budget.Cost != 0, written: within(at.written, s.Budget)}
 	p := inner.playbook()
 	d.Use.Bind(p.Input, &b.faults)
@@ -81,7 +81,7 @@ func (b *builder) fetch(d *stepDecl) (Used, *file) {
 		return Used{}, nil
 	}
 	own := run.Ref{Name: b.Name.Value, Version: fullVersion(b.Version.Value)}
-	used, err := b.shelf(own, wanted)
+	used, err := b.find(own, wanted)
 	if err != nil {
 		b.faults.Errorf(d.Use.Playbook.Pos, "%v", err)
 		return Used{}, nil

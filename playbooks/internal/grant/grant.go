@@ -15,23 +15,23 @@ import (
 
 	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/tickets"
 	"docket/playbooks/run"
 )
 
 // Kit is the tools of one step.
 type Kit struct {
-	Tools []talk.Tool // what the model is told
+	Tools []llm.Tool // what the model is told
 
 	model    *run.Model
-	verdicts map[string]talk.Verdict // by the name that the model knows
+	verdicts map[string]llm.Verdict // by the name that the model knows
 }
 
 // NewKit works out a step's tools. It calls list once for each MCP server that
 // has a grant. It is an error if a grant names something that is not there.
-func NewKit(m *run.Model, s run.Services, list func(server string) ([]talk.Tool, error)) (*Kit, error) {
-	k := &Kit{model: m, verdicts: map[string]talk.Verdict{}}
+func NewKit(m *run.Model, s run.Services, list func(server string) ([]llm.Tool, error)) (*Kit, error) {
+	k := &Kit{model: m, verdicts: map[string]llm.Verdict{}}
 	var servers []string
 	for _, g := range m.Grants {
 		if err := Check(s, g, m.ReadOnly); err != nil {
@@ -58,7 +58,7 @@ func NewKit(m *run.Model, s run.Services, list func(server string) ([]talk.Tool,
 	return k, nil
 }
 
-func (k *Kit) addAll(name string, server run.Server, tools []talk.Tool) error {
+func (k *Kit) addAll(name string, server run.Server, tools []llm.Tool) error {
 	var names []string
 	for _, t := range tools {
 		if v, ok := k.find(name, server, t.Name); ok && !slices.Contains(names, t.Name) {
@@ -96,7 +96,7 @@ func Name(server, tool string) string {
 	return name[:min(len(name), 64)]
 }
 
-func (k *Kit) add(t talk.Tool, v talk.Verdict) {
+func (k *Kit) add(t llm.Tool, v llm.Verdict) {
 	t.Name = Name(v.Server, v.Tool)
 	if _, taken := k.verdicts[t.Name]; taken {
 		t.Name = fmt.Sprintf("%.58s_%d", t.Name, len(k.Tools))
@@ -119,7 +119,7 @@ func matches(pattern, tool string) bool {
 
 // find returns the verdict on a tool. A grant of the tool itself beats those of
 // profiles, whose limits add up, and those beat the first pattern.
-func (k *Kit) find(name string, server run.Server, tool string) (talk.Verdict, bool) {
+func (k *Kit) find(name string, server run.Server, tool string) (llm.Verdict, bool) {
 	var exact, profiles, patterns []int
 	for i, g := range k.model.Grants {
 		switch {
@@ -141,11 +141,11 @@ func (k *Kit) find(name string, server run.Server, tool string) (talk.Verdict, b
 	if deciding == nil {
 		deciding = patterns
 	}
-	v := talk.Verdict{Server: name, Tool: tool, Writes: !slices.Contains(server.Reads, tool)}
+	v := llm.Verdict{Server: name, Tool: tool, Writes: !slices.Contains(server.Reads, tool)}
 	for _, i := range deciding {
 		g := k.model.Grants[i]
 		if g.Class != "" && k.model.Class.Above(g.Class) {
-			return talk.Verdict{}, false
+			return llm.Verdict{}, false
 		}
 		if !v.Approval {
 			v.Grant, v.Approval = i, g.Approval
@@ -159,7 +159,7 @@ func (k *Kit) find(name string, server run.Server, tool string) (talk.Verdict, b
 
 // Judge gives a call its verdict. It also rewrites the arguments as it read them,
 // so that no server can read them otherwise.
-func (k *Kit) Judge(call *talk.Call) {
+func (k *Kit) Judge(call *llm.Call) {
 	value, _ := eval.Decode([]byte(cmp.Or(strings.TrimSpace(call.Args), "{}")))
 	args, isObject := value.(map[string]any)
 	if isObject {
@@ -179,7 +179,7 @@ func (k *Kit) Judge(call *talk.Call) {
 	}
 }
 
-func (k *Kit) allows(v talk.Verdict, args map[string]any) error {
+func (k *Kit) allows(v llm.Verdict, args map[string]any) error {
 	g := k.model.Grants[v.Grant]
 	if err := constrain(g, args); err != nil || !v.BuiltIn {
 		return err

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -16,13 +16,13 @@ var services = run.Services{Servers: map[string]run.Server{"deps": {
 
 func kitOf(m run.Model) (*Kit, error) {
 	m.Ticket = "own"
-	return NewKit(&m, services, func(string) ([]talk.Tool, error) {
-		return []talk.Tool{{Name: "list"}, {Name: "bump"}, {Name: "bump.all"}, {Name: "bump_all"}}, nil
+	return NewKit(&m, services, func(string) ([]llm.Tool, error) {
+		return []llm.Tool{{Name: "list"}, {Name: "bump"}, {Name: "bump.all"}, {Name: "bump_all"}}, nil
 	})
 }
 
 // outcome sums up a verdict.
-func outcome(v talk.Verdict) string {
+func outcome(v llm.Verdict) string {
 	switch {
 	case v.Denied != "":
 		return "denied: " + v.Denied
@@ -74,7 +74,7 @@ func TestVerdicts(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		call := talk.Call{Name: c.tool, Args: c.args}
+		call := llm.Call{Name: c.tool, Args: c.args}
 		if kit.Judge(&call); !strings.Contains(outcome(call.Verdict), c.want) || call.Done != (call.Verdict.Denied != "") {
 			t.Errorf("%s %s under %+v: %s, want %s", c.tool, c.args, c.model.Grants, outcome(call.Verdict), c.want)
 		}

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"docket/playbooks/internal/eval"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/step"
-	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 )
 
@@ -18,11 +18,11 @@ import (
 // writes and before every wait, so that after a restart the model is not asked
 // again, and the call that is made is the one that was shown.
 type modelMemo struct {
-	Attempt  int               `json:"attempt,omitempty"`
-	Talk     talk.Conversation `json:"talk"`
-	Decided  string            `json:"decided,omitempty"`  // a person's last word on a call
-	Repaired bool              `json:"repaired,omitempty"` // the model has been told the findings
-	Repairs  int               `json:"repairs,omitempty"`  // and of how many drafts; an old record has 0 for 1
+	Attempt  int              `json:"attempt,omitempty"`
+	Talk     llm.Conversation `json:"talk"`
+	Decided  string           `json:"decided,omitempty"`  // a person's last word on a call
+	Repaired bool             `json:"repaired,omitempty"` // the model has been told the findings
+	Repairs  int              `json:"repairs,omitempty"`  // and of how many drafts; an old record has 0 for 1
 
 	// Of the pending call:
 	Approved bool `json:"approved,omitempty"`
@@ -79,7 +79,7 @@ func (d *dialogue) next() (step.Move, error) {
 
 // Said returns a model step's conversation as a call finds it, and as the move
 // that came of the call leaves it.
-func Said(c *step.Call, move step.Move) (before, after talk.Conversation) {
+func Said(c *step.Call, move step.Move) (before, after llm.Conversation) {
 	var was, now modelMemo
 	_ = c.Recall(&was) // Next has read it
 	if d := (dialogue{modelMemo: was}); was.Attempt != c.Attempt && !d.committed() {
@@ -147,7 +147,7 @@ func (d *dialogue) carried(r run.Result) error {
 		return step.Failed(r)
 	}
 	before := d.madeCalls()
-	d.Talk = talk.Conversation{}
+	d.Talk = llm.Conversation{}
 	if err := json.Unmarshal(r.Output, &d.Talk); err != nil {
 		return step.Faultf("the conversation with the model cannot be read")
 	}
@@ -166,7 +166,7 @@ func (d *dialogue) madeCalls() (targets []string) {
 }
 
 // pending returns the call that a signal is about.
-func (d *dialogue) pending() (*talk.Call, error) {
+func (d *dialogue) pending() (*llm.Call, error) {
 	call, err := d.Talk.Pending()
 	if call == nil && err == nil {
 		err = step.Faultf("the conversation with the model has no open call")
@@ -218,7 +218,7 @@ func (d *dialogue) made(r run.Result) error {
 	return nil
 }
 
-func (d *dialogue) parts(call *talk.Call) ([]step.Move, error) {
+func (d *dialogue) parts(call *llm.Call) ([]step.Move, error) {
 	v := call.Verdict
 	parts, err := planCall(d.c, run.Tool{Server: v.Server, Name: v.Tool, Args: run.JSON(call.Args), ForModel: true, Keep: !d.Talk.Waits(call)}, v.BuiltIn)
 	for _, part := range parts {
@@ -271,7 +271,7 @@ func (d *dialogue) unanswered() bool {
 
 // clear takes a granted call through what depends on the run: how often its tool
 // has been called, and a person's word.
-func (d *dialogue) clear(call *talk.Call) (step.Move, error) {
+func (d *dialogue) clear(call *llm.Call) (step.Move, error) {
 	v := call.Verdict
 	question := fmt.Sprintf("%s asks to call %s with:\n%s", d.who(), v.Target(), visible(call.Args))
 	switch asks := v.Approval && !d.Approved; {

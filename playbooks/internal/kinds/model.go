@@ -8,8 +8,8 @@ import (
 	"docket/internal/warning"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/step"
-	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -122,7 +122,7 @@ func opening(inputs map[string]any) string {
 	if len(inputs) == 0 {
 		return "There is no input. Follow your instructions."
 	}
-	return talk.InputStart + strings.ReplaceAll(eval.Text(inputs), "</", `<\/`) + talk.InputEnd
+	return llm.InputStart + strings.ReplaceAll(eval.Text(inputs), "</", `<\/`) + llm.InputEnd
 }
 
 // Grants returns what the model may call.
@@ -134,7 +134,7 @@ func (m *Model) Grants() (grants []run.Grant) {
 }
 
 // carryOn returns the move that carries a conversation on.
-func (m *Model) carryOn(c *step.Call, conversation talk.Conversation) (step.Move, error) {
+func (m *Model) carryOn(c *step.Call, conversation llm.Conversation) (step.Move, error) {
 	effect := &run.Model{
 		Provider: m.Provider.Value, Name: cmp.Or(m.Name.Value, m.Provider.Value), Class: c.Class, Temperature: m.Temperature,
 		MaxTokens: cmp.Or(m.MaxTokens, defaultReply), System: system(c), Schema: c.Schema.Document(), ReadOnly: c.ReadOnly,
@@ -160,11 +160,11 @@ func (m *Model) carryOn(c *step.Call, conversation talk.Conversation) (step.Move
 
 // claimFor prices the next call. What the tools add to it is known only to the
 // effect, which sends a quote back if its allowance is too small.
-func claimFor(c *step.Call, m *run.Model, conversation *talk.Conversation) run.Claim {
+func claimFor(c *step.Call, m *run.Model, conversation *llm.Conversation) run.Claim {
 	const calls, read, written = 24, 180_000, 20_000               // a stretch with tools that few outlast
 	provider, _ := grant.Provider(c.Services, m.Provider, m.Class) // the effect reports these faults
 	price, _ := grant.Price(provider, m.Name, false)
-	claim := cmp.Or(conversation.Quote, talk.Price(price, conversation.Size(m.System, nil), m.MaxTokens))
+	claim := cmp.Or(conversation.Quote, llm.Price(price, conversation.Size(m.System, nil), m.MaxTokens))
 	if len(m.Grants) == 0 {
 		conversation.Quote = claim
 	} else {

@@ -2,8 +2,8 @@ package kinds
 
 import (
 	"docket/internal/text"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/step"
-	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 )
 
@@ -15,7 +15,7 @@ const (
 )
 
 // shownFiles returns the files of a model's input, without their content.
-func shownFiles(refs []run.FileRef) (files []talk.File, _ error) {
+func shownFiles(refs []run.FileRef) (files []llm.File, _ error) {
 	var textBytes, imageBytes int64
 	for _, ref := range refs {
 		refuse := func(reason string) error {
@@ -36,7 +36,7 @@ func shownFiles(refs []run.FileRef) (files []talk.File, _ error) {
 		case imageBytes > maxShownImages:
 			return nil, refuse("a model can be given " + text.Size(maxShownImages) + " of images; have a script pick some, or scale them down")
 		}
-		files = append(files, talk.File{StepFile: ref.StepFile})
+		files = append(files, llm.File{StepFile: ref.StepFile})
 	}
 	return files, nil
 }

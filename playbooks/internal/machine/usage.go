@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/step"
-	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 )
 
@@ -61,7 +61,7 @@ var errReserved = errors.New("the budget is reserved")
 func (a *advance) share(n *node, move step.Move) (run.Usage, error) {
 	claim := move.Claim
 	if n.owes(move) {
-		claim = run.Claim{Least: talk.OneCall(), Need: talk.OneCall()}
+		claim = run.Claim{Least: llm.OneCall(), Need: llm.OneCall()}
 	}
 	reserving := func(o *node) bool { return o.inFlight() && o.Cursor.Reserved != run.Usage{} }
 	left := account{Spent: new(run.Spent)}.left()
@@ -94,7 +94,7 @@ func (a *advance) reserve(n *node, key string, move step.Move, share run.Usage) 
 	}
 	if n.owes(move) {
 		n.Cursor.Paid = n.Cursor.Acts + 1
-		a.book(n, talk.OneCall())
+		a.book(n, llm.OneCall())
 	}
 	return ""
 }

@@ -15,7 +15,7 @@ import (
 
 	"docket/internal/retry"
 	"docket/playbooks/internal/effects"
-	"docket/playbooks/internal/perform/consult"
+	"docket/playbooks/internal/perform/modelloop"
 	"docket/playbooks/internal/perform/provider"
 	"docket/playbooks/internal/perform/sandbox"
 	"docket/playbooks/internal/perform/scratch"
@@ -43,7 +43,7 @@ type Options struct {
 // concurrent use.
 type Local struct {
 	*machine
-	means consult.Means
+	means modelloop.Means
 	hide  []string
 }
 
@@ -74,7 +74,7 @@ func New(o Options) (*Local, error) {
 			checkouts: map[string]*workspace.Checkout{},
 		},
 		hide:  o.Hide,
-		means: consult.Means{Services: o.Services, Models: provider.New(o.Transport), Lobby: new(consult.Lobby), Redact: o.Redact},
+		means: modelloop.Means{Services: o.Services, Models: provider.New(o.Transport), Lobby: new(modelloop.Lobby), Redact: o.Redact},
 	}, nil
 }
 

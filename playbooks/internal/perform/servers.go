@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"docket/playbooks/internal/perform/consult"
 	"docket/playbooks/internal/perform/mcp"
+	"docket/playbooks/internal/perform/modelloop"
 	"docket/playbooks/internal/perform/scratch"
 	"docket/playbooks/run"
 )
@@ -32,7 +32,7 @@ func (l *Local) CheckServer(ctx context.Context, name string) (tools []string, _
 }
 
 // meansFor returns the means of one effect.
-func (l *Local) meansFor(e run.Effect) consult.Means {
+func (l *Local) meansFor(e run.Effect) modelloop.Means {
 	means := l.means
 	means.Connect = func(ctx context.Context, name string, s run.Server) (*mcp.Session, error) {
 		if s.URL != "" {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -94,7 +94,7 @@ func Reaches(name string) bool {
 
 // Describe returns a tool with those of its arguments that are usable, unless it
 // cannot do without another.
-func Describe(name string, usable func(argument string) bool) (talk.Tool, bool) {
+func Describe(name string, usable func(argument string) bool) (llm.Tool, bool) {
 	t, ok := tools[name]
 	required, properties := strings.Fields(t.required), map[string]run.JSON{}
 	for key := range strings.FieldsSeq(t.required + " " + t.optional) {
@@ -108,7 +108,7 @@ func Describe(name string, usable func(argument string) bool) (talk.Tool, bool) 
 	schema := map[string]any{
 		"type": "object", "properties": properties, "required": required, "additionalProperties": false,
 	}
-	return talk.Tool{Name: name, Description: t.help, Schema: eval.Encode(schema)}, ok
+	return llm.Tool{Name: name, Description: t.help, Schema: eval.Encode(schema)}, ok
 }
 
 // Plan returns the operations that a call comes to, in order. There is at least one.

@@ -120,7 +120,7 @@ func validate(_ context.Context, _ *outside.Client, in validateArgs) (findings, 
 		files[path] = &fstest.MapFile{Data: []byte(content), Mode: 0o755}
 	}
 	files[name] = &fstest.MapFile{Data: []byte(in.Source)}
-	_, faults := playbooks.Shelf{FS: files}.Parse(files, name, "", nil)
+	_, faults := playbooks.Collection{FS: files}.Parse(files, name, "", nil)
 	out := findings{Valid: !faults.Failed(), Faults: []fault{}}
 	for _, f := range faults.Sorted()[:min(len(faults.Sorted()), most)] {
 		out.Faults = append(out.Faults, fault{f.File, f.Line, f.Col, f.Message, f.Warning, string(f.Name)})

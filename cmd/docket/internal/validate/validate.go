@@ -162,17 +162,17 @@ func (c *checker) playbook(dir, name string) {
 	if slices.ContainsFunc(c.Playbooks, func(f File) bool { return absolute(f.Path) == absolute(path) }) {
 		return
 	}
-	p, faults := c.shelf(dir).Parse(os.DirFS(dir), name, dir, c.names)
+	p, faults := c.collection(dir).Parse(os.DirFS(dir), name, dir, c.names)
 	c.Playbooks, c.Faults = append(c.Playbooks, File{path, p}), append(c.Faults, faults...)
 }
 
-// shelf returns where the playbooks in dir find those that they use: in all of the folder
+// collection returns where the playbooks in dir find those that they use: in all of the folder
 // that serve would load, if dir is a part of that.
-func (c *checker) shelf(dir string) playbooks.Shelf {
+func (c *checker) collection(dir string) playbooks.Collection {
 	if below, err := filepath.Rel(absolute(c.folder), absolute(dir)); c.folder != "" && err == nil && below != "." && filepath.IsLocal(below) {
 		dir = c.folder
 	}
-	return playbooks.Shelf{FS: os.DirFS(dir), Dir: dir}
+	return playbooks.Collection{FS: os.DirFS(dir), Dir: dir}
 }
 
 func absolute(path string) string {

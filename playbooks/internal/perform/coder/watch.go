@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/perform/proc"
-	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -40,7 +40,7 @@ func (t *tally) act(format string, args ...any) {
 
 // call notes a call of a tool.
 func (t *tally) call(format string, args ...any) {
-	t.used = t.used.Plus(talk.OneCall())
+	t.used = t.used.Plus(llm.OneCall())
 	t.act(format, args...)
 }
 

@@ -20,7 +20,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -85,10 +85,10 @@ func (s *Session) ask(ctx context.Context, method string, send request) (reply, 
 }
 
 // Tools returns what the server offers. Each schema is as the server wrote it.
-func (s *Session) Tools(ctx context.Context) ([]talk.Tool, error) {
+func (s *Session) Tools(ctx context.Context) ([]llm.Tool, error) {
 	ctx, cancel := withinGreeting(ctx)
 	defer cancel()
-	var tools []talk.Tool
+	var tools []llm.Tool
 	named, read := map[string]bool{}, map[string]bool{}
 	for cursor := ""; !read[cursor]; { // some servers give the last page's cursor for ever
 		read[cursor] = true
@@ -100,7 +100,7 @@ func (s *Session) Tools(ctx context.Context) ([]talk.Tool, error) {
 		for _, t := range page.Tools {
 			if t.Name != "" && !named[t.Name] {
 				named[t.Name] = true
-				tools = append(tools, talk.Tool{Name: t.Name, Description: t.Description, Schema: t.InputSchema})
+				tools = append(tools, llm.Tool{Name: t.Name, Description: t.Description, Schema: t.InputSchema})
 			}
 		}
 		if len(tools) > maxTools || len(read) > maxTools {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -72,7 +72,7 @@ func writeAnthropic(r Request) anthropicRequest {
 }
 
 // anthropicMessages returns a message, and after it the results of its calls.
-func anthropicMessages(m talk.Message) []anthropicMessage {
+func anthropicMessages(m llm.Message) []anthropicMessage {
 	var results []anthropicBlock
 	said := anthropicImages(m)
 	if strings.TrimSpace(m.Text) != "" || len(m.Calls) == 0 {
@@ -103,7 +103,7 @@ func (w *anthropicReply) read() Reply {
 		case "text":
 			r.Text += b.Text
 		case "tool_use":
-			r.Calls = append(r.Calls, talk.Call{ID: b.ID, Name: b.Name, Args: arguments(b.Input)})
+			r.Calls = append(r.Calls, llm.Call{ID: b.ID, Name: b.Name, Args: arguments(b.Input)})
 		default: // thinking is signed, together with all that the model was shown
 			r.Native, r.BindsTools = string(eval.Encode(w.Content)), true
 		}

@@ -9,7 +9,7 @@ import (
 
 	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -92,7 +92,7 @@ func formatFor(p run.Provider, r Request) *format {
 	return &format{Name: "output", Schema: eval.Encode(ordered(whole))}
 }
 
-func chatTools(tools []talk.Tool) []chatTool {
+func chatTools(tools []llm.Tool) []chatTool {
 	var list []chatTool
 	for _, t := range tools {
 		list = append(list, chatTool{"function", function(t)})
@@ -100,7 +100,7 @@ func chatTools(tools []talk.Tool) []chatTool {
 	return list
 }
 
-func chatMessages(m talk.Message) []fields {
+func chatMessages(m llm.Message) []fields {
 	said := withChatImages(saying(role(m), m.Text), m)
 	if m.Text == "" {
 		delete(said, "content")
@@ -147,15 +147,15 @@ func (w *chatReply) read() Reply {
 }
 
 // readMessage takes the text and the calls from a message, and keeps all else.
-func readMessage(said fields, api string) talk.Message {
-	m := talk.Message{API: api}
+func readMessage(said fields, api string) llm.Message {
+	m := llm.Message{API: api}
 	m.Text, _ = readContent(said["content"])
 	var calls []fields
 	_ = json.Unmarshal(said["tool_calls"], &calls) // there may be none
 	for _, call := range calls {
 		var function fields
 		_ = json.Unmarshal(call["function"], &function) // a call without a name is denied
-		m.Calls = append(m.Calls, talk.Call{
+		m.Calls = append(m.Calls, llm.Call{
 			ID: words(call["id"]), Name: words(function["name"]), Args: arguments(function["arguments"]),
 			Native: call.without("id", "type", "function", "index"),
 		})

@@ -7,24 +7,24 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
 const riskSchema = `{"type":"object","required":["risk"],"properties":{"risk":{"enum":["low","high"]}}}`
 
-var lookUp = talk.Tool{Name: "deps__list", Description: "Lists.", Schema: run.JSON(`{"type":"object"}`)}
+var lookUp = llm.Tool{Name: "deps__list", Description: "Lists.", Schema: run.JSON(`{"type":"object"}`)}
 
 func TestAConversationInEachDialect(t *testing.T) {
 	r := question()
-	r.Schema, r.Tools, r.Temperature = run.JSON(riskSchema), []talk.Tool{lookUp}, new(0.0)
+	r.Schema, r.Tools, r.Temperature = run.JSON(riskSchema), []llm.Tool{lookUp}, new(0.0)
 	r.Messages = append(r.Messages,
-		talk.Message{FromModel: true, Calls: []talk.Call{
+		llm.Message{FromModel: true, Calls: []llm.Call{
 			{ID: "a", Name: "deps__list", Args: `{"n":1}`, Result: "three"},
 			{ID: "b", Name: "deps__list", Args: `{"n":`, Result: "Denied", Failed: true},
 		}},
-		talk.Message{FromModel: true, Text: "fine"},
-		talk.Message{Text: "Again."},
+		llm.Message{FromModel: true, Text: "fine"},
+		llm.Message{Text: "Again."},
 	)
 	const narrowed = `{"type":"object","required":["risk"],"additionalProperties":false,"properties":{"risk":{"type":"string","enum":["low","high"]}}}`
 	const functions = `[{"type":"function","function":{"name":"deps__list","description":"Lists.",` +
@@ -85,8 +85,8 @@ func TestAConversationInEachDialect(t *testing.T) {
 }
 
 func TestReplies(t *testing.T) {
-	said := func(text string, e Ending) Reply { return Reply{Message: talk.Message{Text: text}, Ending: e} }
-	called := Reply{Message: talk.Message{Calls: []talk.Call{{ID: "a", Name: "deps__list", Args: `{"n":1}`}}}}
+	said := func(text string, e Ending) Reply { return Reply{Message: llm.Message{Text: text}, Ending: e} }
+	called := Reply{Message: llm.Message{Calls: []llm.Call{{ID: "a", Name: "deps__list", Args: `{"n":1}`}}}}
 	called.Usage, called.Ending = Usage{Input: 70, Output: 9}, Complete
 	for _, c := range []struct {
 		kind, body string
@@ -143,20 +143,20 @@ func TestWhenASchemaIsSentAsTheFormat(t *testing.T) {
 	for _, c := range []struct {
 		provider run.Provider
 		schema   string
-		tools    []talk.Tool
+		tools    []llm.Tool
 		want     string
 	}{
 		{providerOf(run.Anthropic), optional, nil, "strict"},
-		{providerOf(run.Anthropic), riskSchema, []talk.Tool{lookUp}, "strict"},
+		{providerOf(run.Anthropic), riskSchema, []llm.Tool{lookUp}, "strict"},
 		{providerOf(run.Anthropic), open, nil, "none"},
 		{providerOf(run.Anthropic), list, nil, "none"},
-		{openAI, riskSchema, []talk.Tool{lookUp}, "strict"},
+		{openAI, riskSchema, []llm.Tool{lookUp}, "strict"},
 		{openAI, optional, nil, "guide"},
 		{openAI, open, nil, "guide"},
 		{openAI, list, nil, "none"},
-		{providerOf(run.OpenAI), riskSchema, []talk.Tool{lookUp}, "none"},
+		{providerOf(run.OpenAI), riskSchema, []llm.Tool{lookUp}, "none"},
 		{providerOf(run.Ollama), list, nil, "strict"},
-		{providerOf(run.Ollama), riskSchema, []talk.Tool{lookUp}, "none"},
+		{providerOf(run.Ollama), riskSchema, []llm.Tool{lookUp}, "none"},
 		{plain, riskSchema, nil, "none"},
 	} {
 		r := question()

@@ -11,7 +11,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -50,7 +50,7 @@ func providerOf(kind string) run.Provider {
 }
 
 func question() Request {
-	return Request{Model: "m", System: "Rate it.", Messages: []talk.Message{{Text: "the input"}}, MaxTokens: 500}
+	return Request{Model: "m", System: "Rate it.", Messages: []llm.Message{{Text: "the input"}}, MaxTokens: 500}
 }
 
 func ask(t *testing.T, p run.Provider, r Request, answers ...answer) (*wire, Reply, error) {

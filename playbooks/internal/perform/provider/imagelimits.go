@@ -15,7 +15,7 @@ import (
 	_ "golang.org/x/image/webp" // likewise
 
 	"docket/internal/text"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -36,7 +36,7 @@ var limitsByType = map[string]imageLimits{
 	run.OpenAI:    {count: 500, each: 20e6, total: 50e6 * 3 / 4},
 }
 
-func (r Request) images() (images []talk.File) {
+func (r Request) images() (images []llm.File) {
 	for _, m := range r.Messages {
 		images = append(images, m.Images()...)
 	}
@@ -44,7 +44,7 @@ func (r Request) images() (images []talk.File) {
 }
 
 // check names the first image that is past a limit.
-func (l imageLimits) check(images []talk.File) error {
+func (l imageLimits) check(images []llm.File) error {
 	side, among := l.side, ""
 	if len(images) > crowd {
 		side, among = l.crowdedSide, fmt.Sprintf(" among more than %d images", crowd)
@@ -73,7 +73,7 @@ func (l imageLimits) check(images []talk.File) error {
 
 // blameImages names a request's images in an error that they may have caused, since a
 // provider knows them only by number, and a model or a gateway can have limits of its own.
-func blameImages(err error, images []talk.File) error {
+func blameImages(err error, images []llm.File) error {
 	const most = 10
 	no, ok := errors.AsType[*setback](err)
 	if !ok || len(images) == 0 {

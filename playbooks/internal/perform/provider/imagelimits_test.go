@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -41,13 +41,13 @@ func TestImageLimits(t *testing.T) {
 		if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, c.width, 1))); err != nil {
 			t.Fatal(err)
 		}
-		m := talk.Message{Text: "look"}
+		m := llm.Message{Text: "look"}
 		for i := range c.count {
 			file := run.StepFile{Name: fmt.Sprint(i+1, ".png"), Type: "image/png", Size: c.size}
-			m.Files = append(m.Files, talk.File{StepFile: file, Data: data.Bytes()})
+			m.Files = append(m.Files, llm.File{StepFile: file, Data: data.Bytes()})
 		}
 		p := run.Provider{Type: c.provider, URL: server.URL}
-		_, err := New(nil).Ask(t.Context(), p, Request{Model: "m", Messages: []talk.Message{m}})
+		_, err := New(nil).Ask(t.Context(), p, Request{Model: "m", Messages: []llm.Message{m}})
 		if !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}

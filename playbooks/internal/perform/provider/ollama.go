@@ -2,7 +2,7 @@ package provider
 
 import (
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -47,7 +47,7 @@ func writeOllama(p run.Provider, r Request) ollamaRequest {
 	return body
 }
 
-func ollamaMessages(m talk.Message) []fields {
+func ollamaMessages(m llm.Message) []fields {
 	messages := []fields{withOllamaImages(saying(role(m), m.Text), m).with(m.Native)}
 	var calls []fields
 	for _, call := range m.Calls {

@@ -26,7 +26,7 @@ import (
 	"strings"
 	"time"
 
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -34,8 +34,8 @@ import (
 type Request struct {
 	Model       string
 	System      string
-	Messages    []talk.Message
-	Tools       []talk.Tool
+	Messages    []llm.Message
+	Tools       []llm.Tool
 	Schema      run.JSON
 	MaxTokens   int
 	Temperature *float64
@@ -49,7 +49,7 @@ func (r Request) mayCall() bool {
 	return len(r.Tools) > 0 && (last == 0 || r.Messages[last].FromModel)
 }
 
-// The values of [talk.Message.API]. They are stored, so they never change.
+// The values of [llm.Message.API]. They are stored, so they never change.
 const (
 	messagesAPI  = "" // Anthropic's
 	chatAPI      = "chat"
@@ -142,7 +142,7 @@ func object(args string) run.JSON {
 }
 
 // result returns a call's result for an API that has no mark for a failure.
-func result(call talk.Call) string {
+func result(call llm.Call) string {
 	if call.Failed {
 		return "Error: " + call.Result
 	}
@@ -152,7 +152,7 @@ func result(call talk.Call) string {
 // nothing stands for a message without a word, which providers refuse.
 const nothing = "[empty]"
 
-func role(m talk.Message) string {
+func role(m llm.Message) string {
 	if m.FromModel {
 		return "assistant"
 	}

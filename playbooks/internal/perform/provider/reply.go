@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"docket/internal/lazy"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -24,7 +24,7 @@ const (
 
 // Reply is what a model said, and the tokens that it read and wrote.
 type Reply struct {
-	talk.Message
+	llm.Message
 	Usage
 	Ending Ending
 	Why    string // it was broken off

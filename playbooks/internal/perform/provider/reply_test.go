@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -41,7 +41,7 @@ func TestOnlyAKnownGoodEndingIsAnAnswer(t *testing.T) {
 
 func TestAReplyThatEndsWellCanStillBeBroken(t *testing.T) {
 	r := question()
-	r.Tools = []talk.Tool{lookUp}
+	r.Tools = []llm.Tool{lookUp}
 	for want, a := range map[string]answer{
 		"upstream hung up": {
 			body: `{"choices":[{"message":{"content":"half"},"finish_reason":"stop",` +
@@ -64,7 +64,7 @@ func TestShapesOfAMessage(t *testing.T) {
 	}
 	calls := func(calls ...string) string { return `"tool_calls":[` + strings.Join(calls, ",") + `]` }
 	const big = `{"n":9007199254740993}`
-	for message, want := range map[string]talk.Message{
+	for message, want := range map[string]llm.Message{
 		`"content":null,"tool_calls":null`:           {},
 		`"content":"a","tool_calls":[],"refusal":""`: {Text: "a"},
 		`"content":"","reasoning_content":"hm"`:      {},
@@ -72,11 +72,11 @@ func TestShapesOfAMessage(t *testing.T) {
 		`"content":[{"type":"thinking","thinking":[{"text":"hm"}]},{"type":"text","text":"a"}]`: {Text: "a"},
 		`"content":[{"type":"reasoning","text":"hm"},{"type":"text","text":"a"}]`:               {Text: "a"},
 
-		calls(call(`"a"`, big)):                               {Calls: []talk.Call{{ID: "a", Name: "f", Args: big}}},
-		calls(call(`7`, string(quoted(string(quoted(big)))))): {Calls: []talk.Call{{ID: "7", Name: "f", Args: big}}},
-		calls(call(`null`, `null`), call(`"null"`, `"null"`)): {Calls: []talk.Call{{Name: "f"}, {Name: "f"}}},
+		calls(call(`"a"`, big)):                               {Calls: []llm.Call{{ID: "a", Name: "f", Args: big}}},
+		calls(call(`7`, string(quoted(string(quoted(big)))))): {Calls: []llm.Call{{ID: "7", Name: "f", Args: big}}},
+		calls(call(`null`, `null`), call(`"null"`, `"null"`)): {Calls: []llm.Call{{Name: "f"}, {Name: "f"}}},
 		calls(call(`"a"`, `""`), call(`"a"`, `"{\"n\":"`)): {
-			Calls: []talk.Call{{ID: "a", Name: "f"}, {Name: "f", Args: `{"n":`}},
+			Calls: []llm.Call{{ID: "a", Name: "f"}, {Name: "f", Args: `{"n":`}},
 		},
 	} {
 		_, got, err := ask(t, providerOf(run.OpenAI), question(), completion(message))

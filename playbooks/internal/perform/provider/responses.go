@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -57,7 +57,7 @@ func writeResponses(p run.Provider, r Request, s style) responsesRequest {
 }
 
 // responsesItems returns a message, and after it the results of its calls.
-func responsesItems(m talk.Message) (items []fields) {
+func responsesItems(m llm.Message) (items []fields) {
 	if json.Unmarshal([]byte(m.Native), &items) != nil {
 		if m.Text != "" || len(m.Calls) == 0 {
 			items = append(items, withResponsesImages(saying(role(m), cmp.Or(m.Text, nothing)), m))
@@ -80,13 +80,13 @@ func responsesItems(m talk.Message) (items []fields) {
 func (w *responsesReply) present() bool { return w.Output != nil || w.Status != nil }
 
 func (w *responsesReply) read() Reply {
-	r := Reply{Message: talk.Message{API: responsesAPI}, Usage: w.Usage.total()}
+	r := Reply{Message: llm.Message{API: responsesAPI}, Usage: w.Usage.total()}
 	var refusal string
 	status := w.Status
 	for _, item := range w.Output {
 		switch words(item["type"]) {
 		case "function_call":
-			r.Calls = append(r.Calls, talk.Call{
+			r.Calls = append(r.Calls, llm.Call{
 				ID: words(item["call_id"]), Name: words(item["name"]), Args: arguments(item["arguments"]),
 			})
 		case "message":

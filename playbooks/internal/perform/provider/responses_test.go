@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -25,9 +25,9 @@ func TestAConversationInTheResponsesAPI(t *testing.T) {
 		{"type":"message","role":"assistant","phase":"commentary","content":[{"type":"output_text","text":"Looking."}]},
 		{"type":"function_call","id":"fc_1","call_id":"b","name":"deps__list","arguments":"{\"n\":9007199254740993}"}`
 	r := question()
-	r.Schema, r.Tools = run.JSON(riskSchema), []talk.Tool{lookUp}
-	r.Messages = append(r.Messages, talk.Message{
-		FromModel: true, Calls: []talk.Call{{ID: "a", Name: "deps__list", Result: "no", Failed: true}},
+	r.Schema, r.Tools = run.JSON(riskSchema), []llm.Tool{lookUp}
+	r.Messages = append(r.Messages, llm.Message{
+		FromModel: true, Calls: []llm.Call{{ID: "a", Name: "deps__list", Result: "no", Failed: true}},
 	})
 	_, reply, err := ask(t, responsesProvider(), r, response(items))
 	if err != nil || reply.Ending != Complete || reply.Text != "" || reply.Usage != (Usage{70, 9, 79}) ||
@@ -83,7 +83,7 @@ func TestAModelThatNeedsTheResponsesAPIGetsIt(t *testing.T) {
 			t.Fatalf("after %s: %+v and %v", no.body, reply, err)
 		}
 		r := question()
-		r.Messages = append(r.Messages, reply.Plain(), talk.Message{Text: "Again."})
+		r.Messages = append(r.Messages, reply.Plain(), llm.Message{Text: "Again."})
 		if w, _, _ := ask(t, p, r, response(finalAnswer)); w.requests[0].URL.Path != "/v1/responses" {
 			t.Errorf("the conversation went back to %s", w.requests[0].URL)
 		}

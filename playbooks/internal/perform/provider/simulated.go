@@ -8,7 +8,7 @@ import (
 	"docket/internal/lazy"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -42,14 +42,14 @@ func Simulate(s *run.Simulation, r Request) Reply {
 	} else if schema, err := eval.Decode(r.Schema); err == nil {
 		text = string(eval.Encode(plainest(schema)))
 	}
-	return Reply{Message: talk.Message{Text: text}, Ending: Complete}
+	return Reply{Message: llm.Message{Text: text}, Ending: Complete}
 }
 
 func scripted(s run.Scripted, values placeholders) Reply {
-	reply := Reply{Message: talk.Message{Text: values.text(s.Text)}, Ending: Complete}
+	reply := Reply{Message: llm.Message{Text: values.text(s.Text)}, Ending: Complete}
 	for _, call := range s.Calls {
 		args, _ := eval.Decode(call.Args)
-		reply.Calls = append(reply.Calls, talk.Call{Name: grant.Name(call.Server, call.Name), Args: eval.Text(values.fill(args))})
+		reply.Calls = append(reply.Calls, llm.Call{Name: grant.Name(call.Server, call.Name), Args: eval.Text(values.fill(args))})
 	}
 	if s.InputTokens != nil && s.OutputTokens != nil {
 		reply.Input, reply.Output = *s.InputTokens, *s.OutputTokens

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"docket/internal/lazy"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -25,7 +25,7 @@ type style struct {
 
 // firstStyle keeps a conversation in the API that it has moved to.
 func firstStyle(p run.Provider, r Request) style {
-	moved := slices.ContainsFunc(r.Messages, func(m talk.Message) bool { return m.API == responsesAPI })
+	moved := slices.ContainsFunc(r.Messages, func(m llm.Message) bool { return m.API == responsesAPI })
 	return style{responses: p.API == run.ResponsesAPI || p.API == "" && moved, noFormat: p.Unstructured}
 }
 
@@ -95,6 +95,6 @@ func (s style) apply(r Request, api string) Request {
 	return r
 }
 
-func hasNative(m talk.Message) bool {
-	return m.Native != "" || slices.ContainsFunc(m.Calls, func(c talk.Call) bool { return c.Native != "" })
+func hasNative(m llm.Message) bool {
+	return m.Native != "" || slices.ContainsFunc(m.Calls, func(c llm.Call) bool { return c.Native != "" })
 }

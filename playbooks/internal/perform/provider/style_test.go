@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -16,17 +16,17 @@ func refusal(status int, said string) answer {
 func underway(api string) Request {
 	r := question()
 	r.Schema = run.JSON(riskSchema)
-	r.Tools = []talk.Tool{{Name: "f", Schema: run.JSON(`{"properties":{"a":{"type":"string","maxLength":65536}}}`)}}
+	r.Tools = []llm.Tool{{Name: "f", Schema: run.JSON(`{"properties":{"a":{"type":"string","maxLength":65536}}}`)}}
 	native := map[string]string{
 		chatAPI:      `{"reasoning":"kept"}`,
 		messagesAPI:  `[{"type":"thinking","signature":"kept"}]`,
 		responsesAPI: `[{"type":"reasoning","encrypted_content":"kept"}]`,
 	}
 	r.Messages = append(r.Messages,
-		talk.Message{
-			FromModel: true, API: api, Native: native[api], Calls: []talk.Call{{ID: "a", Name: "f", Result: "ok"}},
+		llm.Message{
+			FromModel: true, API: api, Native: native[api], Calls: []llm.Call{{ID: "a", Name: "f", Result: "ok"}},
 		},
-		talk.Message{Text: "Again."})
+		llm.Message{Text: "Again."})
 	return r
 }
 

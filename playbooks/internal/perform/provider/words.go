@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"docket/playbooks/internal/eval"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 )
 
 // MatchWords stands in for a model that picks one of several choices, so that a playbook can
@@ -41,7 +41,7 @@ func MatchWords(r Request) (Reply, bool) {
 			}
 		}
 		answer[key] = choice
-		return Reply{Message: talk.Message{Text: string(eval.Encode(answer))}, Ending: Complete}, true
+		return Reply{Message: llm.Message{Text: string(eval.Encode(answer))}, Ending: Complete}, true
 	}
 	return Reply{}, false
 }

@@ -3,7 +3,7 @@ package provider
 import (
 	"testing"
 
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
@@ -15,7 +15,7 @@ func TestMatchWords(t *testing.T) {
 	} {
 		reply, ok := MatchWords(Request{
 			System:   "Pick a team.\n- billing: invoices, refunds and help\n- **mobile**: help for iOS and Android",
-			Messages: []talk.Message{{Text: input}},
+			Messages: []llm.Message{{Text: input}},
 			Schema: run.JSON(`{"type": "object", "required": ["team", "sure", "why"], "properties": {
 				"team": {"enum": ["billing", "mobile"]}, "sure": {"type": "number", "maximum": 1}, "why": {"type": "string"}}}`),
 		})

@@ -1,4 +1,4 @@
-package talk
+package llm
 
 import (
 	"encoding/base64"

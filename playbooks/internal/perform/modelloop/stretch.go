@@ -1,4 +1,4 @@
-package consult
+package modelloop
 
 import (
 	"cmp"
@@ -13,8 +13,8 @@ import (
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/perform/provider"
-	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 )
 
@@ -24,7 +24,7 @@ const maxTalk = run.MaxOutput * 7 / 8
 // stretch is one Model effect at work.
 type stretch struct {
 	Means
-	talk.Conversation
+	llm.Conversation
 	servers   sessions
 	model     *run.Model
 	allowance run.Usage
@@ -110,8 +110,8 @@ func (s *stretch) left() run.Usage { return s.allowance.Minus(s.used) }
 
 // read makes a call that changes nothing. A server that fails ends the stretch:
 // no model can mend that.
-func (s *stretch) read(ctx context.Context, call *talk.Call) (bool, error) {
-	if one := talk.OneCall(); !one.Within(s.left()) {
+func (s *stretch) read(ctx context.Context, call *llm.Call) (bool, error) {
+	if one := llm.OneCall(); !one.Within(s.left()) {
 		s.Quote = run.Claim{Least: one, Need: one}
 		return false, nil
 	}
@@ -123,7 +123,7 @@ func (s *stretch) read(ctx context.Context, call *talk.Call) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	s.used, s.quoted = s.used.Plus(talk.OneCall()), false
+	s.used, s.quoted = s.used.Plus(llm.OneCall()), false
 	result, err := session.Call(ctx, call.Verdict.Tool, run.JSON(call.Args), "")
 	if err == nil {
 		call.Finish(s.hide(result.Text), result.Failed)
@@ -131,7 +131,7 @@ func (s *stretch) read(ctx context.Context, call *talk.Call) (bool, error) {
 	return true, err
 }
 
-func (s *stretch) tools(ctx context.Context, server string) ([]talk.Tool, error) {
+func (s *stretch) tools(ctx context.Context, server string) ([]llm.Tool, error) {
 	session, err := s.servers.get(ctx, s.Means, server)
 	if err != nil {
 		return nil, err
@@ -148,23 +148,23 @@ func (s *stretch) tools(ctx context.Context, server string) ([]talk.Tool, error)
 // ask gets the model's next reply, if the allowance covers its worst case.
 func (s *stretch) ask(ctx context.Context) (more bool, err error) {
 	if s.kit == nil {
-		s.kit, err = grant.NewKit(s.model, s.Services, func(server string) ([]talk.Tool, error) { return s.tools(ctx, server) })
+		s.kit, err = grant.NewKit(s.model, s.Services, func(server string) ([]llm.Tool, error) { return s.tools(ctx, server) })
 		if err != nil {
 			return false, err
 		}
 	}
 	size, room := s.Size(s.model.System, s.offered()), s.model.MaxTokens
-	if claim := talk.Price(s.price, size, room); !claim.Need.Within(s.left()) {
+	if claim := llm.Price(s.price, size, room); !claim.Need.Within(s.left()) {
 		if !s.quoted || !claim.Least.Within(s.left()) {
 			s.Quote = claim
 			return false, nil
 		}
-		room = sort.Search(room, func(n int) bool { return !talk.Price(s.price, size, n+1).Need.Within(s.left()) })
+		room = sort.Search(room, func(n int) bool { return !llm.Price(s.price, size, n+1).Need.Within(s.left()) })
 	}
 	s.quoted = false
 	reply, err := s.reply(ctx, room)
 	if errors.Is(err, provider.ErrLost) {
-		s.used = s.used.Plus(talk.Price(s.price, size, room).Need)
+		s.used = s.used.Plus(llm.Price(s.price, size, room).Need)
 	}
 	if err != nil {
 		return false, err
@@ -172,13 +172,13 @@ func (s *stretch) ask(ctx context.Context) (more bool, err error) {
 	if s.provider.Type != run.Simulated || reply.Input+reply.Output == 0 { // a script's counts stand
 		reply.Input, reply.Output = reply.Settle(size, reply.Size())
 	}
-	s.used = s.used.Plus(talk.Price(s.price, reply.Input, reply.Output).Need)
+	s.used = s.used.Plus(llm.Price(s.price, reply.Input, reply.Output).Need)
 	return true, s.hear(reply, room)
 }
 
 // offered returns the tools that the model is told of. Its calls are judged by those
 // that are granted now, even if it has to be told of older ones.
-func (s *stretch) offered() []talk.Tool {
+func (s *stretch) offered() []llm.Tool {
 	if s.Tools != nil {
 		return s.Tools
 	}

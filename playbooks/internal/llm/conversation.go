@@ -1,9 +1,9 @@
-// Package talk is a conversation with a model, in no provider's format.
+// Package llm is a conversation with a model, in no provider's format.
 //
 // A [Conversation] goes back and forth between a model step, which keeps it as its
 // memo, and the effect that carries it on. Both find what is to happen next with
 // [Conversation.Pending]. Its JSON is stored, so a field may only be added.
-package talk
+package llm
 
 import (
 	"errors"

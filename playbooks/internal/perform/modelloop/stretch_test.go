@@ -1,4 +1,4 @@
-package consult
+package modelloop
 
 import (
 	"encoding/json"
@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"docket/playbooks/internal/eval"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/perform/provider"
-	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 )
 
@@ -19,7 +19,7 @@ import (
 type answerer func(request string) (int, string)
 
 // carryOn has a provider carry a conversation on. It returns that, and the last request.
-func carryOn(t *testing.T, kind, conversation string, answer answerer) (c talk.Conversation, request string) {
+func carryOn(t *testing.T, kind, conversation string, answer answerer) (c llm.Conversation, request string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		request = string(body)

@@ -1,4 +1,4 @@
-package consult
+package modelloop
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"docket/playbooks/internal/grant"
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 	"docket/playbooks/strict"
 )
@@ -30,7 +30,7 @@ func (m Means) CheckProvider(ctx context.Context, name string) ([]string, error)
 // CheckServer returns the tools that a server offers, and holds the config against them.
 func (m Means) CheckServer(ctx context.Context, name string) ([]string, error) {
 	servers := sessions{}
-	var tools []talk.Tool
+	var tools []llm.Tool
 	session, err := servers.get(ctx, m, name)
 	if err == nil {
 		tools, err = session.Tools(ctx)

@@ -1,16 +1,16 @@
-package consult
+package modelloop
 
 import (
 	"errors"
 	"fmt"
 	"io"
 
-	"docket/playbooks/internal/talk"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/run"
 )
 
 // readFiles returns the files that an effect's model is shown. Its step has bounded their size.
-func readFiles(e run.Effect) (files []talk.File, _ error) {
+func readFiles(e run.Effect) (files []llm.File, _ error) {
 	for _, ref := range e.Files {
 		if e.Open == nil {
 			return nil, errors.New("this docket keeps no files")
@@ -23,7 +23,7 @@ func readFiles(e run.Effect) (files []talk.File, _ error) {
 		if err = errors.Join(err, file.Close()); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", ref.Name, err)
 		}
-		files = append(files, talk.File{StepFile: ref.StepFile, Data: data})
+		files = append(files, llm.File{StepFile: ref.StepFile, Data: data})
 	}
 	return files, nil
 }

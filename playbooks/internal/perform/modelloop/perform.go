@@ -1,10 +1,10 @@
-// Package consult performs the Model and Tool effects.
+// Package modelloop performs the Model and Tool effects.
 //
 // A save costs a request to the ticket system, so one Model effect carries a whole
 // stretch of a conversation: replies, and the calls between them that only read.
 // Each call is checked against the effect's allowance before it is made, and each
 // result has its secrets hidden before the model sees it.
-package consult
+package modelloop
 
 import (
 	"context"
@@ -16,9 +16,9 @@ import (
 	"docket/playbooks/internal/effects"
 	"docket/playbooks/internal/eval"
 	"docket/playbooks/internal/grant"
+	"docket/playbooks/internal/llm"
 	"docket/playbooks/internal/perform/mcp"
 	"docket/playbooks/internal/perform/provider"
-	"docket/playbooks/internal/talk"
 	"docket/playbooks/run"
 )
 
@@ -55,7 +55,7 @@ func (m Means) call(ctx context.Context, servers sessions, t *run.Tool, key stri
 	}
 	reply, err := session.Call(ctx, t.Name, t.Args, key)
 	if t.ForModel { // or a long result would fail the step, although the call was made
-		reply.Text = talk.Shown(m.hide(reply.Text))
+		reply.Text = llm.Shown(m.hide(reply.Text))
 		reply.Value = reply.Text
 	}
 	if reply.Failed {
