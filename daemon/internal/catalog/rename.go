@@ -31,7 +31,7 @@ type oddName struct {
 // A row is not usable if its column may no longer have its status's name: that may have come and
 // gone between two reads of the list, or have passed to another column, and the next walk brings
 // a newer row. One that is too old for the walk goes by the column that is known to have had
-// the name.
+// the name, if its ticket is there: another may have borrowed that name unseen.
 func (c *Catalog) Recognize(ctx context.Context, row watch.Row) (usable bool, err error) {
 	if !c.fits(row) {
 		err = c.withLayouts(ctx, func() error { return c.reread(ctx, row) })
@@ -41,7 +41,10 @@ func (c *Catalog) Recognize(ctx context.Context, row watch.Row) (usable bool, er
 	case err != nil || !kept:
 		return true, err
 	case c.client.Now().Sub(row.Updated) > c.home.Overlap()/2:
-		return layout.Has(layout.Current(row.Status)), nil
+		if current := layout.Current(row.Status); !layout.Has(row.Status) && layout.Has(current) {
+			row.Status = current
+			return c.confirm(ctx, row, layout)
+		}
 	case layout.Has(row.Status) && layout.NamedSince(row.Updated, row.Status):
 		return c.confirm(ctx, row, layout)
 	}
