@@ -40,6 +40,16 @@ func (t *Tracker) creation(task clickup.Task) (home.Touch, bool) {
 	})
 }
 
+// Keep copies the touch of the effect that has created a ticket to its entry, if a crash came
+// before [Tracker.Changed] was saved. There it lasts for as long as the ticket's events wait.
+func (t *Tracker) Keep(task clickup.Task) {
+	touch, ok := t.creation(task)
+	same := func(o home.Touch) bool { return o.Effect == touch.Effect }
+	if ok && !slices.ContainsFunc(t.Home.Entry(task.ID).Touches, same) {
+		t.put(task.ID, touch)
+	}
+}
+
 // ofSubtask explains a subtask that an automation, or a script with docket's token, has
 // added while the run for its parent's creation was at work. It counts the ticket.
 func (t *Tracker) ofSubtask(task clickup.Task) run.Chain {

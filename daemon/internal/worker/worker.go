@@ -199,6 +199,7 @@ func (w *Worker) takeRows(ctx context.Context) error {
 	for _, row := range w.todo.Rows {
 		w.lastRow = times.Later(w.lastRow, row.Updated)
 		w.todo.Wake = w.ticket.see(row.Task) || w.todo.Wake
+		w.env.Chains.Keep(row.Task)
 		if w.isHome() {
 			w.env.Home.See(row.Task)
 		}
