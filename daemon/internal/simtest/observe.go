@@ -124,8 +124,12 @@ func (w *World) FinishWithout(tickets []string, lasting clickupsim.Faults) {
 		}
 		w.Sleep(30 * time.Second)
 		owed = w.History().Progress(w.Sim.Requests(), w.Sim.Now(), tickets...)
-		if calm++; len(owed) > 0 || !slices.ContainsFunc(w.daemons, (*Daemon).Serving) {
+		serving := slices.ContainsFunc(w.daemons, (*Daemon).Serving)
+		if calm++; len(owed) > 0 || !serving {
 			calm = 0
+		}
+		if !serving && time.Since(start) < patience {
+			lastRun = time.Now() // The time for a thread is counted anew at a restart.
 		}
 	}
 	if !slices.ContainsFunc(w.daemons, (*Daemon).Serving) {

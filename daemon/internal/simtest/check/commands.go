@@ -124,6 +124,9 @@ func (a *audit) idleWrites() {
 				continue
 			}
 			was := t.from.Run
+			if t.to.Epoch == t.from.Epoch && t.to.Run.State == was.State && !a.request(t.from.Change).Acknowledged() {
+				continue // docket has never heard that the last one was written.
+			}
 			if !was.Ended() && (a.calledOff(c, t) || was.Watch.Holds && !t.to.Run.Watch.Holds) {
 				continue
 			}
