@@ -57,13 +57,20 @@ func (h *History) covers(page, r *Record) bool {
 }
 
 // lost reports whether no later term could find a run: people have destroyed its
-// newest record, or all of them, and a crash came before the checkpoint had it.
+// newest record, or all since it was started or retried, and a crash came before the
+// checkpoint had it.
 func (h *History) lost(c *course) bool {
 	if h.amnesia(c) != never && c.last().Epoch < h.amnesia(c) {
 		return true
 	}
-	listed := slices.ContainsFunc(h.tickets[h.home].records, func(page *Record) bool { return h.covers(page, c.first()) })
-	return !listed && len(h.termsAfter(c.last().Epoch)) > 0 && !slices.ContainsFunc(c.records, h.verifies)
+	open := c.records
+	for i, r := range c.records[:len(c.records)-1] {
+		if r.Run.State == "failed" && h.verifies(r) {
+			open = c.records[i+1:]
+		}
+	}
+	listed := slices.ContainsFunc(h.tickets[h.home].records, func(page *Record) bool { return h.covers(page, open[0]) })
+	return !listed && len(h.termsAfter(c.last().Epoch)) > 0 && !slices.ContainsFunc(open, h.verifies)
 }
 
 // verifies reports whether a record's comment has always held a sentinel of docket's.
