@@ -206,6 +206,9 @@ func Claim(ctx context.Context, o Options) (*Home, error) {
 			}
 			h.install(held.Claimed)
 		}
+		if !held.Valid() { // ClickUp has taken so long, and nothing has renewed it yet.
+			continue
+		}
 		h.See(task)
 		h.addAccount(o.Account)
 		h.Bus = o.Bus.In(h.term(held.epoch))
