@@ -114,6 +114,13 @@ func (c *Catalog) noteLayouts(ctx context.Context, set *Set, at time.Time) error
 			lists = c.folder.Scope.Watched()
 		}
 		for _, list := range lists {
+			was, kept := c.home.Settings().Layouts[list.ID]
+			if _, changed := was.Next(list, at); kept && changed { // A standby's list can be the older of the two.
+				var err error
+				if list, err = c.folder.Scope.Reload(ctx, list.ID); c.warn(ctx, err) {
+					continue // A row will show what has been renamed.
+				}
+			}
 			if err := c.noteLayout(ctx, set, list, at, at); err != nil {
 				return err
 			}
