@@ -75,7 +75,14 @@ func (a *audit) ledTo(c *course) (byStep, byPerson bool) {
 	written := slices.ContainsFunc(a.requests, func(q clickupsim.Request) bool {
 		return q.Task == first.ID && q.Write() && q.Op != clickupsim.OpPost && q.Op != clickupsim.OpEdit
 	})
-	return steps > 0 && others == 0, plain && !written && !a.meddled(c.ticket, r.Change.Moment)
+	// A step that is stopped just before it sets a status has said that it would.
+	begun := slices.ContainsFunc(c.ticket.records, func(o *Record) bool {
+		return o.Run != nil && o.Change.Seq < r.Change.Seq && slices.ContainsFunc(o.Run.Steps, func(s Step) bool {
+			spec := a.playbook(o.Run.Playbook).step(s.Path)
+			return s.Effect != "" && spec != nil && (spec.Ticket["status"] != nil || spec.Ticket["close"] != nil)
+		})
+	})
+	return steps > 0 && others == 0, plain && !written && !begun && !a.meddled(c.ticket, r.Change.Moment)
 }
 
 // isAccount reports whether docket has written as a user.

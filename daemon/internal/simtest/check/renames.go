@@ -21,8 +21,8 @@ type layout struct{ Columns []column }
 
 type column struct{ Name string }
 
-// mayPassForRename reports whether a drag went into a column whose new name docket had not yet
-// read and saved. That is a stated limit.
+// mayPassForRename reports whether a change left a ticket in a column whose new name docket had
+// not yet read and saved. That a drag is then missed is a stated limit.
 func (a *audit) mayPassForRename(drag change) bool {
 	return slices.ContainsFunc(a.renames, func(r rename) bool {
 		return r.Seq < drag.Seq && r.list == drag.Task.List && r.to == drag.Task.Status && !a.noticed(r, drag.Moment)

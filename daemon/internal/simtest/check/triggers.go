@@ -152,7 +152,7 @@ func (a *audit) unfiredDrag(p *playbook, t *ticket) {
 	}
 	if back.Kind != clickupsim.StatusSet || !a.serving.Happened() || !back.At.After(a.serving.At) || !a.watchedSince(t, back.Moment) ||
 		left.Happened() && (!a.watchedSince(t, left.Moment) || !a.sawAway(t, left, back) || t.wasUnreachable) ||
-		a.mayPassForRename(back) {
+		slices.ContainsFunc(t.states, func(s change) bool { return s.Seq >= back.Seq && a.mayPassForRename(s) }) {
 		return
 	}
 	for _, c := range t.runs {
