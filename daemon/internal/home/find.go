@@ -98,7 +98,7 @@ func rival(ctx context.Context, o Options, empty clickup.Task) (clickup.Task, bo
 	}
 	since := empty.Created.Add(-o.Overlap) // A home that was given up before then stays so.
 	home, found, err := written(ctx, o, since, func(t clickup.Task, s sheet) bool {
-		return s.Date.After(since) && (s.Lease == nil || older(t, empty) < 0)
+		return t.ID != empty.ID && s.Date.After(since) && (s.Lease == nil || older(t, empty) < 0)
 	})
 	if found || err != nil {
 		return home, found, err

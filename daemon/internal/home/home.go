@@ -198,7 +198,7 @@ func Claim(ctx context.Context, o Options) (*Home, error) {
 				held.release(ctx)
 				return nil, err
 			}
-			if found {
+			if found && held.Valid() { // Or else another docket may have made this one its home.
 				giveUp(ctx, o, task, other, created)
 				held.release(ctx)
 				task, created = other, false
