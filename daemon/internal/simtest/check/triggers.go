@@ -106,7 +106,8 @@ func (a *audit) events(c *course, p *playbook) int {
 // mayFire reports whether a change can be an event for a trigger.
 func (a *audit) mayFire(t trigger, was *clickupsim.Task, s change) bool {
 	if s.Kind == clickupsim.TaskEdited && s.Detail == StatusRenamed {
-		return false
+		// That a column is missed which has another name as its trigger starts is a stated limit.
+		return t.Type == "moved" && s.Seq < a.serving.Seq && a.serving.At.Sub(s.At) < a.Settle
 	}
 	switch t.Type {
 	case "created":
