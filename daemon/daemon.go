@@ -98,7 +98,7 @@ func (d *daemon) run(ctx context.Context) error {
 			d.Log.Info("steps are confined", zap.String("sandbox", name))
 		}
 	}
-	defer d.carried.Close(d.patience, farewell)
+	defer func() { d.carried.Close(d.patience, d.live.latest().Drain, farewell) }()
 	for {
 		err := d.serve(ctx)
 		if !errors.Is(err, home.ErrDeposed) || ctx.Err() != nil {

@@ -176,20 +176,26 @@ func (s *Steps) orphan(st *Step) {
 }
 
 // Wait returns when the result of every carried step is on its ticket, or ctx ends.
-func (s *Steps) Wait(ctx context.Context) {
-	for len(s.where(isCarried)) > 0 && retry.Sleep(ctx, min(s.poll, time.Second)) == nil {
+func (s *Steps) Wait(ctx context.Context) { s.waitWhileAny(ctx, isCarried) }
+
+func (s *Steps) waitWhileAny(ctx context.Context, is func(*Step) bool) {
+	for len(s.where(is)) > 0 && retry.Sleep(ctx, min(s.poll, time.Second)) == nil {
 		continue
 	}
 }
 
-// Close is for a process that will serve no more. It lets the carried steps end, and reports
-// them, until ctx ends. Then it stops them, and tries for at most farewell to say so.
-func (s *Steps) Close(ctx context.Context, farewell time.Duration) {
+// Close is for a process that will serve no more. It lets the carried steps end, and then waits
+// at most patience for their reports, since a ticket may fail for good. If ctx ends first, it
+// stops them, and tries for at most farewell to say so.
+func (s *Steps) Close(ctx context.Context, patience, farewell time.Duration) {
 	for _, st := range s.where(isCarried) {
 		st.Log.Info("docket exits once it has said on the ticket how the step has ended")
 	}
 	s.Superseded()
-	s.Wait(ctx)
+	s.waitWhileAny(ctx, func(st *Step) bool { return st.carried && !st.ended() })
+	reporting, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	s.Wait(reporting)
 	for _, st := range s.where(isCarried) {
 		st.cancel(nil)
 	}
