@@ -178,6 +178,12 @@ func Claim(ctx context.Context, o Options) (*Home, error) {
 	}
 	for {
 		held, page, err := acquire(ctx, o, task)
+		if errors.Is(err, missing(task.ID)) && o.Ticket == "" { // It may have been the spare home of a race.
+			if other, found, _ := find(ctx, o); found && other.ID != task.ID {
+				task, created = other, false
+				continue
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
