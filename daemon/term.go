@@ -19,7 +19,7 @@ import (
 	"docket/daemon/internal/worker"
 )
 
-// farewell is how long the last checkpoint may take.
+// farewell is how long the last checkpoint and notices may take.
 const farewell = 15 * time.Second
 
 // serve runs one term.
@@ -112,6 +112,9 @@ func (d *daemon) work(term context.Context, depose func(error), h *home.Home) er
 	defer cancel()
 	if err := h.Save(last, box.Recorded()); err != nil && !errors.Is(err, context.Canceled) {
 		d.Log.Warn("could not save the checkpoint; the next start has more to read", zap.Error(err))
+	}
+	if err := h.PostNotices(last); err != nil && !errors.Is(err, context.Canceled) {
+		d.Log.Warn("could not post the last notices on the home ticket", zap.Error(err))
 	}
 	return nil
 }

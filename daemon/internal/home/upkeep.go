@@ -75,7 +75,7 @@ func (h *Home) Keep(ctx context.Context, recorded func() time.Time) {
 		}
 	}
 	chores.Go(func() { repeat(pollsPerSave, func() error { return h.Save(ctx, recorded()) }) })
-	chores.Go(func() { repeat(pollsPerSave, func() error { return h.postNotices(ctx) }) })
+	chores.Go(func() { repeat(pollsPerSave, func() error { return h.PostNotices(ctx) }) })
 	chores.Go(func() { repeat(pollsPerSave, func() error { return h.restoreTag(ctx) }) })
 	chores.Go(func() { repeat(pollsPerSave, func() error { h.tidy(ctx); return nil }) })
 	if retry.Sleep(ctx, pollsPerAudit*h.opt.Poll) == nil {
@@ -83,8 +83,8 @@ func (h *Home) Keep(ctx context.Context, recorded func() time.Time) {
 	}
 }
 
-// postNotices posts the notices that are due. One that fails goes to the back of the line.
-func (h *Home) postNotices(ctx context.Context) error {
+// PostNotices posts the notices that are due. One that fails goes to the back of the line.
+func (h *Home) PostNotices(ctx context.Context) error {
 	h.mu.Lock()
 	due := h.notices
 	h.notices = nil
