@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"docket/clickup"
+	"docket/internal/retry"
 	"docket/playbooks/run"
 	"docket/statebus/card"
 	"docket/statebus/internal/seal"
@@ -219,6 +220,18 @@ func (l *Ledger) upload(ctx context.Context, data []byte) (Blob, error) {
 // Load returns the whole run of a snapshot, with what is in attachments. If
 // that is gone, the error is [ErrLost].
 func (l *Ledger) Load(ctx context.Context, s Snapshot) (run.Run, error) {
+	// Until then, a read may lack what was attached just before the record.
+	unsettled := min(s.At.Sub(l.bus.opt.Client.Now()), 0) + l.bus.opt.Settle
+	r, err := l.assemble(ctx, s)
+	if errors.Is(err, ErrLost) && unsettled > 0 {
+		if err = retry.Sleep(ctx, unsettled); err == nil {
+			return l.assemble(ctx, s)
+		}
+	}
+	return r, err
+}
+
+func (l *Ledger) assemble(ctx context.Context, s Snapshot) (run.Run, error) {
 	rec := s.Record
 	if blob, ok := rec.Spilled[wholeRun]; ok {
 		content, err := l.bus.Fetch(ctx, l.ticket, blob)
