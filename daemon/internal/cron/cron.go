@@ -141,7 +141,11 @@ func (s Scheduler) due(t catalog.Trigger) bool {
 	if f.Open {
 		return true
 	}
-	after := times.Later(times.Later(f.At, s.Home.Settings().Triggers[t.Key]), now.Add(-max(t.Trigger.CatchUp, grace)))
+	armed := s.Home.Settings().Triggers[t.Key]
+	if armed.IsZero() { // It is being withdrawn, and its last firing is forgotten already.
+		return false
+	}
+	after := times.Later(times.Later(f.At, armed), now.Add(-max(t.Trigger.CatchUp, grace)))
 	var at time.Time
 	for next := t.Schedule.Next(after); !next.IsZero() && !next.After(now); next = t.Schedule.Next(next) {
 		at = next.UTC()
