@@ -35,15 +35,19 @@ func (t *Tracker) OfCreation(task clickup.Task) run.Chain {
 // creation returns the touch of the effect that has created a ticket.
 func (t *Tracker) creation(task clickup.Task) (home.Touch, bool) {
 	// The settings are read first, since a touch moves from there to the entry.
-	return last(slices.Concat(t.Home.Settings().Touches, t.Home.Entry(task.ID).Touches), func(o home.Touch) bool {
+	return last(slices.Concat(t.Home.Settings().Touches, t.Home.Entry(task.ID).Touches), creates(task))
+}
+
+func creates(task clickup.Task) func(home.Touch) bool {
+	return func(o home.Touch) bool {
 		return o.Marker != "" && (!o.Updated.IsZero() || strings.Contains(task.Description, o.Marker))
-	})
+	}
 }
 
 // Keep copies the touch of the effect that has created a ticket to its entry, if a crash came
 // before [Tracker.Changed] was saved. There it lasts for as long as the ticket's events wait.
 func (t *Tracker) Keep(task clickup.Task) {
-	touch, ok := t.creation(task)
+	touch, ok := last(t.Home.Settings().Touches, creates(task))
 	same := func(o home.Touch) bool { return o.Effect == touch.Effect }
 	if ok && !slices.ContainsFunc(t.Home.Entry(task.ID).Touches, same) {
 		t.put(task.ID, touch)
